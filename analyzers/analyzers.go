@@ -1,0 +1,15 @@
+// Package analyzers holds the one list of gmplint's checks, for every driver.
+package analyzers
+
+import (
+	"golang.org/x/tools/go/analysis"
+)
+
+// A Check is an analyzer whose result is a *site.Result.
+type Check struct {
+	*analysis.Analyzer
+	OffByDefault bool
+}
+
+// All lists the checks in the order of the manual.
+var All = []Check{}

@@ -1,0 +1,132 @@
+// Package report is the one way in which a check emits its sites.
+package report
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"reflect"
+	"slices"
+	"sort"
+
+	"golang.org/x/tools/go/analysis"
+
+	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/passes/contain"
+)
+
+// ResultType is the result type of every check.
+var ResultType = reflect.TypeFor[*site.Result]()
+
+// Requires returns a check's own requirements together with those of a [Reporter].
+func Requires(passes ...*analysis.Analyzer) []*analysis.Analyzer {
+	return slices.Concat(passes, []*analysis.Analyzer{contain.Analyzer})
+}
+
+// A Reporter collects the sites of one check on one package.
+type Reporter struct {
+	pass   *analysis.Pass
+	result site.Result
+}
+
+// New returns a reporter for the check that pass runs.
+func New(pass *analysis.Pass) *Reporter { return &Reporter{pass: pass} }
+
+// Span returns the extent of a node.
+func (r *Reporter) Span(node analysis.Range) site.Span { return r.Between(node.Pos(), node.End()) }
+
+// Between returns the span from pos to end.
+func (r *Reporter) Between(pos, end token.Pos) site.Span {
+	return site.NewSpan(r.pass.Fset, pos, end)
+}
+
+// Add records a site, filling in its check, package and function.
+func (r *Reporter) Add(s site.Site) {
+	s.Check = r.pass.Analyzer.Name
+	s.Package = r.pass.Pkg.Path()
+	s.Func = r.enclosing(s.At.Pos())
+	r.result.Sites = append(r.result.Sites, s)
+}
+
+// Finish emits the findings as diagnostics and returns the check's result.
+func (r *Reporter) Finish() *site.Result {
+	slices.SortStableFunc(r.result.Sites, func(a, b site.Site) int { return int(a.At.Pos() - b.At.Pos()) })
+	for i := range r.result.Sites {
+		if s := &r.result.Sites[i]; s.IsFinding() {
+			r.pass.Report(diagnostic(s))
+		}
+	}
+	for _, failure := range contain.Of(r.pass).Drain() {
+		message := fmt.Sprintf("gmplint skipped %s: %s", r.enclosing(failure.Pos), failure.Reason)
+		r.result.Problems = append(r.result.Problems, site.Problem{At: r.Between(failure.Pos, failure.Pos), Message: message})
+		r.pass.Report(analysis.Diagnostic{Pos: failure.Pos, Message: message})
+	}
+	return &r.result
+}
+
+func diagnostic(s *site.Site) analysis.Diagnostic {
+	// go vet prints no analyzer name, so the message carries it.
+	d := analysis.Diagnostic{Pos: s.At.Pos(), End: s.At.End(), Message: s.Message + " (" + s.Check + ")"}
+	for _, reason := range s.Reasons {
+		if reason.At.Pos().IsValid() {
+			d.Related = append(d.Related, analysis.RelatedInformation{Pos: reason.At.Pos(), End: reason.At.End(), Message: reason.Text})
+		}
+	}
+	if s.Fix != nil {
+		fix := analysis.SuggestedFix{Message: s.Fix.Message}
+		for _, edit := range s.Fix.Edits {
+			fix.TextEdits = append(fix.TextEdits, analysis.TextEdit{Pos: edit.At.Pos(), End: edit.At.End(), NewText: []byte(edit.NewText)})
+		}
+		d.SuggestedFixes = []analysis.SuggestedFix{fix}
+	}
+	return d
+}
+
+// File returns the file of the package that holds pos, or nil.
+func (r *Reporter) File(pos token.Pos) *ast.File {
+	for _, file := range r.pass.Files {
+		if file.FileStart <= pos && pos <= file.FileEnd {
+			return file
+		}
+	}
+	return nil
+}
+
+// enclosing names the top-level declaration that holds pos.
+func (r *Reporter) enclosing(pos token.Pos) string {
+	file := r.File(pos)
+	if file == nil {
+		return ""
+	}
+	i := sort.Search(len(file.Decls), func(i int) bool { return file.Decls[i].End() >= pos })
+	if i == len(file.Decls) {
+		return ""
+	}
+	switch decl := file.Decls[i].(type) {
+	case *ast.FuncDecl:
+		return receiverPrefix(r.pass.TypesInfo.Defs[decl.Name]) + decl.Name.Name
+	case *ast.GenDecl:
+		for _, spec := range decl.Specs {
+			if value, ok := spec.(*ast.ValueSpec); ok && pos <= value.End() {
+				return value.Names[0].Name
+			}
+		}
+	}
+	return ""
+}
+
+func receiverPrefix(obj types.Object) string {
+	fn, ok := obj.(*types.Func)
+	if !ok || fn.Signature().Recv() == nil {
+		return ""
+	}
+	recv := types.Unalias(fn.Signature().Recv().Type())
+	if pointer, ok := recv.(*types.Pointer); ok {
+		recv = types.Unalias(pointer.Elem())
+	}
+	if named, ok := recv.(*types.Named); ok {
+		return named.Obj().Name() + "."
+	}
+	return ""
+}

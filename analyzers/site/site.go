@@ -1,0 +1,70 @@
+// Package site defines what every gmplint analyzer returns: a record of each
+// loop or goroutine start that it judged. Diagnostics, explanations, baselines
+// and repro harnesses all derive from sites, which survive JSON and gob.
+package site
+
+// A Result is the result of one analyzer on one package.
+type Result struct {
+	Sites    []Site
+	Problems []Problem
+}
+
+// A Verdict is what a check concluded about a site.
+type Verdict string
+
+const (
+	Hazard  Verdict = "hazard"
+	Safe    Verdict = "safe"
+	Unknown Verdict = "unknown" // the code could not be followed, so the check is silent
+)
+
+// A Site is one loop or goroutine start, as one check sees it.
+type Site struct {
+	Check   string
+	Verdict Verdict
+	Ignored bool // a suppression comment covers it
+
+	At   Span // where a finding is shown
+	Stmt Span // the loop, or the statement or call that starts the goroutine
+
+	Package string // import path
+	Func    string // the enclosing declaration: "f", "T.m", or a variable's name
+	Subject string // the user's construct; stable while code moves, for baselines
+
+	Message string   // one lower-case clause, without the check's name
+	Reasons []Reason // the evidence, in reading order
+	Remedy  string
+	Fix     *Fix
+
+	// What a harness needs; a check sets the one that describes its sites.
+	Loop    *Loop    `json:",omitempty"`
+	Capture *Capture `json:",omitempty"`
+	Start   *Start   `json:",omitempty"`
+}
+
+// IsFinding reports whether the site is shown to the user as a fault.
+func (s *Site) IsFinding() bool { return s.Verdict == Hazard && !s.Ignored }
+
+// A Reason is one step of the argument for a verdict. At may be empty.
+type Reason struct {
+	At   Span
+	Text string
+}
+
+// A Fix is a change that is safe to apply unread.
+type Fix struct {
+	Message string
+	Edits   []Edit
+}
+
+// An Edit replaces the text of a span, which may be empty.
+type Edit struct {
+	At      Span
+	NewText string
+}
+
+// A Problem is work that could not be done. At may be empty.
+type Problem struct {
+	At      Span
+	Message string
+}
