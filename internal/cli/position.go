@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"gmplint.example/gmplint/analyzers/site"
+)
+
+// A position is a FILE:LINE argument.
+type position struct {
+	file string
+	line int
+}
+
+func (p position) String() string { return fmt.Sprintf("%s:%d", p.file, p.line) }
+
+// A column and a last colon are allowed, so that a finding's prefix can be pasted.
+var positionSyntax = regexp.MustCompile(`^(.+?):(\d+)(?::\d+)?:?$`)
+
+// parsePosition reports whether arg has the form FILE:LINE.
+func parsePosition(arg string) (position, bool) {
+	match := positionSyntax.FindStringSubmatch(arg)
+	if match == nil {
+		return position{}, false
+	}
+	line, err := strconv.Atoi(match[2])
+	return position{match[1], line}, err == nil
+}
+
+// sitesAt returns the sites of each position, safe and suppressed ones too:
+// those that are shown on its line, or whose statement starts there.
+func (c *console) sitesAt(ctx context.Context, s *scope, positions []position) ([][]site.Site, error) {
+	var files []string
+	for _, p := range positions {
+		if _, err := os.Stat(p.file); err != nil {
+			return nil, err
+		}
+		if !slices.Contains(files, p.file) {
+			files = append(files, p.file)
+		}
+	}
+	cfg, err := s.config(files)
+	if err != nil {
+		return nil, err
+	}
+	cfg.AllSites = true
+	all, err := c.analyze(ctx, cfg)
+	if err != nil {
+		return nil, err
+	}
+	found := make([][]site.Site, len(positions))
+	for i, p := range positions {
+		for _, candidate := range all {
+			if p.starts(candidate.At) || p.starts(candidate.Stmt) {
+				found[i] = append(found[i], candidate)
+			}
+		}
+	}
+	return found, nil
+}
+
+func (p position) starts(span site.Span) bool { return span.Line == p.line && p.isIn(span.File) }
+
+// isIn compares files, not names, which differ under symbolic links.
+func (p position) isIn(file string) bool {
+	mine, err := os.Stat(p.file)
+	if err != nil {
+		return false
+	}
+	other, err := os.Stat(file)
+	return err == nil && os.SameFile(mine, other)
+}

@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"context"
+	"flag"
+	"strings"
+
+	"gmplint.example/gmplint/analyzers"
+	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/internal/driver"
+)
+
+// A scope holds the flags that say what is analyzed, which all commands share.
+type scope struct {
+	checks, tags, target string
+	tests                bool
+}
+
+func scopeFlags(flags *flag.FlagSet) *scope {
+	s := new(scope)
+	flags.StringVar(&s.checks, "checks", "", "run only this `LIST`: a,b or -a or default,a or all")
+	flags.BoolVar(&s.tests, "tests", true, "leave out test files")
+	flags.StringVar(&s.tags, "tags", "", "a comma-separated `LIST` of build tags")
+	flags.StringVar(&s.target, "target", "", "analyze for this `GOOS/GOARCH`")
+	analyzers.AddOptions(flags)
+	return s
+}
+
+func (s *scope) config(patterns []string) (driver.Config, error) {
+	checks, err := analyzers.Select(strings.Split(s.checks, ","))
+	return driver.Config{Patterns: patterns, Tests: s.tests, Tags: s.tags, Target: s.target, Analyzers: checks}, err
+}
+
+// findings lints the packages or files that patterns name.
+func (c *console) findings(ctx context.Context, s *scope, patterns []string) ([]site.Site, error) {
+	cfg, err := s.config(patterns)
+	if err != nil {
+		return nil, err
+	}
+	return c.analyze(ctx, cfg)
+}
+
+// analyze runs the driver under a progress bar, and reports its problems.
+func (c *console) analyze(ctx context.Context, cfg driver.Config) ([]site.Site, error) {
+	progress := c.stderr.Progress("analyzing")
+	cfg.Progress = progress.Update
+	outcome, err := driver.Run(ctx, cfg)
+	progress.Clear()
+	if err != nil {
+		return nil, err
+	}
+	c.problems(outcome.Problems...)
+	return outcome.Sites, nil
+}
