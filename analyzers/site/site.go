@@ -16,13 +16,28 @@ const (
 	Hazard  Verdict = "hazard"
 	Safe    Verdict = "safe"
 	Unknown Verdict = "unknown" // the code could not be followed, so the check is silent
+
+	// BadDirective is for a site that is no code but a //lint: comment, which
+	// lacks a reason or matches nothing.
+	BadDirective Verdict = "directive"
+)
+
+// A Suppression is what keeps a site from being shown.
+type Suppression string
+
+const (
+	LintDirective Suppression = "a //lint: directive"
+	NolintComment Suppression = "a //nolint comment"
+	GeneratedFile Suppression = "the mark of a generated file"
 )
 
 // A Site is one loop or goroutine start, as one check sees it.
 type Site struct {
 	Check   string
 	Verdict Verdict
-	Ignored bool // a suppression comment covers it
+
+	Ignored   bool // a suppression covers it
+	IgnoredBy Suppression
 
 	At   Span // where a finding is shown
 	Stmt Span // the loop, or the statement or call that starts the goroutine
@@ -43,7 +58,9 @@ type Site struct {
 }
 
 // IsFinding reports whether the site is shown to the user as a fault.
-func (s *Site) IsFinding() bool { return s.Verdict == Hazard && !s.Ignored }
+func (s *Site) IsFinding() bool {
+	return (s.Verdict == Hazard || s.Verdict == BadDirective) && !s.Ignored
+}
 
 // A Reason is one step of the argument for a verdict. At may be empty.
 type Reason struct {

@@ -26,7 +26,11 @@ func runLint(ctx context.Context, c *console, args []string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	findings, err := c.findings(ctx, scope, patterns)
+	cfg, err := scope.config(patterns)
+	if err != nil {
+		return false, err
+	}
+	findings, err := c.analyze(ctx, cfg)
 	if err != nil {
 		return false, err
 	}

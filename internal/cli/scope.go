@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"flag"
+	"slices"
 	"strings"
 
 	"gmplint.example/gmplint/analyzers"
@@ -31,13 +32,14 @@ func (s *scope) config(patterns []string) (driver.Config, error) {
 	return driver.Config{Patterns: patterns, Tests: s.tests, Tags: s.tags, Target: s.target, Analyzers: checks}, err
 }
 
-// findings lints the packages or files that patterns name.
+// findings returns the hazards of the packages or files that patterns name.
 func (c *console) findings(ctx context.Context, s *scope, patterns []string) ([]site.Site, error) {
 	cfg, err := s.config(patterns)
 	if err != nil {
 		return nil, err
 	}
-	return c.analyze(ctx, cfg)
+	found, err := c.analyze(ctx, cfg)
+	return slices.DeleteFunc(found, func(s site.Site) bool { return s.Verdict != site.Hazard }), err
 }
 
 // analyze runs the driver under a progress bar, and reports its problems.

@@ -26,12 +26,15 @@ func Requires(passes ...*analysis.Analyzer) []*analysis.Analyzer {
 
 // A Reporter collects the sites of one check on one package.
 type Reporter struct {
-	pass   *analysis.Pass
-	result site.Result
+	pass    *analysis.Pass
+	result  site.Result
+	sources map[*ast.File]*source
 }
 
 // New returns a reporter for the check that pass runs.
-func New(pass *analysis.Pass) *Reporter { return &Reporter{pass: pass} }
+func New(pass *analysis.Pass) *Reporter {
+	return &Reporter{pass: pass, sources: map[*ast.File]*source{}}
+}
 
 // Span returns the extent of a node.
 func (r *Reporter) Span(node analysis.Range) site.Span { return r.Between(node.Pos(), node.End()) }
@@ -51,10 +54,11 @@ func (r *Reporter) Add(s site.Site) {
 
 // Finish emits the findings as diagnostics and returns the check's result.
 func (r *Reporter) Finish() *site.Result {
+	r.suppressAll()
 	slices.SortStableFunc(r.result.Sites, func(a, b site.Site) int { return int(a.At.Pos() - b.At.Pos()) })
 	for i := range r.result.Sites {
 		if s := &r.result.Sites[i]; s.IsFinding() {
-			r.pass.Report(diagnostic(s))
+			r.pass.Report(s.Diagnostic())
 		}
 	}
 	for _, failure := range contain.Of(r.pass).Drain() {
@@ -65,22 +69,19 @@ func (r *Reporter) Finish() *site.Result {
 	return &r.result
 }
 
-func diagnostic(s *site.Site) analysis.Diagnostic {
-	// go vet prints no analyzer name, so the message carries it.
-	d := analysis.Diagnostic{Pos: s.At.Pos(), End: s.At.End(), Message: s.Message + " (" + s.Check + ")"}
-	for _, reason := range s.Reasons {
-		if reason.At.Pos().IsValid() {
-			d.Related = append(d.Related, analysis.RelatedInformation{Pos: reason.At.Pos(), End: reason.At.End(), Message: reason.Text})
-		}
+func (r *Reporter) suppressAll() {
+	byFile := map[*token.File][]*site.Site{}
+	for i, s := range r.result.Sites {
+		file := r.pass.Fset.File(s.At.Pos())
+		byFile[file] = append(byFile[file], &r.result.Sites[i])
 	}
-	if s.Fix != nil {
-		fix := analysis.SuggestedFix{Message: s.Fix.Message}
-		for _, edit := range s.Fix.Edits {
-			fix.TextEdits = append(fix.TextEdits, analysis.TextEdit{Pos: edit.At.Pos(), End: edit.At.End(), NewText: []byte(edit.NewText)})
-		}
-		d.SuggestedFixes = []analysis.SuggestedFix{fix}
+	var faults []site.Site
+	for _, file := range r.pass.Files {
+		faults = append(faults, r.suppress(file, byFile[r.pass.Fset.File(file.FileStart)])...)
 	}
-	return d
+	for _, fault := range faults {
+		r.Add(fault)
+	}
 }
 
 // File returns the file of the package that holds pos, or nil.
