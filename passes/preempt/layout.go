@@ -1,0 +1,126 @@
+package preempt
+
+import "go/types"
+
+// A layout says how values of a type are held and compared.
+type layout struct {
+	size      int64
+	pointers  bool // storing one needs a write barrier
+	registers bool // the compiler keeps it out of the frame (CanSSA in cmd/compile/internal/ssa)
+	direct    bool // it is a single pointer, which an interface holds as it is
+	generic   bool // it depends on a type parameter, and the rest is a guess
+	// strings and interfaces count the parts that == hands to the runtime.
+	strings, interfaces int64
+}
+
+func (m *model) layoutOf(t types.Type) layout {
+	word := m.arch.WordSize
+	switch u := core(t).(type) {
+	case *types.Basic:
+		switch {
+		case u.Info()&types.IsString != 0:
+			return layout{size: 2 * word, pointers: true, registers: true, strings: 1}
+		case u.Kind() == types.UnsafePointer:
+			return layout{size: word, pointers: true, registers: true, direct: true}
+		case u.Info()&types.IsUntyped != 0 || u.Kind() == types.Invalid:
+			return layout{size: 1, registers: true}
+		}
+		return layout{size: m.pass.TypesSizes.Sizeof(u), registers: true}
+	case *types.Slice:
+		return layout{size: 3 * word, pointers: true, registers: true}
+	case *types.Interface:
+		return layout{size: 2 * word, pointers: true, registers: true, interfaces: 1}
+	case *types.TypeParam:
+		return layout{size: word, registers: true, generic: true}
+	case *types.Array:
+		l := m.layoutOf(u.Elem())
+		n := u.Len()
+		l.size, l.strings, l.interfaces = n*l.size, n*l.strings, n*l.interfaces
+		l.pointers, l.registers, l.direct = l.pointers && n > 0, l.registers && n <= 1, l.direct && n == 1
+		return l
+	case *types.Struct:
+		l, ok := m.layouts[u]
+		if !ok {
+			l = m.structLayout(u)
+			m.layouts[u] = l
+		}
+		return l
+	}
+	return layout{size: word, pointers: true, registers: true, direct: true}
+}
+
+func (m *model) structLayout(t *types.Struct) layout {
+	const maxRegisterFields = 4
+	l := layout{registers: t.NumFields() <= maxRegisterFields}
+	for field := range t.Fields() {
+		part := m.layoutOf(field.Type())
+		l.size += part.size
+		l.strings += part.strings
+		l.interfaces += part.interfaces
+		l.pointers = l.pointers || part.pointers
+		l.generic = l.generic || part.generic
+		l.direct = l.direct || part.direct
+		l.registers = l.registers && part.registers
+	}
+	if !l.generic {
+		l.size = m.pass.TypesSizes.Sizeof(t)
+	}
+	l.direct = l.direct && l.size == m.arch.WordSize
+	l.registers = l.registers && l.size <= maxRegisterFields*m.arch.WordSize
+	return l
+}
+
+// core returns the underlying type. For a type parameter it returns that of the
+// first type in its constraint, or the parameter itself if there is none.
+func core(t types.Type) types.Type {
+	if t == nil {
+		return types.Typ[types.Invalid]
+	}
+	param, ok := types.Unalias(t).(*types.TypeParam)
+	if !ok {
+		return t.Underlying()
+	}
+	if term := firstTerm(param.Constraint()); term != nil {
+		return term
+	}
+	return param
+}
+
+func firstTerm(t types.Type) types.Type {
+	switch u := t.Underlying().(type) {
+	case *types.Union:
+		return firstTerm(u.Term(0).Type())
+	case *types.Interface:
+		for embedded := range u.EmbeddedTypes() {
+			if term := firstTerm(embedded); term != nil {
+				return term
+			}
+		}
+		return nil
+	default:
+		return u
+	}
+}
+
+func is[T types.Type](t types.Type) bool {
+	_, ok := core(t).(T)
+	return ok
+}
+
+func hasInfo(t types.Type, info types.BasicInfo) bool {
+	basic, ok := core(t).(*types.Basic)
+	return ok && basic.Info()&info != 0
+}
+
+// pointee returns what a pointer type points to, and any other type unchanged.
+func pointee(t types.Type) types.Type {
+	if pointer, ok := core(t).(*types.Pointer); ok {
+		return pointer.Elem()
+	}
+	return t
+}
+
+func isTypeParam(t types.Type) bool {
+	_, ok := types.Unalias(t).(*types.TypeParam)
+	return ok
+}
