@@ -24,7 +24,11 @@ const (
 // found a fault in the user's code.
 type command func(ctx context.Context, c *console, args []string) (found bool, err error)
 
-var subcommands = map[string]command{}
+var subcommands = map[string]command{
+	"explain": runExplain,
+	"version": runVersion,
+	"help":    runHelp,
+}
 
 // A console is where a command writes.
 type console struct {
@@ -62,6 +66,10 @@ func (c *console) dispatch(ctx context.Context, args []string) (bool, error) {
 		}
 	}
 	return runLint(ctx, c, args)
+}
+
+func runHelp(ctx context.Context, c *console, _ []string) (bool, error) {
+	return runLint(ctx, c, []string{"-h"})
 }
 
 // problems names work that could not be done, which makes the exit status 2.

@@ -37,7 +37,7 @@ func (c *console) parse(flags *flag.FlagSet, usage string, args []string) ([]str
 
 // printUsage gives each flag one line, so that the help fits a screen.
 func printUsage(w io.Writer, usage string, flags *flag.FlagSet) {
-	fmt.Fprintf(w, "%s\n\n", strings.TrimSpace(usage))
+	fmt.Fprintf(w, "%s\n\n", strings.Trim(usage, "\n"))
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	flags.VisitAll(func(f *flag.Flag) {
 		value, text := flag.UnquoteUsage(f)

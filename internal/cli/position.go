@@ -32,9 +32,21 @@ func parsePosition(arg string) (position, bool) {
 	return position{match[1], line}, err == nil
 }
 
-// sitesAt returns the sites of each position, safe and suppressed ones too:
-// those that are shown on its line, or whose statement starts there.
+// sitesAt returns the sites of each position, safe and suppressed ones too.
 func (c *console) sitesAt(ctx context.Context, s *scope, positions []position) ([][]site.Site, error) {
+	all, err := c.sitesIn(ctx, s, positions)
+	if err != nil {
+		return nil, err
+	}
+	found := make([][]site.Site, len(positions))
+	for i, p := range positions {
+		found[i] = p.sites(all)
+	}
+	return found, nil
+}
+
+// sitesIn returns every site of the packages that hold the positions.
+func (c *console) sitesIn(ctx context.Context, s *scope, positions []position) ([]site.Site, error) {
 	var files []string
 	for _, p := range positions {
 		if _, err := os.Stat(p.file); err != nil {
@@ -49,19 +61,17 @@ func (c *console) sitesAt(ctx context.Context, s *scope, positions []position) (
 		return nil, err
 	}
 	cfg.AllSites = true
-	all, err := c.analyze(ctx, cfg)
-	if err != nil {
-		return nil, err
-	}
-	found := make([][]site.Site, len(positions))
-	for i, p := range positions {
-		for _, candidate := range all {
-			if p.starts(candidate.At) || p.starts(candidate.Stmt) {
-				found[i] = append(found[i], candidate)
-			}
+	return c.analyze(ctx, cfg)
+}
+
+// sites picks those that are shown on p's line, or whose statement starts there.
+func (p position) sites(all []site.Site) (found []site.Site) {
+	for _, s := range all {
+		if s.Verdict != site.BadDirective && (p.starts(s.At) || p.starts(s.Stmt)) {
+			found = append(found, s)
 		}
 	}
-	return found, nil
+	return found
 }
 
 func (p position) starts(span site.Span) bool { return span.Line == p.line && p.isIn(span.File) }

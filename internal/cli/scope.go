@@ -42,15 +42,20 @@ func (c *console) findings(ctx context.Context, s *scope, patterns []string) ([]
 	return slices.DeleteFunc(found, func(s site.Site) bool { return s.Verdict != site.Hazard }), err
 }
 
-// analyze runs the driver under a progress bar, and reports its problems.
+// analyze runs the driver and reports its problems.
 func (c *console) analyze(ctx context.Context, cfg driver.Config) ([]site.Site, error) {
-	progress := c.stderr.Progress("analyzing")
-	cfg.Progress = progress.Update
-	outcome, err := driver.Run(ctx, cfg)
-	progress.Clear()
+	outcome, err := c.drive(ctx, cfg)
 	if err != nil {
 		return nil, err
 	}
 	c.problems(outcome.Problems...)
 	return outcome.Sites, nil
+}
+
+// drive runs the driver under a progress bar.
+func (c *console) drive(ctx context.Context, cfg driver.Config) (*driver.Outcome, error) {
+	progress := c.stderr.Progress("analyzing")
+	defer progress.Clear()
+	cfg.Progress = progress.Update
+	return driver.Run(ctx, cfg)
 }

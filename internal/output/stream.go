@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/internal/source"
 )
 
 // A Stream is a destination for text, and how things are shown on it.
@@ -19,6 +20,8 @@ type Stream struct {
 	Dir      string // paths are shown relative to this
 	Terminal bool
 	Color    bool
+
+	files source.Files
 }
 
 // NewStream inspects w and the environment.

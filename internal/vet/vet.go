@@ -2,11 +2,18 @@
 package vet
 
 import (
+	"fmt"
+	"go/version"
+	"os"
+	"runtime"
+	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/analysis/unitchecker"
 
 	"gmplint.example/gmplint/analyzers"
+	"gmplint.example/gmplint/passes/target"
 )
 
 // Invoked reports whether args are those that the go command gives a vet tool.
@@ -14,10 +21,54 @@ func Invoked(args []string) bool {
 	if len(args) == 1 && (args[0] == "-V=full" || args[0] == "-flags") {
 		return true
 	}
-	return len(args) > 0 && strings.HasSuffix(args[len(args)-1], ".cfg")
+	// The value of one of our own flags may have that suffix too.
+	return len(args) > 0 && strings.HasSuffix(args[len(args)-1], "vet.cfg") && !strings.HasPrefix(args[len(args)-1], "-")
 }
 
 // Main serves one request of the go command, and exits.
 func Main() {
-	unitchecker.Main(analyzers.Default()...)
+	args := os.Args[1:]
+	if err := prepare(args); err != nil {
+		fmt.Fprintln(os.Stderr, "gmplint:", err)
+		os.Exit(2)
+	}
+	var checks []*analysis.Analyzer
+	var defaults []string // the user's flags come later, and so prevail
+	for _, check := range analyzers.All {
+		checks = append(checks, check.Analyzer)
+		if check.OffByDefault {
+			defaults = append(defaults, "-"+check.Name+"=false")
+		}
+	}
+	os.Args = slices.Concat(os.Args[:1], defaults, args)
+	unitchecker.Main(checks...)
+}
+
+func prepare(args []string) error {
+	// The go command exports its settings to the tools that it runs.
+	toolchain := os.Getenv("GOVERSION")
+	if release := version.Lang(toolchain); release != "" {
+		target.Current.Toolchain = release
+	}
+	switch last := args[len(args)-1]; {
+	case last == "-flags":
+		return nil // go hides what the tool says to this request
+	case last == "-V=full":
+		return checkToolchain(toolchain, runtime.Version()) // asked once, not for each package
+	case cacheLosesFindings(target.Current.Toolchain) && !writesFiles(args):
+		return reportAsDependency(last)
+	}
+	return nil
+}
+
+// checkToolchain refuses a newer Go, whose standard library would not type-check.
+func checkToolchain(toolchain, builder string) error {
+	if version.IsValid(builder) && version.Compare(version.Lang(toolchain), version.Lang(builder)) > 0 {
+		return fmt.Errorf("this gmplint was built with %s and cannot read the standard library of %s; install it again with %[2]s", builder, toolchain)
+	}
+	return nil
+}
+
+func writesFiles(args []string) bool {
+	return slices.Contains(args, "-fix") && !slices.Contains(args, "-diff")
 }

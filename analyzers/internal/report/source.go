@@ -5,6 +5,8 @@ import (
 	"go/ast"
 	"go/token"
 	"strings"
+
+	"gmplint.example/gmplint/passes/bodies"
 )
 
 // A source is the text of a file, addressed by position.
@@ -31,7 +33,7 @@ func (r *Reporter) source(pos token.Pos) *source {
 
 func (r *Reporter) readSource(syntax *ast.File) *source {
 	// For cgo the parsed text is a temporary copy, which it is no use to edit.
-	if ast.IsGenerated(syntax) {
+	if ast.IsGenerated(syntax) || bodies.Foreign(r.pass) {
 		return nil
 	}
 	file := r.pass.Fset.File(syntax.FileStart)

@@ -1,0 +1,76 @@
+package vet
+
+import (
+	"encoding/json"
+	"go/ast"
+	"go/build"
+	"go/build/constraint"
+	"go/parser"
+	"go/token"
+	"go/version"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis/unitchecker"
+)
+
+// cacheLosesFindings reports whether go vet files a package's result under the
+// same key whether it asked for findings or only for facts. Then a package that
+// was first seen as a dependency stays silent for good. Go 1.27 cured that.
+func cacheLosesFindings(toolchain string) bool { return version.Compare(toolchain, "go1.27") < 0 }
+
+// reportAsDependency turns a request for the facts of one of the user's own
+// packages into one for its findings too, so that the cached result is whole.
+func reportAsDependency(file string) error {
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	var unit unitchecker.Config
+	if err := json.Unmarshal(text, &unit); err != nil {
+		return err
+	}
+	// Go 1.25 caches only facts, and has no Stdout.
+	if !unit.VetxOnly || unit.Stdout == "" || !isUsers(unit.Dir) || hasOwnTests(unit.Dir) {
+		return nil
+	}
+	unit.VetxOnly = false
+	if text, err = json.Marshal(unit); err != nil {
+		return err
+	}
+	return os.WriteFile(file, text, 0o666)
+}
+
+func isUsers(dir string) bool {
+	within := func(root string) bool {
+		name, err := filepath.Rel(root, dir)
+		return root != "" && err == nil && filepath.IsLocal(name)
+	}
+	return !within(os.Getenv("GOROOT")) && !within(os.Getenv("GOMODCACHE")) && !isVendored(dir)
+}
+
+func isVendored(dir string) bool {
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if filepath.Base(dir) == "vendor" {
+			if _, err := os.Stat(filepath.Join(dir, "modules.txt")); err == nil {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// hasOwnTests reports whether the package has in-package tests under any build
+// tags. go vet then takes its findings from the variant with those tests, which
+// has a key of its own, and to report here too would show each finding twice.
+func hasOwnTests(dir string) bool {
+	pkg, _ := build.ImportDir(dir, 0) // the lists are filled in despite errors
+	return slices.ContainsFunc(pkg.TestGoFiles, func(name string) bool {
+		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(dir, name), nil, parser.PackageClauseOnly|parser.ParseComments)
+		return err == nil && !slices.ContainsFunc(file.Comments, func(group *ast.CommentGroup) bool {
+			return slices.ContainsFunc(group.List, func(c *ast.Comment) bool { return constraint.IsGoBuild(strings.TrimSpace(c.Text)) })
+		})
+	})
+}
