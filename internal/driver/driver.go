@@ -1,19 +1,25 @@
 // Package driver loads packages and runs gmplint's analyzers on them.
+//
+// It gives the findings of go vet for a fraction of the work. Packages are
+// type-checked from source, and nothing is compiled. Dependencies lose the
+// bodies that no fact can depend on, and only the passes with facts see them.
+// What importers need of a package is its summary: types and facts. Summaries
+// and findings are cached by content, so a change stops at the first packages
+// whose view of their imports it leaves alone.
 package driver
 
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"os"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/analysis"
-	"golang.org/x/tools/go/analysis/checker"
-	"golang.org/x/tools/go/packages"
 
 	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/internal/driver/golist"
+	"gmplint.example/gmplint/internal/driver/store"
 	"gmplint.example/gmplint/passes/target"
 )
 
@@ -24,74 +30,117 @@ type Config struct {
 	Patterns  []string // packages or file names; none means ./...
 	Tests     bool
 	Tags      string
-	Target    string               // GOOS/GOARCH; empty for what go env says
-	Analyzers []*analysis.Analyzer // each returns a *site.Result
-	AllSites  bool                 // return every site, not only the findings
-	Progress  func(done, total int)
+	Target    string                // GOOS/GOARCH; empty for what go env says
+	Analyzers []*analysis.Analyzer  // each returns a *site.Result
+	AllSites  bool                  // return every site, not only the findings
+	Progress  func(done, total int) // may be nil; calls do not overlap
 }
 
-// An Outcome is what a run found.
+// An Outcome is what a run found. Its spans have no token positions.
 type Outcome struct {
 	Sites    []site.Site    // sorted by position, each once
 	Problems []site.Problem // broken packages and skipped functions
 }
 
-// Run lints the packages that cfg names. An error means that nothing was linted.
+// Run lints the packages that cfg names, and sets [target.Current] to do so.
+// An error means that nothing was linted.
 func Run(ctx context.Context, cfg Config) (*Outcome, error) {
-	env := slices.Clone(cfg.Env)
-	if env == nil {
-		env = os.Environ()
+	if err := analysis.Validate(cfg.Analyzers); err != nil {
+		return nil, err
+	}
+	options, err := cfg.options()
+	if err != nil {
+		return nil, err
+	}
+	queries, err := golist.Split(cfg.Dir, cfg.Patterns, options)
+	if err != nil {
+		return nil, err
+	}
+	cache := store.Open(options.Getenv("GMPLINT_CACHE"))
+	defer cache.Trim()
+
+	outcome := new(Outcome)
+	var failures []error
+	for _, query := range queries {
+		part, err := lint(ctx, cfg, query, cache)
+		switch {
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case err != nil:
+			failures = append(failures, err)
+			outcome.Problems = append(outcome.Problems, site.Problem{Message: err.Error()})
+		default:
+			outcome.add(part)
+		}
+	}
+	if len(failures) == len(queries) {
+		return nil, errors.Join(slices.CompactFunc(failures, func(a, b error) bool { return a.Error() == b.Error() })...)
+	}
+	outcome.sort()
+	return outcome, nil
+}
+
+func (cfg Config) options() (golist.Options, error) {
+	options := golist.Options{Env: slices.Clip(cfg.Env), Tests: cfg.Tests, Tags: cfg.Tags}
+	if cfg.Env == nil {
+		options.Env = os.Environ()
 	}
 	if cfg.Target != "" {
-		if err := target.Current.Set(cfg.Target); err != nil {
-			return nil, err
+		var platform target.Target
+		if err := platform.Set(cfg.Target); err != nil {
+			return options, err
 		}
-		env = append(env, "GOOS="+target.Current.GOOS, "GOARCH="+target.Current.GOARCH)
+		options.Env = append(options.Env, "GOOS="+platform.GOOS, "GOARCH="+platform.GOARCH)
 	}
-	patterns := []string{"./..."}
-	if len(cfg.Patterns) > 0 {
-		patterns = slices.Clone(cfg.Patterns)
-	}
-	for i, pattern := range patterns {
-		if strings.HasSuffix(pattern, ".go") {
-			patterns[i] = "file=" + pattern
-		}
-	}
-	pkgs, err := packages.Load(&packages.Config{
-		Context: ctx, Dir: cfg.Dir, Env: env, Tests: cfg.Tests, BuildFlags: []string{"-tags=" + cfg.Tags},
-		Mode: packages.LoadAllSyntax | packages.NeedModule,
-	}, patterns...)
+	return options, nil
+}
+
+// lint lints the packages of one module.
+func lint(ctx context.Context, cfg Config, query *golist.Query, cache *store.Store) (*Outcome, error) {
+	graph, err := query.Load(ctx, cache)
 	if err != nil {
 		return nil, err
 	}
-	if len(pkgs) == 0 {
-		return nil, fmt.Errorf("%s matches no packages", strings.Join(patterns, " "))
+	if len(graph.Packages) == 0 && len(graph.Problems) > 0 {
+		return nil, errors.New(graph.Problems[0].Message)
 	}
-	graph, err := checker.Analyze(cfg.Analyzers, pkgs, nil)
+	target.Current = target.Target{GOOS: graph.Settings["GOOS"], GOARCH: graph.Settings["GOARCH"], Toolchain: graph.Settings.Release()}
+	r, err := newRun(cfg, graph, cache)
 	if err != nil {
 		return nil, err
 	}
-	out := new(Outcome)
-	for pkg := range packages.Postorder(pkgs) {
-		for _, err := range pkg.Errors {
-			out.Problems = append(out.Problems, site.Problem{Message: err.Error()})
-		}
+	result, err := r.result(ctx)
+	if err != nil {
+		return nil, err
 	}
-	for _, action := range graph.Roots {
-		if result, ok := action.Result.(*site.Result); ok && result != nil {
-			out.Problems = append(out.Problems, result.Problems...)
-			for _, s := range result.Sites {
-				if cfg.AllSites || s.IsFinding() {
-					out.Sites = append(out.Sites, s)
-				}
-			}
-		}
+	if wanted := slices.Compact(slices.Sorted(slices.Values(slices.Concat(query.Cgo, result.NeedCgo)))); len(wanted) > len(query.Cgo) {
+		query.Cgo = wanted
+		return lint(ctx, cfg, query, cache)
 	}
-	order := func(a, b site.Site) int {
-		return cmp.Or(cmp.Compare(a.At.File, b.At.File), cmp.Compare(a.At.Line, b.At.Line), cmp.Compare(a.At.Column, b.At.Column),
-			cmp.Compare(a.Check, b.Check), cmp.Compare(a.Message, b.Message))
-	}
-	slices.SortStableFunc(out.Sites, order)
-	out.Sites = slices.CompactFunc(out.Sites, func(a, b site.Site) bool { return order(a, b) == 0 })
-	return out, nil
+	result.Outcome.Problems = append(result.Outcome.Problems, graph.Problems...)
+	return &result.Outcome, nil
+}
+
+func (o *Outcome) add(part *Outcome) {
+	o.Sites = append(o.Sites, part.Sites...)
+	o.Problems = append(o.Problems, part.Problems...)
+}
+
+// sort orders the outcome, and drops what two variants of a package both said.
+func (o *Outcome) sort() {
+	o.Sites = sortUnique(o.Sites, func(a, b site.Site) int {
+		return cmp.Or(compareSpans(a.At, b.At), cmp.Compare(a.Check, b.Check), cmp.Compare(a.Message, b.Message), compareSpans(a.Stmt, b.Stmt))
+	})
+	o.Problems = sortUnique(o.Problems, func(a, b site.Problem) int {
+		return cmp.Or(compareSpans(a.At, b.At), cmp.Compare(a.Message, b.Message))
+	})
+}
+
+func sortUnique[T any](list []T, compare func(a, b T) int) []T {
+	slices.SortStableFunc(list, compare)
+	return slices.CompactFunc(list, func(a, b T) bool { return compare(a, b) == 0 })
+}
+
+func compareSpans(a, b site.Span) int {
+	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 }

@@ -1,0 +1,79 @@
+package golist
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"go/version"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// goCommand runs the go command in the query's folder and returns its output.
+func (q *Query) goCommand(ctx context.Context, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, "go", args...)
+	cmd.Dir = q.Dir
+	// With PWD, go names files through the symbolic links that the user came by.
+	cmd.Env = append(slices.Clip(q.Env), "PWD="+q.Dir)
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	switch {
+	case err == nil:
+		return out, nil
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case errors.Is(err, exec.ErrNotFound):
+		return nil, errors.New("the go command is not on PATH: install Go, or add its bin folder to PATH")
+	case stderr.Len() > 0:
+		return nil, errors.New(strings.TrimSpace(stderr.String()))
+	}
+	return nil, fmt.Errorf("go %s: %w", args[0], err)
+}
+
+// Settings holds what go env says, by the variable's name.
+type Settings map[string]string
+
+// settingNames has the variables that decide which packages and files go list names.
+// Asking for all of them would run the C compiler.
+var settingNames = strings.Fields(`GOOS GOARCH GOVERSION GOROOT GOPATH GOMODCACHE GOCACHE GOMOD GOWORK GOENV
+	GOFLAGS GO111MODULE GOEXPERIMENT GOFIPS140 CGO_ENABLED CC
+	GO386 GOAMD64 GOARM GOARM64 GOMIPS GOMIPS64 GOPPC64 GORISCV64 GOWASM`)
+
+func (q *Query) settings(ctx context.Context) (Settings, error) {
+	out, err := q.goCommand(ctx, append([]string{"env", "-json"}, settingNames...)...)
+	if err != nil {
+		return nil, err
+	}
+	var settings Settings
+	if err := json.Unmarshal(out, &settings); err != nil {
+		return nil, fmt.Errorf("reading the output of go env: %w", err)
+	}
+	return settings, checkToolchain(settings.Release(), release(runtime.Version()))
+}
+
+// Release returns the toolchain's release, such as "go1.26".
+func (s Settings) Release() string { return release(s["GOVERSION"]) }
+
+// release finds the release in a version such as "go1.26.8 X:jsonv2" or "devel go1.28-abcdef".
+func release(goVersion string) string {
+	for word := range strings.FieldsSeq(goVersion) {
+		if lang := version.Lang(word); lang != "" {
+			return lang
+		}
+	}
+	return ""
+}
+
+// checkToolchain refuses a standard library that the go/types linked into gmplint cannot read.
+func checkToolchain(toolchain, builtWith string) error {
+	if version.Compare(toolchain, builtWith) > 0 {
+		return fmt.Errorf("this code is built with %[1]s, but gmplint was built with %[2]s and cannot read it: "+
+			"reinstall gmplint with %[1]s or later (for a pre-commit hook, run pre-commit clean)", toolchain, builtWith)
+	}
+	return nil
+}

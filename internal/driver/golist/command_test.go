@@ -1,0 +1,18 @@
+package golist
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestToolchainMustNotBeNewer(t *testing.T) {
+	for toolchain, refused := range map[string]bool{
+		"go1.25.3": false, "go1.26.99": false, "go1.26.1 X:jsonv2": false, "go1.26.1-X:jsonv2": false,
+		"go1.27rc1": true, "go1.27.3": true, "devel go1.28-abcdef Mon Jan 4": true,
+	} {
+		err := checkToolchain(release(toolchain), "go1.26")
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "reinstall gmplint with "+release(toolchain)) {
+			t.Errorf("%s: got %v", toolchain, err)
+		}
+	}
+}

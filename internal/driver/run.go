@@ -1,0 +1,208 @@
+package driver
+
+import (
+	"context"
+	"fmt"
+	"go/types"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/tools/go/analysis"
+
+	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/internal/driver/golist"
+	"gmplint.example/gmplint/internal/driver/store"
+	"gmplint.example/gmplint/passes/target"
+)
+
+// A run lints one graph of packages.
+type run struct {
+	Config
+	graph *golist.Graph
+	sizes types.Sizes
+
+	// What runs on a package that is reported on, and on one that is not, each after its requirements.
+	checks, factPasses []*analysis.Analyzer
+	// What, besides a package and its imports, decides its findings and its summary.
+	findingsSalt, summarySalt store.Digest
+
+	cache  *store.Store
+	shared sync.Map // store.Digest to what the variants of a package have in common
+	// unsteady is set once a file turns out not to be what its cache key says.
+	unsteady atomic.Bool
+}
+
+// A node is a package during a run.
+type node struct {
+	*golist.Package
+	imports  []*node // parallel to Package.Imports
+	imported bool
+	// editable is set for code that the user works on. Its results depend on
+	// just the imported names that it mentions, not on whole packages.
+	editable bool
+
+	findings findings
+	holed    bool // see [summary.Holed]
+	export   *export
+}
+
+// findings are what one package adds to the outcome.
+type findings struct {
+	Outcome
+	Blocked bool // it needs something that is missing from the types of an import
+}
+
+// A result is the outcome of a whole graph.
+type result struct {
+	Outcome Outcome
+	NeedCgo []string // the dependencies whose C declarations turned out to be needed
+}
+
+func newRun(cfg Config, graph *golist.Graph, cache *store.Store) (*run, error) {
+	r := &run{Config: cfg, graph: graph, cache: cache, sizes: types.SizesFor("gc", target.Current.GOARCH)}
+	if r.sizes == nil {
+		return nil, fmt.Errorf("unknown target %s: go tool dist list prints the known ones", target.Current)
+	}
+	r.checks = withRequirements(cfg.Analyzers)
+	r.factPasses = withRequirements(slices.DeleteFunc(slices.Clone(r.checks), func(a *analysis.Analyzer) bool { return len(a.FactTypes) == 0 }))
+	r.summarySalt = saltOf(r.factPasses).Text("summary").Sum()
+	r.findingsSalt = saltOf(r.checks).Text("findings").Text(names(cfg.Analyzers)...).Bool(cfg.AllSites).Sum()
+	return r, nil
+}
+
+// ballast makes the collector wait for a heap of some size. Without it a run
+// spends a third of its time collecting a small, fast-growing heap. The pages
+// are never touched, so they take no memory.
+var ballast = sync.OnceValue(func() []byte { return make([]byte, 128<<20) })
+
+func (r *run) result(ctx context.Context) (*result, error) {
+	key := r.graphKey()
+	if cached := store.Get[result](r.cache, key); cached != nil {
+		return cached, nil
+	}
+	defer runtime.KeepAlive(ballast())
+	registerFacts(r.factPasses)
+
+	nodes := newNodes(r.graph)
+	if err := schedule(ctx, nodes, r.process, r.Progress); err != nil {
+		return nil, err
+	}
+	total := new(result)
+	for _, n := range nodes {
+		total.Outcome.add(&n.findings.Outcome)
+		if n.findings.Blocked {
+			total.blame(n)
+		}
+	}
+	save(r, key, total)
+	return total, nil
+}
+
+func newNodes(graph *golist.Graph) []*node {
+	reported := map[string]bool{}
+	for _, pkg := range graph.Packages {
+		reported[pkg.Path] = reported[pkg.Path] || pkg.Root
+	}
+	nodes := make([]*node, len(graph.Packages))
+	for i, pkg := range graph.Packages {
+		nodes[i] = &node{Package: pkg, editable: reported[pkg.Path] || !pkg.Foreign()}
+		for _, edge := range pkg.Imports {
+			nodes[i].imports = append(nodes[i].imports, nodes[edge.Index])
+			nodes[edge.Index].imported = true
+		}
+	}
+	return nodes
+}
+
+// blame records why a blocked package could not be linted.
+func (total *result) blame(blocked *node) {
+	seen := map[*node]bool{}
+	var findFakes func(*node)
+	findFakes = func(n *node) {
+		for _, dep := range n.imports {
+			if dep.holed && !seen[dep] {
+				seen[dep] = true
+				if dep.FakeC {
+					total.NeedCgo = append(total.NeedCgo, dep.Path)
+				}
+				findFakes(dep)
+			}
+		}
+	}
+	findFakes(blocked)
+	if blocked.Root {
+		cause := blocked.imports[slices.IndexFunc(blocked.imports, func(dep *node) bool { return dep.holed })]
+		total.Outcome.Problems = append(total.Outcome.Problems, site.Problem{
+			Message: fmt.Sprintf("%s was not linted: it imports %s, which has errors", blocked.Path, cause.Path),
+		})
+	}
+}
+
+// process gives a node its findings and its export, from the cache if it can.
+func (r *run) process(n *node) {
+	if n.Problem != nil {
+		n.findings.Problems = []site.Problem{*n.Problem}
+		n.adopt(&summary{Holed: true}, nil)
+		return
+	}
+	u := &unit{run: r, node: n, visible: n.reach()}
+	inputs := u.key()
+	findingsKey := store.NewHasher().Digest(r.findingsSalt, inputs).Sum()
+	summaryKey := store.NewHasher().Digest(r.summarySalt, inputs).Sum()
+
+	var found *findings
+	var summed *summary
+	if n.Root {
+		found = store.Get[findings](r.cache, findingsKey)
+	}
+	if n.imported {
+		summed = recall[summary](r, summaryKey)
+	}
+	needFindings, needSummary := n.Root && found == nil, n.imported && summed == nil
+	if needFindings || needSummary {
+		u.analyze(needFindings)
+	}
+	// The wording of a type error can depend on imported names that the key leaves out.
+	lasting := len(u.typeErrors) == 0 || !n.editable
+	if needFindings {
+		if found = u.findings(); lasting {
+			save(r, findingsKey, found)
+		}
+	}
+	if needSummary {
+		if summed = u.summarize(); lasting {
+			keep(r, n, summaryKey, summed)
+		}
+	} else if n.imported {
+		n.adopt(summed, u.visible)
+	}
+	if n.Root {
+		n.findings = *found
+	} else {
+		n.findings = findings{Outcome{Problems: summed.Problems}, summed.Blocked}
+	}
+}
+
+func save[T any](r *run, key store.Digest, value *T) {
+	if !r.unsteady.Load() {
+		store.Put(r.cache, key, value)
+	}
+}
+
+// keep saves a value, and holds on to it if a test variant of n may ask for it.
+func keep[T any](r *run, n *node, key store.Digest, value *T) {
+	save(r, key, value)
+	if n.editable {
+		r.shared.Store(key, value)
+	}
+}
+
+// recall returns a value that was kept, or nil.
+func recall[T any](r *run, key store.Digest) *T {
+	if value, ok := r.shared.Load(key); ok {
+		return value.(*T)
+	}
+	return store.Get[T](r.cache, key)
+}

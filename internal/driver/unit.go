@@ -1,0 +1,205 @@
+package driver
+
+import (
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/scanner"
+	"go/token"
+	"go/types"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+
+	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/passes/bodies"
+)
+
+// A unit is a package while it is being worked on. Nothing of it outlives the work.
+type unit struct {
+	*node
+	run     *run
+	visible map[string]*export // see [node.reach]
+
+	fset  *token.FileSet
+	files []*ast.File
+	pkg   *types.Package
+	info  *types.Info
+	facts map[factKey]analysis.Fact
+
+	malformed  bool // a file could not be read or parsed
+	sound      bool // it has no errors and uses no holes
+	blocked    bool // see [findings.Blocked]
+	typeErrors []types.Error
+	problems   []site.Problem // those that an importer's run must show too
+	checked    Outcome        // what the checks returned
+}
+
+// maxErrors is how many errors are shown for a package, as in the compiler.
+const maxErrors = 10
+
+func (u *unit) trimmed() bool { return !u.Root && u.Foreign() }
+
+// analyze type-checks the package and runs the passes with facts, and the checks if asked to.
+func (u *unit) analyze(report bool) {
+	defer u.contain("loading")
+	u.parse()
+	u.typeCheck()
+	u.problems = u.problems[:min(len(u.problems), maxErrors)]
+	if u.malformed {
+		return
+	}
+
+	holedImport := slices.ContainsFunc(u.imports, func(dep *node) bool { return dep.holed })
+	u.sound = len(u.typeErrors) == 0
+	if !u.sound || holedImport || u.FakeC {
+		u.sound = u.dropUnsound() && u.sound
+	}
+	switch {
+	case u.sound || u.FakeC && u.trimmed():
+	case holedImport:
+		u.blocked = !u.trimmed()
+	default:
+		for _, err := range u.typeErrors[:min(len(u.typeErrors), maxErrors)] {
+			u.problems = append(u.problems, u.describe(err))
+		}
+	}
+	if report && u.sound {
+		u.runAnalyzers(u.run.checks)
+	} else {
+		u.runAnalyzers(u.run.factPasses)
+	}
+}
+
+// contain, when deferred, turns a panic into a problem.
+func (u *unit) contain(work string) {
+	if cause := recover(); cause != nil {
+		u.problems = append(u.problems, site.Problem{Message: fmt.Sprintf("internal error while %s %s: %v", work, u.Path, cause)})
+	}
+}
+
+func (u *unit) findings() *findings {
+	found := &findings{u.checked, u.blocked}
+	found.Problems = slices.Concat(found.Problems, u.problems)
+	return found
+}
+
+// readFile reads one of the package's files, and notices if it changed after it was summed.
+func (u *unit) readFile(path string) ([]byte, error) {
+	content, err := os.ReadFile(path)
+	if u.run.cache != nil && (err != nil || !u.run.graph.Snapshot.Matches(path, content)) {
+		u.run.unsteady.Store(true)
+	}
+	return content, err
+}
+
+// parse parses the files, unless that has been done.
+func (u *unit) parse() {
+	if u.fset != nil {
+		return
+	}
+	u.fset = token.NewFileSet()
+	for _, path := range u.GoFiles {
+		content, err := u.readFile(path)
+		if err == nil {
+			var file *ast.File // partial after an error, which still gives importers most types
+			file, err = parser.ParseFile(u.fset, path, content, parser.ParseComments|parser.SkipObjectResolution)
+			u.files = append(u.files, file)
+		}
+		if err != nil {
+			u.malformed = true
+			u.problems = append(u.problems, syntaxProblems(err)...)
+		}
+	}
+}
+
+func syntaxProblems(err error) []site.Problem {
+	list, ok := errors.AsType[scanner.ErrorList](err)
+	if !ok {
+		return []site.Problem{{Message: err.Error()}}
+	}
+	var problems []site.Problem
+	for _, err := range list {
+		at := site.Span{File: err.Pos.Filename, Line: err.Pos.Line, Column: err.Pos.Column}
+		problems = append(problems, site.Problem{At: at, Message: err.Msg})
+	}
+	return problems
+}
+
+func (u *unit) describe(err types.Error) site.Problem {
+	message := err.Msg
+	if strings.Contains(message, "requires newer Go version") {
+		message += ": reinstall gmplint with that version of Go"
+	}
+	return site.Problem{At: site.NewSpan(u.fset, err.Pos, err.Pos), Message: message}
+}
+
+func (u *unit) typeCheck() {
+	if u.trimmed() {
+		for _, file := range u.files {
+			bodies.Trim(file)
+		}
+		defer hideDropped(u.files)()
+	}
+	u.info = &types.Info{
+		Types:        map[ast.Expr]types.TypeAndValue{},
+		Defs:         map[*ast.Ident]types.Object{},
+		Uses:         map[*ast.Ident]types.Object{},
+		Implicits:    map[ast.Node]types.Object{},
+		Instances:    map[*ast.Ident]types.Instance{},
+		Scopes:       map[ast.Node]*types.Scope{},
+		Selections:   map[*ast.SelectorExpr]*types.Selection{},
+		FileVersions: map[*ast.File]string{},
+	}
+	config := &types.Config{
+		Importer: u, Sizes: u.run.sizes, GoVersion: u.GoVersion, FakeImportC: u.FakeC,
+		DisableUnusedImportCheck: u.trimmed(),
+		Error:                    u.addTypeError,
+	}
+	u.pkg, _ = config.Check(u.Path, u.fset, u.files, u.info)
+}
+
+// hideDropped takes the marks of dropped bodies away, where the type checker
+// would miss their return statements, until the returned function is called.
+func hideDropped(files []*ast.File) (restore func()) {
+	marks := map[*ast.FuncDecl]*ast.BlockStmt{}
+	for _, file := range files {
+		for _, decl := range file.Decls {
+			if fn, ok := decl.(*ast.FuncDecl); ok && bodies.Dropped(fn) {
+				marks[fn], fn.Body = fn.Body, nil
+			}
+		}
+	}
+	return func() {
+		for fn, mark := range marks {
+			fn.Body = mark
+		}
+	}
+}
+
+func (u *unit) addTypeError(err error) {
+	typeError := err.(types.Error) // as types.Config promises
+	switch last := len(u.typeErrors) - 1; {
+	case typeError.Soft && u.trimmed(): // such as an init that has lost its body
+	case strings.HasPrefix(typeError.Msg, "\t") && last >= 0: // the second part of an error
+		u.typeErrors[last].Msg += fmt.Sprintf("\n\t%s: %s", u.fset.Position(typeError.Pos), typeError.Msg[1:])
+	default:
+		u.typeErrors = append(u.typeErrors, typeError)
+	}
+}
+
+// Import implements [types.Importer].
+func (u *unit) Import(path string) (*types.Package, error) {
+	if path == "unsafe" {
+		return types.Unsafe, nil
+	}
+	for i, edge := range u.Imports {
+		if edge.Path == path {
+			return u.imports[i].export.load()
+		}
+	}
+	return nil, errors.New("it is missing, or imports this package")
+}
