@@ -1,0 +1,86 @@
+package output
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"honnef.co/go/tools/sarif"
+
+	"gmplint.example/gmplint/analyzers/site"
+)
+
+// awkward returns a finding whose path, line and message all need care.
+func awkward(t *testing.T) (*Stream, *strings.Builder, []site.Site) {
+	t.Helper()
+	const text = "package p\r\n\t/* 世😀 */ for x {} // \x1b[2J\r\n"
+	dir, out := t.TempDir(), new(strings.Builder)
+	file := filepath.Join(dir, "a b,é%.go")
+	if err := os.WriteFile(file, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	at := site.Span{File: file, Line: 2, Column: 16, EndLine: 2, EndColumn: 21}
+	brace := site.Span{Source: file, Offset: strings.Index(text, "}"), EndOffset: strings.Index(text, "}")}
+	return NewStream(out, dir), out, []site.Site{{
+		Check: "tightloop", Verdict: site.Hazard, At: at, Message: "fns[i](0) and T{} wait 100%\n::stop-commands::x",
+		Reasons: []site.Reason{{At: site.Span{File: file, Line: 1, Column: 1}, Text: "first"}, {Text: "second"}},
+		Remedy:  "block", Fix: &site.Fix{Message: "yield", Edits: []site.Edit{{At: brace, NewText: "y()"}}},
+	}}
+}
+
+func TestText(t *testing.T) {
+	const headline = "a b,é%.go:2:16: fns[i](0) and T{} wait 100% ::stop-commands::x (tightloop)\n"
+	const detail = "" +
+		"   2 │ /* 世😀 */ for x {} // \uFFFD[2J\n" +
+		"     │            ^~~~~\n" +
+		"     · first (line 1)\n" +
+		"     → second\n" +
+		"     remedy: block\n" +
+		"     -fix: yield\n\n"
+	for terminal, want := range map[bool]string{false: headline, true: headline + detail} {
+		s, out, findings := awkward(t)
+		s.Terminal = terminal
+		if err := Text(s, findings); err != nil || out.String() != want {
+			t.Errorf("got %v and\n%swant\n%s", err, out, want)
+		}
+	}
+}
+
+func TestGitHub(t *testing.T) {
+	const want = "::error file=a b%2Cé%25.go,line=2,col=11,title=gmplint (tightloop)::" +
+		"fns[i](0) and T{} wait 100%25%0A::stop-commands::x%0A- first%0A- second%0ARemedy: block\n"
+	s, out, findings := awkward(t)
+	if err := GitHub(s, findings); err != nil || out.String() != want {
+		t.Errorf("got %v and\n%swant\n%s", err, out, want)
+	}
+}
+
+func TestSARIF(t *testing.T) {
+	s, out, findings := awkward(t)
+	if err := SARIF(s, findings, Run{}); err != nil {
+		t.Fatal(err)
+	}
+	var log sarif.Log
+	if err := json.Unmarshal([]byte(out.String()), &log); err != nil {
+		t.Fatal(err)
+	}
+	result := log.Runs[0].Results[0]
+	if want := `fns\[i\](0) and T{{}} wait 100%`; !strings.HasPrefix(result.Message.Text, want) {
+		t.Errorf("the message is %q, want it to start with %q", result.Message.Text, want)
+	}
+	want := sarif.PhysicalLocation{
+		ArtifactLocation: sarif.ArtifactLocation{URI: "a%20b,%C3%A9%25.go", URIBaseID: sourceRoot},
+		Region:           sarif.Region{StartLine: 2, StartColumn: 12, EndLine: 2, EndColumn: 17},
+	}
+	if got := result.Locations[0].PhysicalLocation; got != want {
+		t.Errorf("the location is %+v, want %+v", got, want)
+	}
+	if got := result.Fixes[0].ArtifactChanges[0].Replacements[0].DeletedRegion; got != (sarif.Region{StartLine: 2, StartColumn: 19, EndLine: 2, EndColumn: 19}) {
+		t.Errorf("the fix replaces %+v", got)
+	}
+	if len(result.RelatedLocations) != 2 {
+		t.Errorf("got %d related locations for 2 reasons", len(result.RelatedLocations))
+	}
+}
