@@ -26,6 +26,7 @@ type command func(ctx context.Context, c *console, args []string) (found bool, e
 
 var subcommands = map[string]command{
 	"explain": runExplain,
+	"repro":   runRepro,
 	"version": runVersion,
 	"help":    runHelp,
 }

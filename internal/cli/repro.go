@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/internal/repro"
+	"gmplint.example/gmplint/internal/repro/lab"
+)
+
+const reproUsage = `usage: gmplint repro [flags] [packages | FILE:LINE...]
+
+Prove findings by running the flagged code in a sandbox, beside a control.
+FILE:LINE may name any loop or go statement, flagged or not. The verdict is
+confirmed, refuted or inconclusive; the exit status is 1 if one is confirmed.`
+
+func runRepro(ctx context.Context, c *console, args []string) (bool, error) {
+	flags := flag.NewFlagSet("gmplint repro", flag.ContinueOnError)
+	scope := scopeFlags(flags)
+	format := formatFlag(flags, "text", "json")
+	keep := flags.String("o", "", "keep the harnesses in `DIR`")
+	operands, err := c.parse(flags, reproUsage, args)
+	if err != nil {
+		return false, err
+	}
+	sites, err := c.reproSites(ctx, scope, operands)
+	if err != nil {
+		return false, err
+	}
+
+	write := repro.WriteText
+	if *format == "json" {
+		write = repro.WriteJSON
+	}
+	var (
+		verdicts = map[lab.Verdict]int{}
+		done     int
+		writeErr error
+		progress = c.stderr.Progress("running")
+	)
+	progress.Update(0, max(1, len(sites)))
+	cfg := repro.Config{Config: lab.Config{Tags: scope.tags, Target: scope.target}, Keep: *keep}
+	err = repro.Prove(ctx, cfg, sites, func(proof repro.Proof) {
+		progress.Clear()
+		if writeErr == nil {
+			writeErr = write(c.stdout, proof)
+		}
+		verdicts[proof.Verdict]++
+		done++
+		progress.Update(done, len(sites))
+	})
+	progress.Clear()
+	if *format == "text" && err == nil && writeErr == nil {
+		writeErr = repro.WriteSummary(c.stdout, verdicts)
+	}
+	return verdicts[lab.Confirmed] > 0, errors.Join(err, writeErr)
+}
+
+// reproSites returns the findings of packages, or the sites at positions.
+// A line with no site gets one that belongs to no check.
+func (c *console) reproSites(ctx context.Context, s *scope, operands []string) ([]site.Site, error) {
+	var positions []position
+	for _, operand := range operands {
+		if p, ok := parsePosition(operand); ok && !slices.Contains(positions, p) {
+			positions = append(positions, p)
+		}
+	}
+	if len(positions) == 0 {
+		return c.findings(ctx, s, operands)
+	}
+	if i := slices.IndexFunc(operands, func(operand string) bool { return !positionSyntax.MatchString(operand) }); i >= 0 {
+		return nil, fmt.Errorf("%s is not of the form FILE:LINE: give either packages or positions", operands[i])
+	}
+	found, err := c.sitesAt(ctx, s, positions)
+	if err != nil {
+		return nil, err
+	}
+	for i, p := range positions {
+		if len(found[i]) == 0 {
+			file, err := filepath.Abs(p.file)
+			if err != nil {
+				return nil, err
+			}
+			found[i] = []site.Site{{At: site.Span{File: file, Line: p.line}, Message: "no loop or go statement starts here"}}
+		}
+	}
+	return slices.Concat(found...), nil
+}

@@ -1,0 +1,4 @@
+package repro
+
+// kinds holds the experiment of each check.
+var kinds = map[string]kind{}

@@ -1,0 +1,84 @@
+package lab
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// adHoc is the import path of a package that was named by its files.
+const adHoc = "command-line-arguments"
+
+// A Listing is what go list says about a package. File names are relative to Dir.
+type Listing struct {
+	ImportPath, Name, Dir     string
+	Standard                  bool
+	Module                    *Module
+	GoFiles, CgoFiles         []string
+	TestGoFiles, XTestGoFiles []string
+	Deps                      []string
+}
+
+// A Module is what go list says about a module.
+type Module struct {
+	Path, Dir, GoMod string
+	Main             bool
+}
+
+const listingFields = "-json=ImportPath,Name,Dir,Standard,Module,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,Deps"
+
+// list describes the packages that match the patterns.
+func (l *Lab) list(ctx context.Context, patterns ...string) ([]*Listing, error) {
+	return l.listings.get(strings.Join(patterns, " "), func() ([]*Listing, error) {
+		output, err := l.goCommand(ctx, slices.Concat([]string{"list", "-e", listingFields}, l.buildFlags(), []string{"--"}, patterns)...)
+		if err != nil {
+			return nil, err
+		}
+		return decodeAll[Listing](output)
+	})
+}
+
+// mainModules returns the modules that the user works on, which are none outside a module.
+func (l *Lab) mainModules(ctx context.Context) ([]*Module, error) {
+	return l.modules.get("", func() ([]*Module, error) {
+		output, err := l.goCommand(ctx, "list", "-m", "-json")
+		if err != nil {
+			return nil, err
+		}
+		modules, err := decodeAll[Module](output)
+		return slices.DeleteFunc(modules, func(m *Module) bool { return m.Dir == "" }), err
+	})
+}
+
+// Importers returns the user's packages that depend on pkg, directly or not.
+func (l *Lab) Importers(ctx context.Context, pkg *Listing) ([]*Listing, error) {
+	if pkg.Name == "main" || pkg.ImportPath == adHoc {
+		return nil, nil
+	}
+	modules, err := l.mainModules(ctx)
+	if err != nil || len(modules) == 0 {
+		return nil, err
+	}
+	var patterns []string
+	for _, module := range modules {
+		patterns = append(patterns, filepath.Join(module.Dir, "..."))
+	}
+	all, err := l.list(ctx, patterns...)
+	return slices.DeleteFunc(slices.Clone(all), func(p *Listing) bool { return !slices.Contains(p.Deps, pkg.ImportPath) }), err
+}
+
+func decodeAll[T any](stream []byte) ([]*T, error) {
+	var values []*T
+	for decoder := json.NewDecoder(bytes.NewReader(stream)); decoder.More(); {
+		value := new(T)
+		if err := decoder.Decode(value); err != nil {
+			return nil, fmt.Errorf("reading go list: %w", err)
+		}
+		values = append(values, value)
+	}
+	return values, nil
+}

@@ -1,0 +1,57 @@
+package reach
+
+import (
+	"go/types"
+	"slices"
+	"strings"
+)
+
+// maxConstructorDepth stops constructors from asking for each other's results without end.
+const maxConstructorDepth = 3
+
+// construct assigns to a place the result of its type's constructor, and reports whether there is one.
+func (w *writer) construct(p place) bool {
+	named := namedBase(p.t)
+	if w.state.bare || p.depth > maxConstructorDepth || named == nil || named.Obj().Pkg() != w.source.Pkg.Types {
+		return false
+	}
+	fn, signature := w.constructor(named, p.t)
+	if fn == nil {
+		return false
+	}
+	name := fn.Name()
+	if fn.Signature().TypeParams().Len() > 0 {
+		name += w.typeArguments(slices.Collect(named.TypeArgs().Types()))
+	}
+	arguments := w.arguments(signature, p.depth+1)
+	w.line("%s%s = %s(%s)", p.expr, strings.Repeat(", _", signature.Results().Len()-1), name, arguments)
+	return true
+}
+
+// constructor returns the function of the package, with a name such as NewT,
+// that makes a want from the fewest arguments.
+func (w *writer) constructor(named *types.Named, want types.Type) (best *types.Func, instance *types.Signature) {
+	scope := w.source.Pkg.Types.Scope()
+	for _, name := range scope.Names() {
+		fn, ok := scope.Lookup(name).(*types.Func)
+		if lower := strings.ToLower(name); !ok || fn == w.target.object || !strings.HasPrefix(lower, "new") && !strings.HasPrefix(lower, "make") {
+			continue
+		}
+		signature := fn.Signature()
+		if count := signature.TypeParams().Len(); count > 0 {
+			if count != named.TypeArgs().Len() {
+				continue
+			}
+			instantiated, err := types.Instantiate(nil, signature, slices.Collect(named.TypeArgs().Types()), true)
+			if err != nil {
+				continue
+			}
+			signature = instantiated.(*types.Signature)
+		}
+		makes := signature.Results().Len() > 0 && types.Identical(signature.Results().At(0).Type(), want)
+		if makes && w.nameable(signature) && (best == nil || signature.Params().Len() < instance.Params().Len()) {
+			best, instance = fn, signature
+		}
+	}
+	return best, instance
+}

@@ -1,0 +1,311 @@
+package reach
+
+import (
+	"fmt"
+	"go/types"
+	"slices"
+	"strings"
+)
+
+const (
+	maxDepth    = 5 // of pointers and containers under an argument
+	plainLength = 4 // a power of two, for rings
+	plainNumber = 2 // a valid index, and more than one round of a counted loop
+)
+
+// A place is a variable, or a part of one, that is being given a usable value.
+type place struct {
+	expr  string
+	t     types.Type
+	slot  *types.Var // the variable or field that it is, or is an element or the target of
+	depth int
+
+	argument bool // it is passed, so its zero value is as arbitrary as any
+	built    bool // the package's own code has initialised it, and what it holds must stay
+	flipped  bool // the slot's flip has been applied further out
+}
+
+func (p place) part(expr string, t types.Type) place {
+	p.expr, p.t = expr, t
+	p.depth++
+	return p
+}
+
+func (w *writer) settingOf(p place) setting {
+	if s := w.state.settings[p.slot.Origin()]; s.kind != flip || !p.flipped {
+		return s
+	}
+	return setting{}
+}
+
+func (w *writer) note(p place, what string) {
+	if text := p.slot.Name() + " " + what; !slices.Contains(w.notes, text) {
+		w.notes = append(w.notes, text)
+	}
+}
+
+// fill writes the statements that make a place usable by the code under test, and apply the state's settings in it.
+func (w *writer) fill(p place) {
+	if p.depth > maxDepth || w.fillKnown(p) {
+		return
+	}
+	if content, ok := cellContent(p.t); ok {
+		w.fillCell(p, content)
+		return
+	}
+	switch t := p.t.Underlying().(type) {
+	case *types.Basic:
+		w.fillBasic(p, t)
+	case *types.Struct:
+		w.fillStruct(p, t)
+	case *types.Array:
+		w.fillElements(p, t.Elem())
+	default:
+		if w.nameable(p.t) {
+			w.fillReference(p)
+		}
+	}
+}
+
+// fillKnown handles the standard types whose values cannot be put together field by field.
+func (w *writer) fillKnown(p place) bool {
+	switch {
+	case isNamed(p.t, "context", "Context"):
+		// Background's Err is a leaf, which would make a safe loop hang.
+		ctx, cancel := w.local("ctx"), w.local("cancel")
+		w.line("%s, %s := %[3]s.WithCancel(%[3]s.Background())\n%[4]s = %[1]s", ctx, cancel, w.std("context"), p.expr)
+		if w.settingOf(p).kind == flip {
+			w.line("%s()", cancel)
+			w.note(p, "cancelled")
+		} else {
+			w.line("_ = %s", cancel)
+		}
+	case isNamed(p.t, "io", "Writer"):
+		w.ifNil(p, func() { w.line("%s = new(%s.Buffer)", p.expr, w.std("bytes")) })
+	case isNamed(p.t, "io", "Reader"):
+		w.ifNil(p, func() { w.line(`%s = %s.NewReader(%[2]s.Repeat("line\n", 4096))`, p.expr, w.std("strings")) })
+	case isNamed(p.t, "sync", "Locker"):
+		w.ifNil(p, func() { w.line("%s = new(%s.Mutex)", p.expr, w.std("sync")) })
+	case isNamed(p.t, "time", "Time") && !p.built:
+		w.line("%s = %[2]s.Now().Add(%[2]s.Minute)", p.expr, w.std("time"))
+	case isPointerTo(p.t, "time", "Ticker"):
+		w.ifNil(p, func() { w.line("%s = %[2]s.NewTicker(%[2]s.Minute)", p.expr, w.std("time")) })
+	case isPointerTo(p.t, "time", "Timer"):
+		w.ifNil(p, func() { w.line("%s = %[2]s.NewTimer(%[2]s.Minute)", p.expr, w.std("time")) })
+	default:
+		return false
+	}
+	return true
+}
+
+func isPointerTo(t types.Type, path, name string) bool {
+	return deref(t) != t && isNamed(deref(t), path, name)
+}
+
+// ifNil guards what body writes, where the place may have a value already.
+func (w *writer) ifNil(p place, body func()) {
+	if p.built {
+		w.block(body, "if %s == nil", p.expr)
+	} else {
+		body()
+	}
+}
+
+func (w *writer) fillBasic(p place, t *types.Basic) {
+	setting := w.settingOf(p)
+	// An unset flag is the plain state of what a loop polls through a pointer or a field.
+	polledTarget := w.polled.has(p.slot) && (!p.argument || p.t != p.slot.Type())
+	switch {
+	case setting.kind == assign:
+		w.line("%s = %s", p.expr, setting.value)
+		w.note(p, "= "+setting.value)
+	case t.Kind() == types.UnsafePointer && setting.kind == flip:
+		w.line("%s = %s.Pointer(new([64]uintptr))", p.expr, w.std("unsafe"))
+		w.note(p, "not nil")
+	case p.built || polledTarget:
+	case isNamed(p.t, "time", "Duration"):
+		w.line("%s = %s.Millisecond", p.expr, w.std("time"))
+	case t.Info()&types.IsNumeric != 0 && p.argument:
+		w.line("%s = %d", p.expr, plainNumber)
+	case t.Info()&types.IsNumeric != 0 && w.inLoop.has(p.slot):
+		w.line("%s = 1", p.expr) // it may be the limit on spins, which no program leaves at zero
+	case t.Info()&types.IsString != 0 && p.argument:
+		w.line("%s = %q", p.expr, "x")
+	}
+}
+
+// fillCell handles atomics. One that is polled starts out unset, and any other pointer is made valid.
+func (w *writer) fillCell(p place, content types.Type) {
+	setting := w.settingOf(p)
+	_, isPointer := content.Underlying().(*types.Pointer)
+	switch {
+	case !w.nameable(content):
+	case !isPointer && setting.kind == assign:
+		w.line("%s.Store(%s)", p.expr, setting.value)
+		w.note(p, "= "+setting.value)
+	case isPointer && p.built && setting.kind == plain:
+		target := p.part(w.local(p.slot.Name()), content)
+		w.block(func() { w.fillTarget(target) }, "if %[1]s := %[2]s.Load(); %[1]s != nil", target.expr, p.expr)
+	case isPointer && (setting.kind != plain || !w.polled.has(p.slot)):
+		target := p.part(w.local(p.slot.Name()), content)
+		target.built, target.flipped, target.depth = false, true, target.depth+1
+		w.line("var %s %s", target.expr, w.typeText(content))
+		w.fill(target)
+		w.line("%s.Store(%s)", p.expr, target.expr)
+		if setting.kind == flip {
+			w.note(p, "not nil")
+		}
+	}
+}
+
+func (w *writer) fillStruct(p place, t *types.Struct) {
+	if w.settingOf(p).kind == lock && isLock(p.t) {
+		w.line("%s.Lock()", p.expr)
+		w.note(p, "locked")
+	}
+	if !p.built && p.argument {
+		p.built = w.construct(p)
+	}
+	for field := range t.Fields() {
+		if w.visible(field) && w.target.used.has(field) {
+			w.fill(place{expr: p.expr + "." + field.Name(), t: field.Type(), slot: field, depth: p.depth, built: p.built})
+		}
+	}
+}
+
+func (w *writer) fillElements(p place, element types.Type) {
+	index := w.local("i")
+	w.block(func() { w.fill(p.part(p.expr+"["+index+"]", element)) }, "for %s := range %s", index, p.expr)
+}
+
+// fillReference handles the types that can be nil.
+func (w *writer) fillReference(p place) {
+	flipped := w.settingOf(p).kind == flip
+	if _, isChannel := p.t.Underlying().(*types.Chan); flipped && !isChannel {
+		w.line("%s = nil", p.expr)
+		w.note(p, "= nil")
+		return
+	}
+	switch t := p.t.Underlying().(type) {
+	case *types.Pointer:
+		w.fillPointer(p, t)
+	case *types.Slice:
+		w.ifNil(p, func() { w.line("%s = make(%s, %d)", p.expr, w.typeText(p.t), plainLength) })
+		w.fillElements(p, t.Elem())
+	case *types.Map:
+		w.ifNil(p, func() { w.fillMap(p, t) })
+	case *types.Chan:
+		w.fillChannel(p, t, flipped)
+	case *types.Signature:
+		// A made-up function in the loop would decide whether the loop can be preempted.
+		if !w.inLoop.has(p.slot) {
+			w.ifNil(p, func() { w.line("%s = %s", p.expr, w.stub(t)) })
+		}
+	case *types.Interface:
+		w.ifNil(p, func() { w.fillInterface(p, t) })
+	}
+}
+
+func (w *writer) fillPointer(p place, t *types.Pointer) {
+	// Invariants of another package's struct are unknown, and a nil one fails more plainly.
+	if named := namedBase(t); named != nil && p.slot.IsField() && named.Obj().Pkg() != w.source.Pkg.Types && !w.inLoop.has(p.slot) {
+		return
+	}
+	p.depth++
+	w.ifNil(p, func() {
+		if w.construct(p) {
+			p.built = true
+		} else {
+			w.line("%s = new(%s)", p.expr, w.typeText(t.Elem()))
+		}
+	})
+	w.fillTarget(p)
+}
+
+// fillTarget fills what a valid pointer points to.
+func (w *writer) fillTarget(p place) {
+	target := p.part("(*"+p.expr+")", deref(p.t))
+	target.depth = p.depth
+	if _, isStruct := target.t.Underlying().(*types.Struct); isStruct && !isNamed(target.t, "time", "Time") {
+		target.expr, target.argument = p.expr, false
+	}
+	w.fill(target)
+}
+
+func (w *writer) fillMap(p place, t *types.Map) {
+	w.line("%s = make(%s)", p.expr, w.typeText(p.t))
+	key, ok := t.Key().Underlying().(*types.Basic)
+	if !ok || key.Info()&(types.IsNumeric|types.IsString) == 0 {
+		return
+	}
+	value := p.part(w.local("value"), t.Elem())
+	value.built = false
+	w.line("var %s %s", value.expr, w.typeText(t.Elem()))
+	w.fill(value)
+	for n := range plainNumber {
+		if key.Info()&types.IsString != 0 {
+			w.line("%s[\"%d\"] = %s", p.expr, n, value.expr)
+		} else {
+			w.line("%s[%d] = %s", p.expr, n, value.expr)
+		}
+	}
+}
+
+// fillChannel leaves a channel empty for a loop that is to wait, and gives other code something to receive.
+func (w *writer) fillChannel(p place, t *types.Chan, closed bool) {
+	p.built = p.built && !closed
+	w.ifNil(p, func() {
+		channel := w.local("channel")
+		w.line("%s := make(%s, %d)\n%s = %[1]s", channel, w.typeText(types.NewChan(types.SendRecv, t.Elem())), 4*plainLength, p.expr)
+		if signal, ok := t.Elem().Underlying().(*types.Struct); w.opts.Hold == nil && t.Dir() != types.SendOnly && (!ok || signal.NumFields() > 0) {
+			item := p.part(w.local("item"), t.Elem())
+			item.built = false
+			w.line("var %s %s", item.expr, w.typeText(t.Elem()))
+			w.fill(item)
+			w.line("%s", strings.Repeat(fmt.Sprintf("%s <- %s;", channel, item.expr), plainLength))
+			closed = t.Dir() == types.RecvOnly
+		}
+		if closed {
+			w.line("close(%s)", channel)
+			w.note(p, "closed")
+		}
+	})
+}
+
+// stub returns a function literal that returns zero values.
+func (w *writer) stub(t *types.Signature) string {
+	blank := func(tuple *types.Tuple) *types.Tuple {
+		var vars []*types.Var
+		for v := range tuple.Variables() {
+			vars = append(vars, types.NewParam(0, nil, "_", v.Type()))
+		}
+		return types.NewTuple(vars...)
+	}
+	// It yields, in case a loop does call it by another name.
+	signature := types.NewSignatureType(nil, nil, nil, blank(t.Params()), blank(t.Results()), t.Variadic())
+	return fmt.Sprintf("%s { %s.Gosched(); return }", w.typeText(signature), w.std("runtime"))
+}
+
+// fillInterface uses one of the package's own types: within the loop, only if there is no other.
+func (w *writer) fillInterface(p place, t *types.Interface) {
+	if t.Empty() {
+		if p.argument {
+			w.line("%s = %d", p.expr, plainNumber)
+		}
+		return
+	}
+	var candidates []types.Type
+	for _, candidate := range w.declaredTypes() {
+		if types.Implements(candidate, t) && (len(candidates) == 0 || candidates[len(candidates)-1] != deref(candidate)) {
+			candidates = append(candidates, candidate)
+		}
+	}
+	if len(candidates) == 0 || len(candidates) > 1 && w.inLoop.has(p.slot) || p.t == types.Universe.Lookup("error").Type() {
+		return
+	}
+	value := p.part(w.local(p.slot.Name()), candidates[0])
+	value.built, value.depth = false, value.depth+1
+	w.line("var %s %s", value.expr, w.typeText(value.t))
+	w.fill(value)
+	w.line("%s = %s", p.expr, value.expr)
+}

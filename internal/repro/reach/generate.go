@@ -1,0 +1,258 @@
+package reach
+
+import (
+	"fmt"
+	"go/ast"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ast/inspector"
+
+	"gmplint.example/gmplint/internal/repro/lab"
+)
+
+const (
+	maxStates       = 32 // for the function around the site
+	maxCallerStates = 8
+	repeats         = 100_000 // enough calls to fill a ring or use up a semaphore
+)
+
+// A generator writes calls of the functions around one site.
+type generator struct {
+	source  *lab.Source
+	opts    Options
+	bodies  map[types.Object]ast.Node
+	imports map[string]string // the name of each path, the same in every entry
+	closure bool              // the site is in a function literal
+
+	polled *survey // what the held loop's exit depends on
+	inLoop *survey // all that the held loop mentions
+}
+
+// A callee is something that the harness can name and call.
+type callee struct {
+	name     string
+	object   types.Object // a function, or a variable that holds one
+	path     string       // from the variable to the field that holds the function
+	variable *types.Signature
+	used     *survey
+}
+
+// A state is one variation on the plainest usable arguments.
+type state struct {
+	settings map[*types.Var]setting
+	repeat   bool // call again and again, so that the function takes its own lock or fills its own buffer
+	bare     bool // do without the package's constructors
+	fallback bool
+}
+
+func generate(source *lab.Source, at inspector.Cursor, callers []caller, opts Options) []lab.Entry {
+	if len(callers) == 0 {
+		return nil
+	}
+	g := &generator{source: source, opts: opts, bodies: funcBodies(source), imports: map[string]string{}}
+	for range at.Enclosing((*ast.FuncLit)(nil)) {
+		g.closure = true
+	}
+	g.surveyLoop(callers[0].syntax)
+
+	var entries []lab.Entry
+	tried := 0
+	for _, c := range callers {
+		if !c.typed || c.distance > maxCallerLevels || tried > maxCallers {
+			continue
+		}
+		target, ok := g.calleeOf(c.decl, at)
+		if !ok {
+			continue
+		}
+		target.used = g.survey(c.syntax, callers[0].syntax)
+		limit := maxStates
+		if tried++; tried > 1 {
+			limit = maxCallerStates
+		}
+		entries = append(entries, g.entries(target, limit)...)
+	}
+	return entries
+}
+
+func (g *generator) surveyLoop(declaration ast.Node) {
+	g.polled, g.inLoop = g.survey(), g.survey()
+	if g.opts.Hold == nil {
+		return
+	}
+	var polled []ast.Node
+	for _, span := range g.opts.Hold.Polled {
+		if cursor, ok := g.source.Node(span); ok {
+			polled = append(polled, cursor.Node())
+		}
+	}
+	g.polled, g.inLoop = g.survey(polled...), g.survey(g.opts.Hold.Loop)
+	g.polled.followLocals(declaration)
+	g.inLoop.followLocals(declaration)
+}
+
+// calleeOf returns the function that d declares, or the literal around the site that d's variable holds.
+func (g *generator) calleeOf(d *decl, at inspector.Cursor) (callee, bool) {
+	info := g.source.Pkg.TypesInfo
+	if fn, ok := d.syntax.(*ast.FuncDecl); ok {
+		callable := fn.Name.Name != "_" && (d.role == ordinary || d.role == niladic)
+		return callee{name: d.name, object: info.Defs[fn.Name]}, callable
+	}
+	var literal inspector.Cursor
+	for literal = range at.Enclosing((*ast.FuncLit)(nil)) {
+	}
+	if !g.closure {
+		return callee{}, false
+	}
+	path := ""
+	for parent := range literal.Parent().Enclosing() {
+		switch n := parent.Node().(type) {
+		case *ast.CompositeLit, *ast.UnaryExpr:
+		case *ast.KeyValueExpr:
+			key := g.source.Text(n.Key)
+			if _, inStruct := deref(info.TypeOf(parent.Parent().Node().(ast.Expr))).Underlying().(*types.Struct); inStruct {
+				path = "." + key + path
+			} else {
+				path = "[" + key + "]" + path
+			}
+		case *ast.ValueSpec:
+			signature := info.TypeOf(literal.Node().(ast.Expr)).(*types.Signature)
+			return callee{name: d.name + path, object: info.Defs[n.Names[0]], path: path, variable: signature}, n == d.syntax && len(n.Names) == 1
+		default:
+			return callee{}, false
+		}
+	}
+	return callee{}, false
+}
+
+// entries returns the distinct calls of a function, up to a limit.
+func (g *generator) entries(target callee, limit int) []lab.Entry {
+	var entries []lab.Entry
+	for _, st := range g.states(target) {
+		entry, ok := g.newWriter(target, st).entry()
+		if ok && len(entries) < limit && !slices.ContainsFunc(entries, func(e lab.Entry) bool { return e.Body == entry.Body }) {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
+// states returns the variations worth trying, likeliest first. Only what the
+// loop polls is varied freely: other state in the loop, such as a limit on its
+// spins, could make a loop hang that never does in the program.
+func (g *generator) states(target callee) []state {
+	if g.opts.Hold == nil {
+		return []state{{}, {bare: true, fallback: true}}
+	}
+	holding := []state{{}, {repeat: true}}
+	together := map[*types.Var]setting{}
+	for round := range maxSettings {
+		for _, v := range g.polled.vars {
+			if options := g.settings(v); round < len(options) {
+				holding = append(holding, state{settings: map[*types.Var]setting{v: options[round]}})
+				if round == 0 && options[0].kind == assign {
+					together[v] = options[0]
+				}
+			}
+		}
+		if round == 0 {
+			holding = append(holding, state{settings: together})
+		}
+	}
+	states := slices.Clone(holding)
+	for _, st := range holding[:min(len(holding), maxCallerStates)] {
+		st.bare, st.fallback = true, true
+		states = append(states, st)
+	}
+	// What the loop does not mention may guard the way to it.
+	for _, v := range target.used.vars {
+		if options := g.settings(v); len(options) > 0 && options[0].kind == assign && !g.inLoop.has(v) {
+			states = append(states, state{settings: map[*types.Var]setting{v: options[0]}, fallback: true})
+		}
+	}
+	return states
+}
+
+// entry writes the call, and reports whether it could.
+func (w *writer) entry() (lab.Entry, bool) {
+	function, signature, ok := w.function()
+	if !ok {
+		return lab.Entry{}, false
+	}
+	for _, v := range w.target.used.vars {
+		if v.Kind() == types.PackageVar && v.Pkg() == w.source.Pkg.Types && v != w.target.object {
+			w.fill(place{expr: v.Name(), t: v.Type(), slot: v, built: true})
+		}
+	}
+	arguments := w.arguments(signature, 0)
+	if !w.opts.Inline && w.opts.Hold != nil && w.target.variable == nil {
+		call := w.local("call")
+		w.line("%s := %s", call, function)
+		w.line("_ = &%s // keeps the compiler from inlining it here", call)
+		function = call
+	}
+	call := fmt.Sprintf("%s(%s)", function, arguments)
+
+	// A closure that the function returns may be the one that holds the site.
+	if results := signature.Results(); w.closure && results.Len() > 0 {
+		if inner, ok := results.At(0).Type().Underlying().(*types.Signature); ok {
+			result := w.local("result")
+			w.line("%s%s := %s", result, strings.Repeat(", _", results.Len()-1), call)
+			call = fmt.Sprintf("%s(%s)", result, w.arguments(inner, 0))
+		}
+	}
+	if w.state.repeat {
+		w.line("for %[1]s := 0; %[1]s < %d; %[1]s++ {\n%[3]s\n}", w.local("i"), repeats, call)
+		w.notes = append(w.notes, "called again and again")
+	} else {
+		w.line("%s", call)
+	}
+	description := w.target.name
+	if arguments != "" {
+		description += " with generated arguments"
+	}
+	return lab.Entry{
+		Description: strings.Join(append([]string{description}, w.notes...), ", "),
+		Fallback:    w.state.fallback,
+		Body:        strings.TrimSpace(w.body.String()),
+		Imports:     w.needed,
+	}, !w.failed
+}
+
+// function returns an expression for the callee and its type, in which a receiver is the first parameter.
+func (w *writer) function() (string, *types.Signature, bool) {
+	fn, ok := w.target.object.(*types.Func)
+	if !ok {
+		return w.target.object.Name() + w.target.path, w.target.variable, true
+	}
+	signature := fn.Signature()
+	if signature.Recv() == nil {
+		if signature.TypeParams().Len() == 0 {
+			return fn.Name(), signature, true
+		}
+		instance, arguments := w.instantiate(signature, signature.TypeParams())
+		if instance == nil {
+			return "", nil, false
+		}
+		return fn.Name() + w.typeArguments(arguments), instance.(*types.Signature), true
+	}
+
+	named := namedBase(signature.Recv().Type()).Origin()
+	var receiver types.Type = named
+	if named.TypeParams().Len() > 0 {
+		if receiver, _ = w.instantiate(named, named.TypeParams()); receiver == nil {
+			return "", nil, false
+		}
+	}
+	if _, byPointer := signature.Recv().Type().(*types.Pointer); byPointer {
+		receiver = types.NewPointer(receiver)
+	}
+	method, _, _ := types.LookupFieldOrMethod(receiver, false, fn.Pkg(), fn.Name())
+	instance := method.(*types.Func).Signature()
+	first := types.NewParam(0, fn.Pkg(), signature.Recv().Name(), receiver)
+	w.aliases[first] = signature.Recv()
+	parameters := types.NewTuple(append([]*types.Var{first}, slices.Collect(instance.Params().Variables())...)...)
+	return fmt.Sprintf("(%s).%s", w.typeText(receiver), fn.Name()), types.NewSignatureType(nil, nil, nil, parameters, instance.Results(), instance.Variadic()), true
+}

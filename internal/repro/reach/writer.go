@@ -1,0 +1,127 @@
+package reach
+
+import (
+	"cmp"
+	"fmt"
+	"go/types"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gmplint.example/gmplint/internal/repro/lab"
+)
+
+// A writer produces the statements of one entry.
+type writer struct {
+	*generator
+	target callee
+	state  state
+
+	body    strings.Builder
+	notes   []string // the settings that took effect
+	needed  []lab.Import
+	locals  map[string]bool
+	aliases map[*types.Var]*types.Var // the declared variable that a made-up parameter stands for
+	failed  bool
+}
+
+func (g *generator) newWriter(target callee, st state) *writer {
+	return &writer{generator: g, target: target, state: st, locals: map[string]bool{"t": true}, aliases: map[*types.Var]*types.Var{}}
+}
+
+func (w *writer) line(format string, args ...any) { fmt.Fprintf(&w.body, format+"\n", args...) }
+
+// block writes what body writes between an opening line and a brace, or nothing if body writes nothing.
+func (w *writer) block(body func(), format string, args ...any) {
+	before := w.body.String()
+	w.body.Reset()
+	body()
+	inside := w.body.String()
+	w.body.Reset()
+	w.body.WriteString(before)
+	if inside != "" {
+		w.line(format+" {\n%s}", append(args, inside)...)
+	}
+}
+
+// unused returns a variant of a name that is not taken.
+func (g *generator) unused(name string, taken func(string) bool) string {
+	for n, variant := 2, name; ; n++ {
+		if g.source.Pkg.Types.Scope().Lookup(variant) == nil && types.Universe.Lookup(variant) == nil && !taken(variant) {
+			return variant
+		}
+		variant = name + strconv.Itoa(n)
+	}
+}
+
+// harnessImports are the packages that generated values may need, beyond the user's.
+var harnessImports = []string{"bytes", "context", "runtime", "strings", "sync", "testing", "time", "unsafe"}
+
+// local reserves the name of a variable that hides nothing.
+func (w *writer) local(name string) string {
+	if name == "" || name == "_" {
+		name = "arg"
+	}
+	name = w.unused(name, func(name string) bool {
+		return w.locals[name] || slices.Contains(harnessImports, name) ||
+			slices.ContainsFunc(w.source.Pkg.Types.Imports(), func(p *types.Package) bool { return p.Name() == name })
+	})
+	w.locals[name] = true
+	return name
+}
+
+// use imports a package and returns its name.
+func (w *writer) use(importPath, name string) string {
+	if w.imports[importPath] == "" {
+		w.imports[importPath] = w.unused(name, func(name string) bool {
+			for _, other := range w.imports {
+				if other == name {
+					return true
+				}
+			}
+			return w.locals[name]
+		})
+	}
+	needed := lab.Import{Name: w.imports[importPath], Path: importPath}
+	if !slices.Contains(w.needed, needed) {
+		w.needed = append(w.needed, needed)
+	}
+	return needed.Name
+}
+
+func (w *writer) std(importPath string) string { return w.use(importPath, path.Base(importPath)) }
+
+// typeText imports what the text needs, so the text must be written.
+func (w *writer) typeText(t types.Type) string {
+	w.failed = w.failed || !w.nameable(t)
+	return types.TypeString(t, func(pkg *types.Package) string {
+		if pkg == w.source.Pkg.Types {
+			return ""
+		}
+		return w.use(pkg.Path(), pkg.Name())
+	})
+}
+
+// arguments declares a variable for each parameter and returns the list of them.
+func (w *writer) arguments(signature *types.Signature, depth int) string {
+	var list []string
+	for parameter := range signature.Params().Variables() {
+		if w.source.Tests != lab.NoTests && (isNamed(deref(parameter.Type()), "testing", "T") || isNamed(parameter.Type(), "testing", "TB")) {
+			list = append(list, "t")
+			continue
+		}
+		name := w.local(parameter.Name())
+		w.line("var %s %s", name, w.typeText(parameter.Type()))
+		w.fill(place{expr: name, t: parameter.Type(), slot: cmp.Or(w.aliases[parameter], parameter), depth: depth, argument: true})
+		list = append(list, name)
+	}
+	if signature.Variadic() && depth > 0 {
+		// A constructor's options are best left out.
+		w.line("_ = %s", list[len(list)-1])
+		list = list[:len(list)-1]
+	} else if signature.Variadic() {
+		list[len(list)-1] += "..."
+	}
+	return strings.Join(list, ", ")
+}

@@ -1,0 +1,65 @@
+package trial
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Record is what one run did.
+type Record struct {
+	End    Ending
+	Status int // the exit status, if End is Exited
+	CPU    time.Duration
+	Beats  int
+	Events []Event // in order, without the beats
+	Output string  // the end of all else that it printed
+	Dump   *Dump   // of a hung run, if the system can produce one
+}
+
+// An Event is one line of the form "gmplint: NAME DETAIL".
+type Event struct {
+	Name, Detail string
+	Beat         int // how many beats came before it
+}
+
+// Count returns the number of events with that name.
+func (r *Record) Count(name string) int {
+	count := 0
+	for _, event := range r.Events {
+		if event.Name == name {
+			count++
+		}
+	}
+	return count
+}
+
+// Last returns the latest event that has one of the names.
+func (r *Record) Last(names ...string) (Event, bool) {
+	for _, event := range slices.Backward(r.Events) {
+		if slices.Contains(names, event.Name) {
+			return event, true
+		}
+	}
+	return Event{}, false
+}
+
+// Failed reports whether the run showed the hazard that spec describes.
+func (r *Record) Failed(spec Spec) bool {
+	return r.End == Hung || r.Count(spec.Hazard) > 0 || r.Count(spec.Begin) > r.Count(spec.End)
+}
+
+// Complaint returns the line of output that best explains a failed process: its panic, or else its last words.
+func (r *Record) Complaint() string {
+	last := ""
+	for line := range strings.Lines(r.Output) {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ") {
+			return line
+		}
+		if line != "" && line != "FAIL" {
+			last = line
+		}
+	}
+	return last
+}

@@ -1,0 +1,152 @@
+// Package trial runs a harness once, inside the sandbox, and records what it did.
+//
+// A harness reports by printing lines that start with "gmplint:". The package
+// is copied into every saved harness, so it imports only the sandbox and the
+// standard library.
+package trial
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"gmplint.example/gmplint/internal/repro/sandbox"
+)
+
+// A Spec says how to run a harness and when to stop it.
+type Spec struct {
+	Entry   int           // which of the harness's entries to call
+	Env     []string      `json:",omitempty"`
+	Timeout time.Duration `json:",omitempty"` // by the clock, so it never counts as a hang
+	Until   []string      `json:",omitempty"` // events that end the run
+
+	// HangCPU, if set, ends the run as Hung once the process has used that much
+	// CPU time since its last Beat. A busy machine gives it less CPU, not more.
+	HangCPU time.Duration `json:",omitempty"`
+
+	// A run fails if it hangs, reports Hazard, or reports Begin more often than End.
+	Hazard, Begin, End string `json:",omitempty"`
+}
+
+// Beat is the event by which a harness shows that its scheduler still works.
+const Beat = "beat"
+
+// An Ending says how a run came to its end.
+type Ending int
+
+const (
+	Exited   Ending = iota // by itself; see Record.Status
+	Stopped                // at one of the events in Spec.Until
+	Hung                   // see Spec.HangCPU
+	TimedOut               // see Spec.Timeout
+)
+
+const (
+	defaultTimeout = 30 * time.Second
+	pollInterval   = 5 * time.Millisecond
+	dumpTimeout    = 5 * time.Second
+	attempts       = 3
+)
+
+// TestName returns the name of the test function that calls an entry.
+func TestName(entry int) string { return fmt.Sprintf("TestGmplintEntry%d", entry) }
+
+// A Program is a built harness.
+type Program struct {
+	Command []string // starts the test binary
+	WorkDir string   // read-only; if empty, each run works in its own new folder
+}
+
+// inherited are the only variables that a harness gets from the user: those that finding a library can depend on.
+var inherited = []string{"PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"}
+
+// Run runs a program as spec says.
+func Run(ctx context.Context, program Program, spec Spec) (*Record, error) {
+	for range attempts {
+		record, err := attempt(ctx, program, spec)
+		if record != nil || err != nil {
+			return record, err
+		}
+	}
+	return nil, fmt.Errorf("the harness kept stalling for about %v and then going on", spec.HangCPU)
+}
+
+// attempt returns no record if a beat overtook the decision that the run hung.
+func attempt(ctx context.Context, program Program, spec Spec) (*Record, error) {
+	dir, err := os.MkdirTemp("", "gmplint-run-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+
+	env := slices.Clone(spec.Env)
+	for _, name := range inherited {
+		env = append(env, name+"="+os.Getenv(name))
+	}
+	log := newLog(spec.Until)
+	process, err := sandbox.Start(ctx, sandbox.Command{
+		Path:    program.Command[0],
+		Args:    slices.Concat(program.Command[1:], []string{"-test.run=^" + TestName(spec.Entry) + "$"}),
+		Env:     env,
+		WorkDir: program.WorkDir,
+		Dir:     dir,
+		Output:  log,
+	})
+	if err != nil {
+		return nil, err
+	}
+	end, beats := watch(process, log, spec)
+	if end == Hung {
+		process.Quit()
+		select {
+		case <-process.Done():
+		case <-time.After(dumpTimeout):
+		}
+	}
+	process.Kill()
+	status, cpu, err := process.Wait()
+	if err != nil {
+		return nil, err
+	}
+	if end == Hung && log.beats.Load() != beats {
+		return nil, nil
+	}
+	return log.record(end, status, cpu), nil
+}
+
+// watch waits for a reason to end the run, and returns it with the number of beats until then.
+func watch(process *sandbox.Process, log *log, spec Spec) (Ending, int64) {
+	timeout := time.After(cmp.Or(spec.Timeout, defaultTimeout))
+	poll := time.NewTicker(pollInterval)
+	defer poll.Stop()
+
+	var (
+		beats   int64
+		beatCPU time.Duration
+		beatAt  time.Time
+	)
+	for {
+		select {
+		case <-process.Done():
+			return Exited, beats
+		case <-log.stop:
+			return Stopped, beats
+		case <-timeout:
+			return TimedOut, beats
+		case <-poll.C:
+		}
+		if spec.HangCPU == 0 {
+			continue
+		}
+		if latest := log.beats.Load(); latest != beats {
+			beats, beatCPU, beatAt = latest, process.CPU(), time.Now()
+		}
+		// Many threads can use the whole budget before one time slice is over, hence the clock.
+		if beats > 0 && process.CPU()-beatCPU >= spec.HangCPU && time.Since(beatAt) >= spec.HangCPU {
+			return Hung, beats
+		}
+	}
+}
