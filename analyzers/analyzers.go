@@ -3,6 +3,10 @@ package analyzers
 
 import (
 	"golang.org/x/tools/go/analysis"
+
+	"gmplint.example/gmplint/analyzers/busywait"
+	"gmplint.example/gmplint/analyzers/nosplitloop"
+	"gmplint.example/gmplint/analyzers/tightloop"
 )
 
 // A Check is an analyzer whose result is a *site.Result.
@@ -12,4 +16,8 @@ type Check struct {
 }
 
 // All lists the checks in the order of the manual.
-var All = []Check{}
+var All = []Check{
+	{Analyzer: tightloop.Analyzer},
+	{Analyzer: nosplitloop.Analyzer},
+	{Analyzer: busywait.Analyzer},
+}

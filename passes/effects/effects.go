@@ -1,0 +1,147 @@
+// Package effects tells importers what a function does on the paths that have
+// no preemption point, so that a loop can be followed through its calls.
+package effects
+
+import (
+	"fmt"
+	"go/ast"
+	"go/types"
+	"reflect"
+	"sync"
+
+	"golang.org/x/tools/go/analysis"
+
+	"gmplint.example/gmplint/passes/bodies"
+	"gmplint.example/gmplint/passes/contain"
+	"gmplint.example/gmplint/passes/internal/knowledge"
+	"gmplint.example/gmplint/passes/internal/steady"
+	"gmplint.example/gmplint/passes/internal/walk"
+	"gmplint.example/gmplint/passes/preempt"
+)
+
+// Analyzer computes a *Result.
+var Analyzer = &analysis.Analyzer{
+	Name:       "gmpeffects",
+	Doc:        "summarise the functions that can run without a preemption point",
+	Requires:   []*analysis.Analyzer{contain.Analyzer, preempt.Analyzer},
+	FactTypes:  []analysis.Fact{new(fact)},
+	ResultType: reflect.TypeFor[*Result](),
+	Run:        run,
+}
+
+type fact struct {
+	Effect walk.Effect
+	Spins  steady.Ending // of a loop that is inlined with the function
+}
+
+func (*fact) AFact() {}
+
+func (f *fact) String() string {
+	return fmt.Sprintf("touch %d, pin %d, spins %d, summary %t", f.Effect.Touch, f.Effect.Pin, f.Spins, f.Effect.Summary != nil)
+}
+
+// A Result answers questions about one package. It is safe for concurrent use.
+type Result struct {
+	pass     *analysis.Pass
+	compiler *preempt.Result
+	decls    map[*types.Func]*ast.FuncDecl // those whose bodies facts may rest on
+	pins     map[*types.Func]int
+
+	mu      sync.Mutex
+	touches map[*types.Func]walk.Touch
+}
+
+// Effect describes a function of any package. Only an imported one has a summary.
+func (r *Result) Effect(fn *types.Func) walk.Effect {
+	if fn = fn.Origin(); fn.Pkg() != r.pass.Pkg {
+		effect := r.imported(fn).Effect
+		if r.compiler.Func(fn).Assembly {
+			effect.Touch = walk.Synchronises
+		}
+		return effect
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return walk.Effect{Touch: r.touch(fn), Pin: r.pins[fn]}
+}
+
+// Spins says what ends the tight loop that an imported function brings along
+// when it is inlined. It is [steady.Itself] if there is none.
+func (r *Result) Spins(fn *types.Func) steady.Ending { return r.imported(fn.Origin()).Spins }
+
+// Pin returns +1 if a call of fn leaves the goroutine pinned, -1 if it unpins it, and else 0.
+func (r *Result) Pin(fn *types.Func) int {
+	if fn = fn.Origin(); fn.Pkg() == r.pass.Pkg {
+		return r.pins[fn]
+	}
+	return r.imported(fn).Effect.Pin
+}
+
+func (r *Result) imported(fn *types.Func) fact {
+	var f fact
+	if fn.Pkg() != nil && fn.Pkg() != r.pass.Pkg {
+		r.pass.ImportObjectFact(fn, &f)
+	}
+	return f
+}
+
+// MayRunUnchecked reports whether some call of fn can return without a preemption point.
+func (r *Result) MayRunUnchecked(fn *types.Func) bool {
+	compiled := r.compiler.Func(fn)
+	return compiled.Points != preempt.Always && (compiled.Inlinable == preempt.Yes || compiled.StackCheck == preempt.No)
+}
+
+func run(pass *analysis.Pass) (any, error) {
+	r := &Result{
+		pass: pass, compiler: pass.ResultOf[preempt.Analyzer].(*preempt.Result),
+		decls: make(map[*types.Func]*ast.FuncDecl), pins: make(map[*types.Func]int), touches: make(map[*types.Func]walk.Touch),
+	}
+	foreign := bodies.Foreign(pass)
+	var exported []*types.Func
+	for _, file := range pass.Files {
+		for _, decl := range file.Decls {
+			decl, ok := decl.(*ast.FuncDecl)
+			if !ok || foreign && !bodies.Matters(decl) {
+				continue
+			}
+			if fn, ok := pass.TypesInfo.Defs[decl.Name].(*types.Func); ok && decl.Body != nil {
+				r.decls[fn] = decl
+				if fn.Exported() {
+					exported = append(exported, fn)
+				}
+			}
+		}
+	}
+	if knowledge.IsScheduler(pass.Pkg.Path()) {
+		return r, nil
+	}
+	r.findPins()
+	if pass.Pkg.Name() != "main" {
+		r.export(exported, foreign)
+	}
+	return r, nil
+}
+
+func (r *Result) export(exported []*types.Func, foreign bool) {
+	facts := make(map[*types.Func]*fact)
+	var detailed []*types.Func
+	for _, fn := range exported {
+		f := fact{Effect: walk.Effect{Pin: r.pins[fn]}}
+		if knowledge.AtomicOpOf(fn) == "" && r.MayRunUnchecked(fn) {
+			f.Effect.Touch = r.touch(fn)
+			// Of other people's code, only what synchronises is worth its SSA.
+			if !foreign || f.Effect.Touch == walk.Synchronises {
+				detailed = append(detailed, fn)
+			}
+		} else if f.Effect.Pin == 0 {
+			continue
+		}
+		facts[fn] = &f
+	}
+	r.summarise(detailed, facts)
+	for _, fn := range exported {
+		if f := facts[fn]; f != nil && *f != (fact{}) {
+			r.pass.ExportObjectFact(fn, f)
+		}
+	}
+}

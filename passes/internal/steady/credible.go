@@ -1,0 +1,181 @@
+package steady
+
+import (
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/internal/term"
+	"gmplint.example/gmplint/passes/internal/walk"
+)
+
+// credible reports whether the state in which the loop spins is one that the
+// program can be expected to reach. The search knows nothing of the program's
+// invariants, so it finds states that no run has.
+func (j Judge) credible(s *search, spin *Spin) bool {
+	if j.fallsOffDispatch(s, spin) || s.guessesAssignedValue(spin) || slices.ContainsFunc(spin.Deciding, validatesSearch) {
+		return false
+	}
+	if slices.ContainsFunc(spin.Awaited, (*term.Term).IsAtomic) {
+		return true
+	}
+	// With plain data, a pass that gets nowhere is a wait only if it is the whole
+	// loop, or if one test, on something the loop leaves alone, stands between it
+	// and progress. A chain of tests is more likely to be exhaustive.
+	var gates []ssa.Instruction
+	for _, c := range spin.Deciding {
+		if c.Role != walk.Gate {
+			continue
+		}
+		if s.changedByLoop(c.Term) && !spin.Witness.Locks {
+			return false
+		}
+		if !slices.Contains(gates, c.At) {
+			gates = append(gates, c.At)
+		}
+	}
+	return len(gates) <= 1 || spin.Witness.Locks || !s.canEnd()
+}
+
+// changedByLoop reports whether the loop itself can settle a test: it reads a
+// variable that the loop carries, or only memory that a pass writes.
+func (s *search) changedByLoop(test *term.Term) bool {
+	if slices.ContainsFunc(test.Parts(term.Symbol), func(symbol *term.Term) bool { return s.loop.Carried(symbol) != nil }) {
+		return true
+	}
+	loads := innermost(test.Parts(term.Load))
+	return len(loads) > 0 && !slices.ContainsFunc(loads, func(load *term.Term) bool {
+		return !slices.ContainsFunc(s.paths, func(path *walk.Path) bool {
+			return path.End == walk.Repeats && s.after(path, load) != load && s.after(path, load).Op != term.Const
+		})
+	})
+}
+
+// fallsOffDispatch reports whether the witness matches no case of a switch, or
+// of a chain of comparisons, whose cases are probably all that can occur.
+func (j Judge) fallsOffDispatch(s *search, spin *Spin) bool {
+	type dispatch struct {
+		cases []int64
+		gated bool
+	}
+	dispatches := make(map[*term.Term]dispatch)
+	for _, c := range spin.Witness.Conditions {
+		if c.Role == walk.Incidental || c.Term.Op != term.Not || c.Term.X.Op != term.Equal || c.Term.X.Y.Op != term.Const {
+			continue
+		}
+		subject := c.Term.X.X
+		d := dispatches[subject]
+		d.cases = append(d.cases, c.Term.X.Y.Int)
+		d.gated = d.gated || c.Role == walk.Gate && slices.Contains(spin.Deciding, c)
+		dispatches[subject] = d
+	}
+	for _, c := range spin.Witness.Conditions {
+		if c.Term.Op == term.Equal && c.Term.Y.Op == term.Const {
+			delete(dispatches, c.Term.X) // a later case matched
+		}
+	}
+	for subject, d := range dispatches {
+		if len(d.cases) < 2 || !d.gated || subject.Op == term.Load && subject.X.IsAtomic() && j.hasOtherState(spin, d.cases) {
+			continue
+		}
+		return true
+	}
+	return false
+}
+
+// hasOtherState reports whether an atomic variable can hold a value besides these.
+func (j Judge) hasOtherState(spin *Spin, cases []int64) bool {
+	states := []int64{0}
+	for _, read := range spin.Polled {
+		if j.Stored != nil {
+			states = append(states, j.Stored(read)...)
+		}
+	}
+	return slices.ContainsFunc(states, func(state int64) bool { return !slices.Contains(cases, state) })
+}
+
+// guessesAssignedValue reports whether the spin needs a value that the witness
+// assigns, in a branch, to fail the test once more. Such a branch is how a loop
+// ends ("found = node") or restarts ("node = head").
+func (s *search) guessesAssignedValue(spin *Spin) bool {
+	witness := spin.Witness
+	for _, c := range spin.Deciding {
+		next := s.after(witness, c.Term)
+		if next == c.Term || next.IsTrue() {
+			continue
+		}
+		for _, symbol := range c.Term.Parts(term.Symbol) {
+			phi, value := s.loop.Carried(symbol), witness.Next[symbol]
+			if phi == nil || value == symbol || value.Op == term.Const || !s.assignedInBranch(phi) {
+				continue
+			}
+			if base, _ := value.Split(); base == symbol {
+				continue
+			}
+			if value.Op != term.Load || !value.X.IsAtomic() || c.Term.Holds(term.Load) {
+				return true
+			}
+		}
+		for _, load := range c.Term.Parts(term.Load) {
+			if value := s.after(witness, load); value != load && !load.X.IsAtomic() && value.Op != term.Const && s.writtenInBranch(load) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (s *search) assignedInBranch(phi *ssa.Phi) bool {
+	var incoming ssa.Value
+	for i, pred := range phi.Block().Preds {
+		if !s.loop.Contains(pred) {
+			continue
+		}
+		merge, isMerge := phi.Edges[i].(*ssa.Phi)
+		if isMerge && merge.Comment == phi.Comment || incoming != nil && incoming != phi.Edges[i] {
+			return true
+		}
+		incoming = phi.Edges[i]
+	}
+	return false
+}
+
+func (s *search) writtenInBranch(load *term.Term) bool {
+	return slices.ContainsFunc(s.paths, func(path *walk.Path) bool {
+		return path.End == walk.Yields || path.End == walk.Repeats && s.after(path, load) == load
+	})
+}
+
+// validatesSearch reports whether a test checks what an inner loop found against
+// shared memory. The link between the two is lost when the loop is skipped.
+func validatesSearch(c walk.Condition) bool {
+	if !c.Term.Holds(term.Outcome) {
+		return false
+	}
+	if test := c.Term; test.Op == term.Not && test.X.Op == term.Equal && test.X.Y.Op != term.Const {
+		return true
+	}
+	return slices.ContainsFunc(c.Term.Parts(term.Load), func(load *term.Term) bool { return load.X.Root().Holds(term.Outcome) })
+}
+
+// Allows reports whether the spin is possible when each parameter for which
+// argument gives a constant has that value.
+func (spin *Spin) Allows(loop *walk.Loop, argument func(*ssa.Parameter) *ssa.Const) bool {
+	f := loop.Function()
+	tests := spin.Witness.Tests()
+	values := make(map[*term.Term]*term.Term)
+	for _, test := range tests {
+		for _, param := range test.Parts(term.Param) {
+			if param.Kind == term.Bool || param.Kind.IsInteger() {
+				if value := argument(f.SSA.Params[param.Int]); value != nil {
+					values[param] = f.Constant(value)
+				}
+			}
+		}
+	}
+	known := f.Terms.Rewriter(values, nil)
+	for i, test := range tests {
+		tests[i] = known.Rewrite(test)
+	}
+	return f.Terms.Consistent(tests...)
+}

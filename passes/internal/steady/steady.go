@@ -1,0 +1,244 @@
+// Package steady decides whether a loop can repeat for ever while its goroutine
+// runs alone. It looks for a set of conditions under which every pass stays in
+// the loop, lets no other goroutine run, and leaves the conditions true.
+package steady
+
+import (
+	"maps"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/internal/term"
+	"gmplint.example/gmplint/passes/internal/walk"
+)
+
+// An Ending says what ends a loop.
+type Ending uint8
+
+const (
+	Itself  Ending = iota // its own progress, for all that can be shown
+	ByOther               // a write by another goroutine
+	Never
+	Late // a constant count of HugeCount or more
+)
+
+// HugeCount is the number of passes that takes about a second at the least.
+const HugeCount = 1_000_000_000
+
+// A Spin is a way for a loop to keep its processor.
+type Spin struct {
+	Ending   Ending
+	Witness  *walk.Path        // one such pass
+	Paths    []*walk.Path      // every pass that can follow it
+	Polled   []ssa.Instruction // the reads and calls on which leaving depends
+	Awaited  []*term.Term      // the addresses that they read
+	Work     Work
+	Count    uint64           // when it ends late
+	Wraps    bool             // a counter never meets its bound
+	Deciding []walk.Condition // the witness's tests that keep it spinning
+}
+
+// A Judge holds what the search needs to know beyond the loop.
+type Judge struct {
+	// Stored returns the integer constants that the package passes to atomic
+	// operations on the variable that an instruction reads.
+	Stored func(read ssa.Instruction) []int64
+	// Accept, if set, lets the caller pass over a spin in favour of the next.
+	Accept func(*Spin) bool
+}
+
+// Find returns a way for the loop to spin, or nil.
+func (j Judge) Find(loop *walk.Loop) *Spin {
+	passes := loop.Passes()
+	if passes.Lost {
+		return nil
+	}
+	s := newSearch(loop)
+	for _, path := range passes.Paths {
+		if path.End != walk.Repeats {
+			continue
+		}
+		if spin := s.from(path); spin != nil && j.credible(s, spin) && (j.Accept == nil || j.Accept(spin)) {
+			return spin
+		}
+	}
+	return nil
+}
+
+type search struct {
+	loop     *walk.Loop
+	terms    *term.Table
+	paths    []*walk.Path
+	passes   map[*walk.Path]*term.Rewriter
+	counters map[*term.Term]counter
+	budget   int
+}
+
+// maxQueries bounds the work on a loop with many paths.
+const maxQueries = 20_000
+
+func newSearch(loop *walk.Loop) *search {
+	s := &search{
+		loop: loop, terms: loop.Function().Terms, paths: loop.Passes().Paths,
+		passes: make(map[*walk.Path]*term.Rewriter), budget: maxQueries,
+	}
+	s.counters = s.findCounters()
+	return s
+}
+
+// after restates t for the pass that follows path.
+func (s *search) after(path *walk.Path, t *term.Term) *term.Term {
+	pass := s.passes[path]
+	if pass == nil {
+		pass = s.terms.Rewriter(maps.Clone(path.Next), path.Memory)
+		s.passes[path] = pass
+	}
+	return pass.Rewrite(t)
+}
+
+// settlingPasses is how many passes a wait may need to reach its steady state:
+// one to load the flag, and one to pass it to the exit test.
+const settlingPasses = 2
+
+// from tries to show that the loop spins once it has taken path.
+func (s *search) from(path *walk.Path) *Spin {
+	spin := &Spin{Ending: Never, Witness: path}
+	var held, lasting []*term.Term
+	for _, c := range path.Conditions {
+		if count, ok := s.lasts(path, c.Term); ok {
+			lasting = append(lasting, c.Term)
+			if c.Role == walk.Exit {
+				spin.count(count)
+			}
+			continue
+		}
+		chain := []*term.Term{c.Term}
+		for range settlingPasses {
+			chain = append(chain, s.after(path, chain[len(chain)-1]))
+		}
+		last := s.after(path, chain[settlingPasses])
+		if last.Holds(term.Fresh) || !s.implies(chain, last) {
+			if c.Role == walk.Exit {
+				return nil
+			}
+			continue
+		}
+		for _, t := range chain {
+			if !t.IsTrue() && !t.Holds(term.Fresh) && !slices.Contains(held, t) {
+				held = append(held, t)
+			}
+		}
+	}
+	if !s.terms.Consistent(slices.Concat(held, lasting, path.Tests())...) {
+		return nil
+	}
+	held, spin.Paths = s.invariant(held, lasting)
+	if spin.Paths == nil || s.outrunsBounds(spin.Paths) {
+		return nil
+	}
+	s.describe(spin, held)
+	spin.Work = s.work(spin.Paths)
+	return spin
+}
+
+func (s *search) implies(known []*term.Term, t *term.Term) bool {
+	s.budget--
+	return s.terms.Implies(known, t)
+}
+
+// invariant drops conditions until every pass that the rest allow keeps them
+// true. It returns them with those passes, or nil if one of these does not repeat.
+func (s *search) invariant(held, lasting []*term.Term) ([]*term.Term, []*walk.Path) {
+	for {
+		var allowed []*walk.Path
+		for _, path := range s.paths {
+			s.budget--
+			// A callee's panic is for misuse, which is no way to end a loop.
+			if path.End == walk.Panics || !s.terms.Consistent(slices.Concat(held, lasting, path.Tests())...) {
+				continue
+			}
+			if path.End != walk.Repeats || s.budget < 0 {
+				return nil, nil
+			}
+			allowed = append(allowed, path)
+		}
+		kept := slices.Clone(held)
+		for _, path := range allowed {
+			known := slices.Concat(held, lasting, path.Tests())
+			kept = slices.DeleteFunc(kept, func(t *term.Term) bool { return !s.implies(known, s.after(path, t)) })
+		}
+		if len(kept) == len(held) {
+			return held, allowed
+		}
+		held = kept
+	}
+}
+
+// describe finds what another goroutine would have to change.
+func (s *search) describe(spin *Spin, held []*term.Term) {
+	var shared, plain []*term.Term
+	for _, c := range spin.Witness.Conditions {
+		if c.Role == walk.Incidental || !slices.Contains(held, c.Term) || !s.matters(spin, held, c) {
+			continue
+		}
+		spin.Deciding = append(spin.Deciding, c)
+		for _, t := range []*term.Term{c.Term, s.after(spin.Witness, c.Term)} {
+			for _, load := range t.Parts(term.Load) {
+				if load.X.IsAtomic() {
+					shared = append(shared, load)
+				} else if root := load.X.Root(); root.Op != term.Variable || term.Scope(root.Int) != term.Private {
+					plain = append(plain, load)
+				}
+			}
+		}
+	}
+	if len(shared) == 0 {
+		shared = innermost(plain)
+	}
+	for _, load := range shared {
+		if !slices.Contains(spin.Awaited, load.X) {
+			spin.Awaited = append(spin.Awaited, load.X)
+		}
+	}
+	for _, step := range spin.Witness.Steps {
+		if slices.ContainsFunc(step.Terms, func(t *term.Term) bool { return s.readsAny(t, spin.Awaited) }) {
+			spin.Polled = append(spin.Polled, step.Instr)
+		}
+	}
+	if len(spin.Awaited) > 0 && s.canEnd() {
+		spin.Ending = ByOther
+	}
+}
+
+func (s *search) readsAny(t *term.Term, addresses []*term.Term) bool {
+	return slices.ContainsFunc(t.Parts(term.Load), func(load *term.Term) bool { return slices.Contains(addresses, load.X) })
+}
+
+// innermost drops the loads that only fetch a pointer for another.
+func innermost(loads []*term.Term) []*term.Term {
+	return slices.DeleteFunc(slices.Clone(loads), func(load *term.Term) bool {
+		return slices.ContainsFunc(loads, func(other *term.Term) bool { return slices.Contains(other.X.Parts(term.Load), load) })
+	})
+}
+
+// matters reports whether the loop could do anything but spin were c false.
+func (s *search) matters(spin *Spin, held []*term.Term, c walk.Condition) bool {
+	if c.Role == walk.Exit {
+		return true
+	}
+	opposite := s.terms.Not(c.Term)
+	return slices.ContainsFunc(s.paths, func(path *walk.Path) bool {
+		if slices.Contains(spin.Paths, path) || path.End == walk.Panics || s.terms.Consistent(append(path.Tests(), c.Term)...) {
+			return false
+		}
+		return path.End != walk.Repeats || slices.ContainsFunc(held, func(t *term.Term) bool {
+			return t != c.Term && !s.implies(slices.Concat(path.Tests(), []*term.Term{t, opposite}), s.after(path, t))
+		})
+	})
+}
+
+// canEnd reports whether any pass leaves the loop or lets other goroutines run.
+func (s *search) canEnd() bool {
+	return slices.ContainsFunc(s.paths, func(path *walk.Path) bool { return path.End == walk.Leaves || path.End == walk.Yields })
+}

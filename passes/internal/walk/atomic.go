@@ -1,0 +1,57 @@
+package walk
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+
+	"gmplint.example/gmplint/passes/internal/knowledge"
+	"gmplint.example/gmplint/passes/internal/term"
+)
+
+// atomic follows an operation of sync/atomic on args[0].
+func (w *walker) atomic(op knowledge.AtomicOp, args []*term.Term, results *types.Tuple, step Step, p Path, then next) {
+	address, operand := args[0], args[len(args)-1]
+	address.MarkAtomic()
+	kind := operand.Kind
+	if op == knowledge.AtomicLoad {
+		kind = w.kind(results.At(0).Type())
+	}
+	old := w.Terms.Read(p.Memory, address, kind)
+	step.Terms = []*term.Term{old}
+	p = p.after(step)
+	switch op {
+	case knowledge.AtomicLoad:
+		then(p, old)
+	case knowledge.AtomicStore, knowledge.AtomicSwap:
+		then(p.writing(address, operand), old)
+	case knowledge.AtomicAdd:
+		sum := w.Terms.Binary(token.ADD, old, operand)
+		then(p.writing(address, sum), sum)
+	case knowledge.AtomicAnd:
+		then(p.writing(address, w.Terms.Binary(token.AND, old, operand)), old)
+	case knowledge.AtomicOr:
+		then(p.writing(address, w.Terms.Binary(token.OR, old, operand)), old)
+	case knowledge.AtomicCompareAndSwap:
+		matches := w.Terms.Equal(old, args[1])
+		if foundInPass(args[1], address) {
+			matches = w.Terms.Bool(true)
+		}
+		if p, ok := p.assuming(w.Terms, Gate, step.Instr, matches); ok {
+			then(p.writing(address, operand), w.Terms.Bool(true))
+		}
+		if p, ok := p.assuming(w.Terms, Gate, step.Instr, w.Terms.Not(matches)); ok {
+			then(p, w.Terms.Bool(false))
+		}
+	}
+}
+
+// foundInPass reports whether the expected value of a compare-and-swap comes
+// from a search or from another shared read. Lock-free code expects what it has
+// just seen there, by invariants that a single pass does not show.
+func foundInPass(expected, address *term.Term) bool {
+	return expected.Holds(term.Outcome) || expected.Holds(term.Fresh) ||
+		slices.ContainsFunc(expected.Parts(term.Load), func(load *term.Term) bool {
+			return load.X.IsAtomic() && load.X != address && !slices.Contains(address.Parts(term.Load), load)
+		})
+}

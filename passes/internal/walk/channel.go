@@ -1,0 +1,136 @@
+package walk
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+	"honnef.co/go/tools/go/types/typeutil"
+
+	"gmplint.example/gmplint/passes/internal/term"
+)
+
+// The fields that stand for what the runtime knows of a channel, a context or the time.
+const (
+	ChannelState = "(channel)"
+	TimerState   = "(timer)"
+	ContextState = "(context)"
+	ClockState   = "(clock)"
+)
+
+// The values of a channel's state.
+const (
+	channelIdle = iota
+	channelReady
+	ChannelClosed
+)
+
+func (w *walker) channelState(channel ssa.Value) *term.Term {
+	field := ChannelState
+	if t, ok := typeutil.CoreType(channel.Type()).(*types.Chan); ok && typeutil.IsTypeWithName(t.Elem(), "time.Time") {
+		field = TimerState
+	}
+	return w.state(w.value(channel), field)
+}
+
+func (w *walker) state(of *term.Term, field string) *term.Term {
+	address := w.Terms.Field(of, field)
+	address.MarkAtomic()
+	return address
+}
+
+// inState returns the test that a channel is in the given state.
+func (w *walker) inState(channel ssa.Value, state int64, p Path) *term.Term {
+	if w.value(channel).IsZero() {
+		return w.Terms.Bool(state == channelIdle)
+	}
+	current := w.Terms.Read(p.Memory, w.channelState(channel), term.Int8)
+	return w.Terms.Equal(current, w.Terms.Int(term.Int8, state))
+}
+
+// closable reports whether there is a sign that the channel gets closed: the
+// code tests for that, or closes it, or it is a context's.
+func (w *walker) closable(arrow token.Pos, tuple ssa.Value) bool {
+	testsOK := tuple != nil && slices.ContainsFunc(*tuple.Referrers(), func(use ssa.Instruction) bool {
+		extract, ok := use.(*ssa.Extract)
+		return ok && extract.Index == 1 && slices.ContainsFunc(*extract.Referrers(), func(use ssa.Instruction) bool {
+			_, debug := use.(*ssa.DebugRef)
+			return !debug
+		})
+	})
+	channel := w.ChannelSyntax(arrow)
+	return testsOK || channel != nil && w.engine.Package.Closed(channel)
+}
+
+func (w *walker) receive(instr *ssa.UnOp, p Path, then next) {
+	var tuple ssa.Value
+	if instr.CommaOk {
+		tuple = instr
+	}
+	closed := w.Terms.Bool(false)
+	if w.closable(instr.Pos(), tuple) {
+		closed = w.inState(instr.X, ChannelClosed, p)
+	}
+	if p, ok := p.assuming(w.Terms, Gate, instr, closed); ok {
+		then(p.after(Step{Instr: instr, Terms: []*term.Term{closed}}), w.zeros(instr.Type())...)
+	}
+	if p, ok := p.assuming(w.Terms, Gate, instr, w.Terms.Not(closed)); ok {
+		w.yield(p, instr, "a receive may block")
+	}
+}
+
+// choose follows the two ways in which a select can go on returning at once
+// while no other goroutine runs: by its default, or from a closed channel.
+func (w *walker) choose(instr *ssa.Select, p Path, then next) {
+	idle := make([]*term.Term, len(instr.States))
+	for i, arm := range instr.States {
+		idle[i] = w.inState(arm.Chan, channelIdle, p)
+	}
+	take := func(arm int, tests []*term.Term) {
+		if p, ok := p.assuming(w.Terms, Gate, instr, tests...); ok {
+			results := w.zeros(instr.Type())
+			results[0] = w.Terms.Int(results[0].Kind, int64(arm))
+			then(p.after(Step{Instr: instr, Terms: tests}), results...)
+		}
+	}
+	if !instr.Blocking {
+		take(-1, idle)
+	} else if p, ok := p.assuming(w.Terms, Gate, instr, idle...); ok {
+		w.yield(p, instr, "the select blocks until a channel is ready")
+	}
+	for i, arm := range instr.States {
+		if arm.Dir == types.RecvOnly && w.closable(arm.Pos, w.okOf(instr, arm)) {
+			tests := slices.Clone(idle)
+			tests[i] = w.inState(arm.Chan, ChannelClosed, p)
+			take(i, tests)
+		}
+		if p, ok := p.assuming(w.Terms, Gate, instr, w.inState(arm.Chan, channelReady, p)); ok {
+			w.yield(p, instr, "the select passes a value")
+		}
+	}
+}
+
+// okOf returns the select if the arm is one that takes the second result of its receive.
+func (w *walker) okOf(instr *ssa.Select, arm *ssa.SelectState) ssa.Value {
+	var takesOK bool
+	ast.Inspect(w.SSA.Syntax(), func(node ast.Node) bool {
+		if assign, ok := node.(*ast.AssignStmt); ok && len(assign.Lhs) == 2 && assign.Rhs[0].Pos() == arm.Pos {
+			takesOK = true
+		}
+		return node != nil && node.Pos() <= arm.Pos && arm.Pos < node.End()
+	})
+	if takesOK {
+		return instr
+	}
+	return nil
+}
+
+func (w *walker) zeros(t types.Type) []*term.Term {
+	results := w.unknowns(t)
+	for i, result := range results {
+		results[i] = w.Terms.Zero(result.Kind)
+	}
+	return results
+}

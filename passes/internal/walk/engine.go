@@ -1,0 +1,160 @@
+// Package walk follows the paths through a loop or a small function, as if its
+// goroutine ran alone, and records what each path tests and changes. A path
+// stops at the first operation that lets another goroutine run.
+package walk
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/internal/term"
+	"gmplint.example/gmplint/passes/preempt"
+)
+
+// A Regime says which operations let another goroutine run.
+type Regime uint8
+
+const (
+	Cooperative Regime = iota // any preemption point
+	Parking                   // only a yield or a park, or a call that may do one
+	Pinned                    // only what is known to park or to unpin
+	Unyielding                // only channels; it shows what ends a loop that does yield
+)
+
+// A Touch says what a function may do to memory that its caller can see.
+type Touch uint8
+
+const (
+	WritesPlain Touch = iota
+	Reads
+	Synchronises // it uses atomics, or its body cannot be read
+)
+
+// An Effect is what is known of a function whose SSA is not at hand.
+type Effect struct {
+	Touch   Touch
+	Summary *Summary // under the cooperative regime, if there is one
+	Pin     int      // +1 if it returns pinned, -1 if it unpins
+}
+
+// A Target is a function that a dynamic call can reach.
+type Target struct {
+	Func    *types.Func // or
+	Literal *ast.FuncLit
+	Wrapped bool // reached through a wrapper that the compiler generates
+}
+
+// A Package answers the questions that go beyond one function.
+type Package interface {
+	Effect(*types.Func) Effect
+	// Targets returns all that a call can reach, or nil if the package does not show it.
+	Targets(*ast.CallExpr) []Target
+	// Closed reports whether the program visibly closes the channel.
+	Closed(channel ast.Expr) bool
+}
+
+// An Engine walks the functions of one package under one regime.
+type Engine struct {
+	Regime  Regime
+	Preempt *preempt.Result
+	Package Package
+	Sizes   types.Sizes
+
+	bySyntax  map[ast.Node]*ssa.Function
+	functions map[*ssa.Function]*Function
+	depth     int
+}
+
+// Add makes functions with bodies known to the engine.
+func (e *Engine) Add(funcs []*ssa.Function) {
+	e.bySyntax = make(map[ast.Node]*ssa.Function, len(funcs))
+	e.functions = make(map[*ssa.Function]*Function)
+	for _, fn := range funcs {
+		if syntax := fn.Syntax(); syntax != nil {
+			e.bySyntax[syntax] = fn
+		}
+	}
+}
+
+// A Function holds the terms and the paths of one function.
+type Function struct {
+	SSA   *ssa.Function
+	Terms *term.Table
+	Loops []*Loop // inner ones first
+
+	engine    *Engine
+	innermost []*Loop // by block index
+	outside   map[ssa.Value]*term.Term
+	origins   map[*term.Term]ssa.Value
+	syntax    map[token.Pos]ast.Expr
+
+	summary    *Summary
+	summarised bool
+}
+
+// Function returns the state of fn, which must have a body.
+func (e *Engine) Function(fn *ssa.Function) *Function {
+	f := e.functions[fn]
+	if f == nil {
+		f = &Function{
+			SSA: fn, Terms: term.NewTable(), engine: e,
+			outside: make(map[ssa.Value]*term.Term),
+			origins: make(map[*term.Term]ssa.Value),
+		}
+		f.findLoops()
+		e.functions[fn] = f
+	}
+	return f
+}
+
+// Origin returns the value that a symbol stands for.
+func (f *Function) Origin(symbol *term.Term) ssa.Value { return f.origins[symbol] }
+
+// CallSyntax returns the call expression of an instruction, if it has one.
+func (f *Function) CallSyntax(call *ssa.CallCommon) *ast.CallExpr {
+	expr, _ := f.syntaxAt(call.Pos()).(*ast.CallExpr)
+	return expr
+}
+
+// ChannelSyntax returns the operand of the receive whose arrow is at pos, or nil.
+func (f *Function) ChannelSyntax(pos token.Pos) ast.Expr {
+	if receive, ok := f.syntaxAt(pos).(*ast.UnaryExpr); ok {
+		return receive.X
+	}
+	return nil
+}
+
+// syntaxAt finds a call by its left parenthesis, or a receive by its arrow.
+func (f *Function) syntaxAt(pos token.Pos) ast.Expr {
+	if f.syntax == nil && f.SSA.Syntax() != nil {
+		f.syntax = make(map[token.Pos]ast.Expr)
+		ast.Inspect(f.SSA.Syntax(), func(node ast.Node) bool {
+			switch node := node.(type) {
+			case *ast.CallExpr:
+				f.syntax[node.Lparen] = node
+			case *ast.UnaryExpr:
+				f.syntax[node.OpPos] = node
+			case *ast.FuncLit:
+				return node == f.SSA.Syntax()
+			}
+			return true
+		})
+	}
+	return f.syntax[pos]
+}
+
+// Owner returns the declaration or literal whose text holds fn's code. The
+// body of a range-over-func loop is a function only in SSA.
+func Owner(fn *ssa.Function) ast.Node {
+	for ; fn.Parent() != nil; fn = fn.Parent() {
+		if _, ok := fn.Syntax().(*ast.RangeStmt); !ok {
+			break
+		}
+	}
+	return fn.Syntax()
+}
+
+func (f *Function) kind(t types.Type) term.Kind { return term.KindOf(t, f.engine.Sizes) }

@@ -1,0 +1,115 @@
+package walk
+
+import (
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/internal/term"
+)
+
+// An End says how a path stops.
+type End uint8
+
+const (
+	Repeats End = iota // back at the loop's header
+	Leaves             // out of the loop, or returns from the function
+	Yields             // at something that may let another goroutine run
+	Panics             // inside a callee
+)
+
+// A Role says what the other outcome of a condition would have led to.
+type Role uint8
+
+const (
+	Exit       Role = iota // out of the loop
+	Gate                   // another way through the loop
+	Incidental             // only a callee's slow path, as of a contended lock
+)
+
+// A Condition is a test that came out true on a path.
+type Condition struct {
+	Term *term.Term
+	Role Role
+	At   ssa.Instruction
+}
+
+// A Manner says why a call did not end a path.
+type Manner uint8
+
+const (
+	NotACall Manner = iota
+	Inlined
+	Intrinsic
+	Leaf
+	Nosplit
+	NeverParks
+)
+
+// A Step is a load or a call on a path.
+type Step struct {
+	Instr  ssa.Instruction
+	Terms  []*term.Term // what it read or tested
+	Manner Manner
+	Callee *types.Func // nil for a literal
+	Works  bool        // a call that does more than look
+}
+
+// An Index is a bounds check.
+type Index struct {
+	Value *term.Term
+	Limit int64 // an array's length, or else 0
+}
+
+// A Path is one way through a pass of a loop, or through a function.
+type Path struct {
+	End        End
+	Conditions []Condition
+	Memory     term.Memory
+	Next       map[*term.Term]*term.Term // when it repeats: the new value of each phi's symbol
+	Results    []*term.Term
+	Blocks     []*ssa.BasicBlock
+	Steps      []Step
+	Indexes    []Index
+	Inner      []*Loop
+	Locks      bool            // it takes a lock, or changes an atomic variable
+	Stop       ssa.Instruction // when it yields: where, and
+	Why        string          // why
+
+	deferred []*ssa.Defer
+}
+
+// Tests returns the terms of the path's conditions.
+func (p *Path) Tests() []*term.Term {
+	tests := make([]*term.Term, len(p.Conditions))
+	for i, c := range p.Conditions {
+		tests[i] = c.Term
+	}
+	return tests
+}
+
+// Paths share their prefixes, so every append must copy.
+func extend[E any](list []E, more ...E) []E { return append(slices.Clip(list), more...) }
+
+func (p Path) writing(address, value *term.Term) Path {
+	p.Memory = extend(p.Memory, term.Write{Address: address, Value: value})
+	p.Locks = p.Locks || address.IsAtomic()
+	return p
+}
+
+func (p Path) after(step Step) Path {
+	p.Steps = extend(p.Steps, step)
+	return p
+}
+
+// assuming adds conditions, and reports whether the path is still possible.
+func (p Path) assuming(terms *term.Table, role Role, at ssa.Instruction, tests ...*term.Term) (Path, bool) {
+	known := len(p.Conditions)
+	for _, test := range tests {
+		if !test.IsTrue() {
+			p.Conditions = extend(p.Conditions, Condition{test, role, at})
+		}
+	}
+	return p, len(p.Conditions) == known || terms.Consistent(p.Tests()...)
+}

@@ -1,0 +1,130 @@
+package walk
+
+import (
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/internal/term"
+)
+
+// A Summary lists the paths through a function in terms of its parameters.
+type Summary struct {
+	Terms term.Portable
+	Paths []Outline
+}
+
+// An Outline is a [Path] as a caller sees it.
+type Outline struct {
+	End     End
+	Tests   []term.Ref
+	Writes  [][2]term.Ref // address and value
+	Results []term.Ref
+	Works   bool
+}
+
+// Each outline multiplies the paths of a caller, and facts should be small.
+const (
+	maxOutlines     = 16
+	maxSummaryTerms = 200
+	maxCallDepth    = 64
+)
+
+// Summary returns the function's summary, or nil if it has too many paths or
+// is being summarised already.
+func (f *Function) Summary() *Summary {
+	if f.summarised || f.engine.depth >= maxCallDepth {
+		return f.summary
+	}
+	f.summarised = true
+	f.engine.depth++
+	defer func() { f.engine.depth-- }()
+
+	w := newWalker(f, nil)
+	w.run(f.SSA.Blocks[0], 0, Path{Blocks: f.SSA.Blocks[:1:1]})
+	if w.lost || len(w.paths) > maxOutlines {
+		return nil
+	}
+	var exporter term.Exporter
+	summary := new(Summary)
+	for _, p := range w.paths {
+		summary.Paths = append(summary.Paths, f.outline(p, &exporter))
+	}
+	if summary.Terms = exporter.Nodes; len(summary.Terms) <= maxSummaryTerms {
+		f.summary = summary
+	}
+	return f.summary
+}
+
+func (f *Function) outline(p *Path, exporter *term.Exporter) Outline {
+	outline := Outline{End: p.End}
+	for _, c := range p.Conditions {
+		outline.Tests = append(outline.Tests, exporter.Export(c.Term))
+	}
+	if p.End != Leaves {
+		return outline
+	}
+	for _, write := range p.Memory {
+		if root := write.Address.Root(); root.Op != term.Variable || term.Scope(root.Int) != term.Private {
+			outline.Writes = append(outline.Writes, [2]term.Ref{exporter.Export(write.Address), exporter.Export(write.Value)})
+		}
+	}
+	for _, result := range p.Results {
+		outline.Results = append(outline.Results, exporter.Export(result))
+	}
+	for _, step := range p.Steps {
+		outline.Works = outline.Works || step.Works
+	}
+	return outline
+}
+
+// apply continues a path through each way of a summarised callee.
+func (w *walker) apply(summary *Summary, args []*term.Term, step Step, p Path, then next) {
+	terms := w.Terms.Import(summary.Terms, args, p.Memory)
+	lookup := func(refs []term.Ref) []*term.Term {
+		list := make([]*term.Term, len(refs))
+		for i, ref := range refs {
+			list[i] = terms[ref]
+		}
+		return list
+	}
+	role := Incidental
+	if summary.returns() > 1 {
+		role = Gate
+	}
+	for _, outline := range summary.Paths {
+		tests, results := lookup(outline.Tests), lookup(outline.Results)
+		p, ok := p.assuming(w.Terms, role, step.Instr, tests...)
+		switch {
+		case !ok:
+		case outline.End == Yields:
+			w.yield(p, step.Instr, "")
+		case outline.End == Panics:
+			w.finish(p, Panics)
+		default:
+			for _, write := range outline.Writes {
+				p = p.writing(terms[write[0]], terms[write[1]])
+			}
+			step.Terms, step.Works = extend(tests, results...), outline.Works
+			then(p.after(step), results...)
+		}
+	}
+}
+
+func (s *Summary) returns() int {
+	count := 0
+	for _, outline := range s.Paths {
+		if outline.End == Leaves {
+			count++
+		}
+	}
+	return count
+}
+
+// Returns reports whether any path gets through the function without yielding.
+func (s *Summary) Returns() bool { return s.returns() > 0 }
+
+func (e *Engine) summaryOf(fn *ssa.Function) *Summary {
+	if fn == nil || fn.Blocks == nil {
+		return nil
+	}
+	return e.Function(fn).Summary()
+}

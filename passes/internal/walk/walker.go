@@ -1,0 +1,190 @@
+package walk
+
+import (
+	"go/token"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/internal/term"
+)
+
+// A wait is a small loop, or a short cycle in a large one. These limits keep
+// branchy numeric code from costing more than it is worth.
+const (
+	maxPaths        = 256
+	maxInstructions = 20_000
+	maxConditions   = 48
+)
+
+// A walker searches depth first. A path visits a block once, so the values of
+// its instructions can share one map with those of the paths before it.
+type walker struct {
+	*Function
+	loop   *Loop // nil for the whole function
+	values map[ssa.Value]*term.Term
+	tuples map[ssa.Value][]*term.Term
+	paths  []*Path
+	spent  int
+	lost   bool
+}
+
+// A next continues a path after an instruction that may have several outcomes.
+type next func(p Path, results ...*term.Term)
+
+func newWalker(f *Function, loop *Loop) *walker {
+	return &walker{Function: f, loop: loop, values: make(map[ssa.Value]*term.Term), tuples: make(map[ssa.Value][]*term.Term)}
+}
+
+func (w *walker) value(v ssa.Value) *term.Term {
+	if t, ok := w.values[v]; ok {
+		return t
+	}
+	return w.before(v)
+}
+
+func (w *walker) valuesOf(operands []ssa.Value) []*term.Term {
+	terms := make([]*term.Term, len(operands))
+	for i, operand := range operands {
+		terms[i] = w.value(operand)
+	}
+	return terms
+}
+
+func (w *walker) finish(p Path, end End) {
+	p.End = end
+	w.paths = append(w.paths, &p)
+	w.lost = w.lost || len(w.paths) > maxPaths
+}
+
+func (w *walker) yield(p Path, at ssa.Instruction, why string) {
+	p.Stop, p.Why = at, why
+	w.finish(p, Yields)
+}
+
+// run follows a path from an instruction of a block.
+func (w *walker) run(block *ssa.BasicBlock, from int, p Path) {
+	for i := from; i < len(block.Instrs); i++ {
+		instr := block.Instrs[i]
+		if _, ok := instr.(*ssa.DebugRef); ok {
+			continue
+		}
+		w.spent++
+		if w.lost = w.lost || w.spent > maxInstructions || len(p.Conditions) > maxConditions; w.lost {
+			return
+		}
+		if w.engine.Regime == Cooperative {
+			if why := w.engine.Preempt.Hidden(instr); why != "" {
+				w.yield(p, instr, why)
+				return
+			}
+		}
+		if w.diverts(instr, p, func(p Path, results ...*term.Term) {
+			w.define(instr, results)
+			w.run(block, i+1, p)
+		}) {
+			return
+		}
+		p = w.execute(instr, p)
+	}
+}
+
+func (w *walker) define(instr ssa.Instruction, results []*term.Term) {
+	if v, ok := instr.(ssa.Value); ok && len(results) > 0 {
+		w.values[v], w.tuples[v] = results[0], results
+	}
+}
+
+// diverts follows an instruction that need not have exactly one way on, and
+// reports whether instr is one.
+func (w *walker) diverts(instr ssa.Instruction, p Path, then next) bool {
+	block := instr.Block()
+	switch instr := instr.(type) {
+	case *ssa.Jump:
+		w.follow(block, block.Succs[0], p)
+	case *ssa.If:
+		w.branch(instr, p)
+	case *ssa.Return:
+		p.Results = w.valuesOf(instr.Results)
+		w.finish(p, Leaves)
+	case *ssa.Panic:
+		w.finish(p, Panics)
+	case *ssa.Call:
+		w.call(instr, p, then)
+	case *ssa.RunDefers:
+		w.runDeferred(p, then)
+	case *ssa.Select:
+		w.choose(instr, p, then)
+	case *ssa.Send:
+		w.yield(p, instr, "a send may block")
+	case *ssa.UnOp:
+		if instr.Op != token.ARROW {
+			return false
+		}
+		w.receive(instr, p, then)
+	default:
+		return false
+	}
+	return true
+}
+
+func (w *walker) runDeferred(p Path, then next) {
+	if len(p.deferred) == 0 {
+		then(p)
+		return
+	}
+	last := p.deferred[len(p.deferred)-1]
+	p.deferred = p.deferred[:len(p.deferred)-1]
+	w.call(last, p, func(p Path, _ ...*term.Term) { w.runDeferred(p, then) })
+}
+
+func (w *walker) branch(instr *ssa.If, p Path) {
+	block, test := instr.Block(), w.value(instr.Cond)
+	for i, test := range [...]*term.Term{test, w.Terms.Not(test)} {
+		role := Gate
+		if w.loop != nil && !w.loop.Contains(block.Succs[1-i]) {
+			role = Exit
+		}
+		if p, ok := p.assuming(w.Terms, role, instr, test); ok {
+			w.follow(block, block.Succs[i], p)
+		}
+	}
+}
+
+// follow takes an edge of the graph.
+func (w *walker) follow(from, to *ssa.BasicBlock, p Path) {
+	if w.loop != nil && !w.loop.Contains(to) {
+		w.finish(p, Leaves)
+		return
+	}
+	nodes, edge := phis(to), slices.Index(to.Preds, from)
+	incoming := make([]*term.Term, len(nodes))
+	for i, phi := range nodes {
+		incoming[i] = w.value(phi.Edges[edge])
+	}
+	inner := w.innermost[to.Index]
+	switch isHeader := inner != nil && inner.Header == to; {
+	case isHeader && inner == w.loop:
+		p.Next = make(map[*term.Term]*term.Term, len(nodes))
+		for i, phi := range nodes {
+			p.Next[w.before(phi)] = incoming[i]
+		}
+		w.finish(p, Repeats)
+		return
+	case isHeader && inner.Contains(from):
+		return // only the last round of an inner loop is followed
+	case isHeader:
+		var ok bool
+		if p, ok = w.skipRounds(inner, incoming, p); !ok {
+			return
+		}
+	case slices.Contains(p.Blocks, to):
+		w.lost = true // a cycle with two ways in
+		return
+	}
+	for i, phi := range nodes {
+		w.values[phi] = incoming[i]
+	}
+	p.Blocks = extend(p.Blocks, to)
+	w.run(to, len(nodes), p)
+}

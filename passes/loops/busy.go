@@ -1,0 +1,80 @@
+package loops
+
+import (
+	"slices"
+	"time"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/internal/steady"
+	"gmplint.example/gmplint/passes/internal/term"
+	"gmplint.example/gmplint/passes/internal/walk"
+)
+
+// longestSpin is how long a loop may watch the clock and still be a deliberate
+// spin: a sleep would be too coarse for it.
+const longestSpin = time.Millisecond
+
+// isBusyWait reports whether a loop that never parks is waiting, and not working.
+func isBusyWait(cycle *walk.Loop, spin *steady.Spin) bool {
+	if closedArm(spin) != nil {
+		return true
+	}
+	if spin.Work != steady.Idle || spin.Ending != steady.ByOther {
+		return false
+	}
+	return !slices.ContainsFunc(spin.Deciding, func(c walk.Condition) bool {
+		return reads(c.Term, walk.ClockState) && isBrief(cycle.Function(), c.Term)
+	})
+}
+
+// closedArm returns the test by which a spin needs a channel to be closed, if it does.
+func closedArm(spin *steady.Spin) *walk.Condition {
+	for _, c := range spin.Witness.Conditions {
+		if t := c.Term; t.Op == term.Equal && t.X.Op == term.Load && t.X.X.Name == walk.ChannelState && t.Y.Int == walk.ChannelClosed {
+			return &c
+		}
+	}
+	return nil
+}
+
+// awaitsTime reports whether the passing of time ends the spin, with no other goroutine's help.
+func awaitsTime(spin *steady.Spin) bool {
+	return slices.ContainsFunc(spin.Deciding, func(c walk.Condition) bool {
+		return reads(c.Term, walk.ClockState) || reads(c.Term, walk.TimerState)
+	})
+}
+
+func reads(t *term.Term, state string) bool {
+	return slices.ContainsFunc(t.Parts(term.Load), func(load *term.Term) bool { return load.X.Name == state })
+}
+
+// isBrief reports whether a test of the clock waits for its next tick, or for a
+// short constant time.
+func isBrief(f *walk.Function, test *term.Term) bool {
+	short := func(t *term.Term) bool {
+		return t.Op == term.Const && t.Kind == term.Int64 && 0 < t.Int && t.Int <= int64(longestSpin)
+	}
+	if test.Op == term.Not {
+		test = test.X
+	}
+	if test.Op == term.Equal || test.Op == term.Less && (short(test.X) || short(test.Y)) {
+		return true
+	}
+	for _, symbol := range test.Parts(term.Symbol) {
+		if deadline, ok := f.Origin(symbol).(*ssa.Call); ok {
+			for _, arg := range deadline.Call.Args {
+				if constant, ok := arg.(*ssa.Const); ok && short(f.Constant(constant)) {
+					return true
+				}
+			}
+		}
+	}
+	return slices.ContainsFunc(test.Parts(term.Apply), func(call *term.Term) bool {
+		switch call.Name {
+		case "(time.Time).Equal", "(time.Time).UnixNano", "(time.Time).UnixMicro", "(time.Time).UnixMilli":
+			return true
+		}
+		return false
+	})
+}

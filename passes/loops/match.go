@@ -1,0 +1,128 @@
+package loops
+
+import (
+	"go/ast"
+	"slices"
+	"sort"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/internal/steady"
+	"gmplint.example/gmplint/passes/internal/walk"
+)
+
+// matchLoops finds the statement of each loop of the graph: the innermost one
+// that holds its instructions and is not an inner loop's.
+func matchLoops(graph *walk.Function, owner *function) map[*walk.Loop]*Loop {
+	statements := make(map[*walk.Loop]*Loop)
+	for _, cycle := range graph.Loops {
+		if len(cycle.Children) == 0 && !extentOf(cycle.Own).pos.IsValid() {
+			statements[cycle] = nil
+		}
+	}
+	matchEmpty(graph, owner, statements)
+	for _, cycle := range graph.Loops {
+		if _, empty := statements[cycle]; empty {
+			continue
+		}
+		code := extentOf(cycle.Own)
+		for _, inner := range cycle.Children {
+			if loop := statements[inner]; loop != nil {
+				code = code.with(loop.extent)
+			}
+		}
+		loop := owner.innermost(code)
+		for loop != nil && loop.assigned {
+			loop = loop.parent
+		}
+		if loop != nil {
+			statements[cycle], loop.assigned = loop, true
+		}
+	}
+	return statements
+}
+
+// matchEmpty pairs, in order, the cycles that have no position with the loops that do nothing.
+func matchEmpty(graph *walk.Function, owner *function, empty map[*walk.Loop]*Loop) {
+	cycles := slices.DeleteFunc(slices.Clone(graph.Loops), func(cycle *walk.Loop) bool {
+		_, ok := empty[cycle]
+		return !ok
+	})
+	slices.SortFunc(cycles, func(a, b *walk.Loop) int { return a.Header.Index - b.Header.Index })
+	within := graph.SSA.Syntax()
+	for i, loop := range owner.loops {
+		isInnermost := i+1 == len(owner.loops) || owner.loops[i+1].parent != loop
+		if len(cycles) > 0 && isInnermost && !loop.assigned && loop.Node != within && within.Pos() <= loop.Node.Pos() && doesNothing(loop.Node) {
+			empty[cycles[0]], loop.assigned = loop, true
+			cycles = cycles[1:]
+		}
+	}
+}
+
+func doesNothing(node ast.Node) bool {
+	switch loop := node.(type) {
+	case *ast.RangeStmt:
+		node = loop.Body
+	case *ast.ForStmt:
+		if id, ok := loop.Cond.(*ast.Ident); loop.Post != nil || loop.Cond != nil && (!ok || id.Name != "true") {
+			return false
+		}
+		node = loop.Body
+	}
+	for node := range ast.Preorder(node) {
+		switch node.(type) {
+		case *ast.AssignStmt, *ast.CallExpr, *ast.IncDecStmt, *ast.ReturnStmt, *ast.IfStmt, *ast.UnaryExpr, *ast.SendStmt:
+			return false
+		}
+	}
+	return true
+}
+
+// holderOf returns the statement that holds a spin. Nested statements share a
+// cycle when the outer one starts with the inner.
+func holderOf(loop *Loop, spin *steady.Spin) *Loop {
+	var code extent
+	for _, path := range spin.Paths {
+		code = code.with(extentOf(path.Blocks))
+	}
+	if inner := loop.owner.innermost(code); inner != nil && !inner.assigned && loop.extent.with(inner.extent) == loop.extent {
+		inner.Pin = loop.Pin
+		return inner
+	}
+	return loop
+}
+
+func (fn *function) innermost(code extent) *Loop {
+	i := sort.Search(len(fn.loops), func(i int) bool { return fn.loops[i].extent.pos > code.pos })
+	if i == 0 {
+		return nil
+	}
+	loop := fn.loops[i-1]
+	for loop != nil && loop.extent.end < code.end {
+		loop = loop.parent
+	}
+	return loop
+}
+
+func extentOf(blocks []*ssa.BasicBlock) extent {
+	var code extent
+	for _, block := range blocks {
+		for _, instr := range block.Instrs {
+			// A phi has the position of its variable's declaration.
+			if _, isPhi := instr.(*ssa.Phi); !isPhi {
+				code = code.with(extent{instr.Pos(), instr.Pos() + 1})
+			}
+		}
+	}
+	return code
+}
+
+func (e extent) with(other extent) extent {
+	switch {
+	case !other.pos.IsValid():
+		return e
+	case !e.pos.IsValid():
+		return other
+	}
+	return extent{min(e.pos, other.pos), max(e.end, other.end)}
+}
