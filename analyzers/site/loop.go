@@ -14,6 +14,8 @@ const (
 type Loop struct {
 	Ending Ending // empty if it was not worked out
 	Polled []Span // the reads, swaps and calls in this function that the exit depends on
+	Idle   bool   // some pass can repeat with no work done
+	Closed bool   // the passes that repeat receive from a polled channel that the program closes
 
 	Nosplit bool   // compiled into a //go:nosplit function
 	Pinned  bool   // runs between procPin and procUnpin

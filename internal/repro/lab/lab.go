@@ -99,15 +99,6 @@ func (l *Lab) goCommand(ctx context.Context, args ...string) ([]byte, error) {
 	return output, nil
 }
 
-// launcher returns the command that runs the target's binaries here, which is empty for native ones.
-func (l *Lab) launcher() ([]string, error) {
-	t := l.Toolchain
-	if t.GOOS == t.GOHOSTOS && t.GOARCH == t.GOHOSTARCH {
-		return nil, nil
-	}
-	return nil, fmt.Errorf("a harness for %s/%s cannot run on %s/%s", t.GOOS, t.GOARCH, t.GOHOSTOS, t.GOHOSTARCH)
-}
-
 // A memo computes the value of each key once.
 type memo[T any] struct{ values sync.Map }
 

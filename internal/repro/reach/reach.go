@@ -27,6 +27,7 @@ type Options struct {
 type Hold struct {
 	Loop   ast.Node
 	Polled []site.Span
+	Closed bool // a polled channel may be closed, and a context cancelled
 }
 
 // Each host costs a build and each entry a run.

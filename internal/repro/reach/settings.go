@@ -50,19 +50,29 @@ func (g *generator) settings(v *types.Var) []setting {
 			return options
 		case *types.Array:
 			t = u.Elem()
-		case interface{ Elem() types.Type }: // pointer, slice, map, channel
+		case *types.Chan:
+			return g.closing()
+		case interface{ Elem() types.Type }: // pointer, slice, map
 			if _, isPointer := v.Type().Underlying().(*types.Pointer); !isPointer || v.IsField() || v.Kind() == types.PackageVar || t != v.Type() {
 				options = []setting{{kind: flip}}
 			}
 			t = u.Elem()
 		default:
 			if isNamed(t, "context", "Context") {
-				return []setting{{kind: flip}}
+				return g.closing()
 			}
 			return options
 		}
 	}
 	return options
+}
+
+// closing returns the settings of a channel or context. Closing one that the program leaves open makes any loop spin.
+func (g *generator) closing() []setting {
+	if g.opts.Hold.Closed {
+		return []setting{{kind: flip}}
+	}
+	return nil
 }
 
 // values returns small constants of a basic type, and those that the loop mentions.

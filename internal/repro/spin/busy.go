@@ -1,0 +1,118 @@
+package spin
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"gmplint.example/gmplint/internal/repro/lab"
+	"gmplint.example/gmplint/internal/repro/trial"
+)
+
+// The readings of the meter in package drive, each of one stay in the loop.
+const (
+	burning  = "burning"  // it used the CPU and never let go of its P
+	yielding = "yielding" // it used the CPU, but kept handing over its P
+	idle     = "idle"     // it used next to none
+)
+
+// Busy tests whether a loop burns a core while it waits. The probes do not
+// change that, so the scout's run is the experiment.
+func Busy(ctx context.Context, s *lab.Subject) (*lab.Result, error) {
+	if s.Toolchain.GOARCH == "wasm" || s.Toolchain.GOOS == "windows" {
+		return lab.Unsure("a harness for %s cannot measure its CPU time", s.Toolchain.GOOS), nil
+	}
+	return run(ctx, s, burns)
+}
+
+// A reading is what the meter measured.
+type reading struct {
+	cpu, elapsed time.Duration
+	passes       int
+}
+
+func readingOf(event trial.Event) (r reading) {
+	fmt.Sscan(event.Detail, &r.cpu, &r.elapsed, &r.passes)
+	return r
+}
+
+func (r reading) row(name string, failed bool) lab.Row {
+	return lab.Row{Name: name, Failed: failed, CPU: r.cpu, Outcome: fmt.Sprintf("%d passes while it waited %d ms", r.passes, r.elapsed.Milliseconds())}
+}
+
+// judgeBusy is judge for the question whether the loop burns a core.
+func (b *bench) judgeBusy(ctx context.Context, seen sighting) (*lab.Result, error) {
+	entry := b.host.Entries[seen.entry]
+	replay := &lab.Replay{Harness: b.scout.Harness, Spec: b.scoutSpec(seen.entry, seen.pace)}
+	event, measured := seen.Last(burning, yielding)
+	if !measured {
+		event, measured = seen.Last(idle)
+	}
+	result := b.reachedBy(entry, &lab.Result{Verdict: lab.Inconclusive, Experiment: replay})
+	if measured {
+		result.Rows = []lab.Row{readingOf(event).row("as written", event.Name == burning)}
+	}
+
+	const longStay = 1 << 14
+	switch {
+	case event.Name == burning && b.loop.Idle:
+		return b.confirmBusy(ctx, seen, result)
+	case event.Name == burning:
+		result.Reason = "the loop keeps a core busy, but it may be working and not waiting"
+		b.consider(ambiguous, result)
+		return nil, nil
+	case event.Name == yielding:
+		result.Reason = "the loop keeps handing its P to other goroutines"
+	case seen.End == trial.Hung:
+		result.Reason = "the run hung in " + stuckAt(seen.Record)
+		b.consider(unheld, result)
+		return nil, nil
+	case b.loop.Idle && seen.rounds >= longStay:
+		result.Reason = "the wait was over too soon to measure"
+		b.consider(ambiguous, result)
+		return nil, nil
+	case !entry.Real && (seen.rounds == 0 && !measured || seen.Count(panicked) > 0), b.loop.Closed && seen.rounds <= 1:
+		result.Reason = "the loop was reached, but no state was found that makes it go round" + describePanic(seen.Record)
+		b.consider(unheld, result)
+		return nil, nil
+	case measured:
+		result.Reason = "the program used next to no CPU time after it reached the loop"
+	case b.loop.Idle && seen.rounds == 0:
+		result.Reason = "the loop was reached, but never had to wait"
+		b.consider(unheld, result)
+		return nil, nil
+	default:
+		result.Reason = "the loop was reached, and did not keep a core busy"
+	}
+	result.Verdict = lab.Refuted
+	if entry.Real && (event.Name == yielding || !b.loop.Idle) && b.rank < ambiguous {
+		return result, nil
+	}
+	b.consider(passed, result)
+	return nil, nil
+}
+
+func (b *bench) confirmBusy(ctx context.Context, seen sighting, result *lab.Result) (*lab.Result, error) {
+	spec := b.scoutSpec(seen.entry, seen.pace, "GMPLINT_CONTROL=sleep")
+	record, err := b.scout.Run(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	const name = "control: a sleep in each pass"
+	event, measured := record.Last(idle)
+	if measured {
+		result.Rows = append(result.Rows, readingOf(event).row(name, false))
+	} else {
+		// The wait may end before the meter has a reading.
+		result.Rows = append(result.Rows, lab.Row{Name: name, Outcome: describeEnd(record), CPU: record.CPU})
+	}
+	if record.Count(yielded) == 0 || record.Failed(spec) || !measured && record.End != trial.Exited {
+		result.Rows[1].Failed = true
+		result.Reason = "the loop kept a core busy, but its control was not idle either"
+		b.consider(ambiguous, result)
+		return nil, nil
+	}
+	result.Verdict, result.Reason = lab.Confirmed, "the loop goes round without ever blocking, and burns a core while nothing happens"
+	result.Control = &lab.Replay{Harness: b.scout.Harness, Spec: spec}
+	return result, nil
+}

@@ -1,0 +1,131 @@
+//go:build go1.21
+
+// Package drive runs an entry beside a witness: a goroutine that reports a beat
+// whenever the scheduler lets it run. If the beats stop while the process goes
+// on using CPU time, something holds the only P.
+package drive
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"gmplint.example/gmplint/internal/repro/spin/probe"
+)
+
+const (
+	pulse = 2 * time.Millisecond
+
+	// A beat counts for no more than this, so a stalled machine does not use up a run's time.
+	longestBeat = 10 * time.Millisecond
+
+	// sharedBeats is how many beats during one long stay in the loop show that it shares its P.
+	sharedBeats = 4
+
+	ownGoroutines = 3 // the test runner's two and the witness
+)
+
+// How long to run before the loop is reached, after that, and after the entry has returned.
+var patience, watch, linger = setting("GMPLINT_PATIENCE"), setting("GMPLINT_WATCH"), setting("GMPLINT_LINGER")
+
+var started, returned atomic.Bool
+
+func setting(name string) time.Duration {
+	d, _ := time.ParseDuration(os.Getenv(name))
+	return d
+}
+
+// The loop may run while packages are initialised.
+func init() {
+	control := os.Getenv("GMPLINT_CONTROL")
+	probe.Yields, probe.Unpins = control != "", control == "unpin"
+	if control == "sleep" {
+		probe.Sleep = func() { time.Sleep(pulse) }
+	}
+	println("gmplint: beat")
+	go witness()
+}
+
+// Drive runs the entry until it and its goroutines are done, or the witness has seen enough.
+func Drive(entry func()) {
+	started.Store(true)
+	runtime.Gosched() // a fresh time slice makes a preemption just before the loop unlikely
+	call(entry)
+	if runtime.NumGoroutine() > ownGoroutines {
+		returned.Store(true)
+		select {}
+	}
+}
+
+func call(entry func()) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			println("gmplint: panicked", strings.Join(strings.Fields(fmt.Sprint(fault)), " "))
+		}
+	}()
+	entry()
+}
+
+func witness() {
+	var (
+		left            = patience
+		reached, ending bool
+		judge           = new(sharing).beat
+	)
+	if os.Getenv("GMPLINT_METER") != "" {
+		judge = new(meter).beat
+	}
+	for last := time.Now(); ; {
+		time.Sleep(pulse)
+		println("gmplint: beat")
+		now := time.Now()
+		if started.Load() {
+			left -= min(now.Sub(last), longestBeat)
+		}
+		last = now
+
+		if !reached && probe.Entries > 0 {
+			reached, left = true, watch
+		}
+		if reached && !ending && judge() {
+			left = 0
+		}
+		if returned.Load() {
+			left = min(left, linger)
+		}
+		if left <= 0 && !ending {
+			ending = true
+			go finish()
+		}
+	}
+}
+
+// sharing counts the beats that fall within a stay in the loop.
+type sharing struct {
+	entries, passes uint
+	beats           int
+}
+
+// beat reports whether the loop has been seen to share its P.
+func (s *sharing) beat() bool {
+	if probe.Entries == s.entries && probe.Passes > s.passes {
+		s.beats++
+	}
+	s.entries, s.passes = probe.Entries, probe.Passes
+	if s.beats < sharedBeats {
+		return false
+	}
+	println("gmplint: shared")
+	return true
+}
+
+// finish stops the world, which a tight loop prevents however many Ps the program has given itself.
+func finish() {
+	if runtime.GOMAXPROCS(0) > 1 || os.Getenv("GMPLINT_COLLECT") != "" {
+		runtime.GC()
+	}
+	println("gmplint: enough")
+}

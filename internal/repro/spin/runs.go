@@ -1,0 +1,141 @@
+package spin
+
+import (
+	"strconv"
+	"time"
+
+	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/internal/repro/lab"
+	"gmplint.example/gmplint/internal/repro/trial"
+)
+
+// The events of packages probe and drive.
+const (
+	entered  = "entered"  // the loop, for the first time or a power of two of times
+	passes   = "passes"   // a new longest stay in the loop, at each power of two
+	shared   = "shared"   // the witness ran again and again during one stay
+	yielded  = "yielded"  // the control came back from its first yield
+	panicked = "panicked" // the entry
+	enough   = "enough"   // the run is over, and did not hang
+)
+
+// How much CPU time without a beat makes a hang. The runtime ends a time slice after 10 to 20 ms.
+const (
+	waitBudget     = 100 * time.Millisecond
+	wasmBudget     = 500 * time.Millisecond // the engine compiles in the background
+	progressBudget = 3 * time.Second        // for a loop that may yet end by itself
+)
+
+// A pace says how long a run lasts: until the loop is reached, after that, and after the entry has returned.
+type pace struct{ patience, watch, linger time.Duration }
+
+func paceOf(entry lab.Entry, first bool) pace {
+	switch {
+	case entry.Main:
+		return pace{2 * time.Second, 500 * time.Millisecond, 20 * time.Millisecond}
+	case entry.Real || first:
+		return pace{time.Second, 500 * time.Millisecond, 300 * time.Millisecond}
+	}
+	return pace{100 * time.Millisecond, 30 * time.Millisecond, 30 * time.Millisecond}
+}
+
+// preemption says whether the runtime may preempt with signals.
+type preemption bool
+
+const signalsOff, signalsOn preemption = false, true
+
+// spec returns a run of one entry on one P.
+func (e *experiment) spec(entry int, p pace, signals preemption, env ...string) trial.Spec {
+	godebug := "asyncpreemptoff=1"
+	if signals {
+		godebug = "asyncpreemptoff=0"
+	}
+	env = append(env, "GOMAXPROCS=1", "GMPLINT_PATIENCE="+p.patience.String(), "GMPLINT_WATCH="+p.watch.String(), "GMPLINT_LINGER="+p.linger.String())
+	return trial.Spec{Entry: entry, Env: append(env, trial.DumpEnv(godebug)...), Until: []string{enough}, HangCPU: e.budget(), Timeout: time.Minute}
+}
+
+// scoutSpec returns a run of the scout that answers the experiment's question.
+func (e *experiment) scoutSpec(entry int, p pace, env ...string) trial.Spec {
+	if e.question != burns {
+		return e.spec(entry, p, signalsOff, env...)
+	}
+	p.watch, p.linger = max(p.watch, meterTime), max(p.linger, meterTime)
+	spec := e.spec(entry, p, signalsOn, append(env, "GMPLINT_METER=1")...)
+	spec.Hazard = burning
+	return spec
+}
+
+// meterTime is long enough for a reading of the meter when the process gets a tenth of a core.
+const meterTime = 400 * time.Millisecond
+
+// collect makes a run end with a garbage collection.
+const collect = "GMPLINT_COLLECT=1"
+
+func (e *experiment) budget() time.Duration {
+	switch {
+	case e.loop.Ending == site.EndsItself || e.loop.Ending == "":
+		return progressBudget
+	case e.isWasm():
+		return wasmBudget
+	}
+	return waitBudget
+}
+
+func (e *experiment) isWasm() bool { return e.Toolchain.GOARCH == "wasm" }
+
+// A sighting is what one entry did to the loop, as the probes saw it.
+type sighting struct {
+	*trial.Record
+	entry int
+	pace  pace
+
+	reached bool
+	rounds  int  // at least so many times in one stay, the loop failed to end
+	spun    bool // the run hung while this loop went round
+}
+
+func (l *loop) sighting(record *trial.Record, entry int, p pace) sighting {
+	s := sighting{Record: record, entry: entry, pace: p}
+	latest, reached := record.Last(entered, passes)
+	s.reached = reached
+	if longest, ok := record.Last(passes); ok {
+		s.rounds, _ = strconv.Atoi(longest.Detail)
+		if !l.tested && s.rounds == 1 {
+			s.rounds = 0
+		}
+	}
+	// A loop inside the one that hangs is entered again and again, and one around it stops counting.
+	const fewRounds, manyRounds = 4, 1024
+	going := latest.Name == passes && latest.Beat == record.Beats
+	switch {
+	case record.End != trial.Hung || !reached:
+	case !hasStack(record):
+		s.spun = going && s.rounds >= manyRounds
+	default:
+		s.spun = l.stuckIn(record) != nil && (l.isCall() || going && s.rounds >= fewRounds)
+	}
+	return s
+}
+
+// hasStack reports whether a hung run said where it was. One under wasm, or that handles SIGQUIT, does not.
+func hasStack(record *trial.Record) bool {
+	for _, g := range record.Dump.Running() {
+		if len(g.Stack) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// blind returns the pace of a run without probes, which cannot tell when it
+// reaches the loop: all the time that the probed run could have had if a hang
+// is expected, and otherwise a good deal more than it took to get there.
+func (s sighting) blind(expectHang bool) pace {
+	p := s.pace
+	p.patience += p.watch
+	if !expectHang {
+		latest, _ := s.Last(passes, entered)
+		p.patience = min(p.patience, 50*time.Millisecond+time.Duration(latest.Beat)*5*time.Millisecond)
+	}
+	return p
+}

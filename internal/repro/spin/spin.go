@@ -1,0 +1,255 @@
+// Package spin holds the experiments on loops: does one keep the only P from
+// every other goroutine, or burn a core while it waits?
+//
+// A scout, which is the package with probes in the loop, first finds an entry
+// that makes the loop go round. The verdict then comes from that entry in the
+// package as it was written. The control is the scout with a yield in the loop.
+package spin
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"slices"
+
+	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/internal/repro/lab"
+	"gmplint.example/gmplint/internal/repro/reach"
+	"gmplint.example/gmplint/internal/repro/trial"
+)
+
+//go:embed probe
+var probeFiles embed.FS
+
+const (
+	maxDetours = 4
+	maxRetests = 3 // entries run as written although they did not hang with probes
+)
+
+// An experiment is the search for a verdict on one loop.
+type experiment struct {
+	*lab.Subject
+	loop     *loop
+	question question
+	detours  []detour
+
+	reached bool        // by any entry so far
+	best    *lab.Result // the best that can be said, short of a verdict that ends the search
+	rank    rank
+}
+
+// A question is what an experiment asks of a loop.
+type question int
+
+const (
+	hangs       question = iota // with async preemption off?
+	hangsAlways                 // and with it on?
+	burns                       // a core, while it waits?
+)
+
+// A rank orders the results that do not end the search.
+type rank int
+
+const (
+	unbuilt rank = iota + 1
+	unreached
+	unheld
+	passed    // it went round and did not hang, but other state might make it
+	ambiguous // it hung, but something else is amiss
+)
+
+// Tight tests whether a loop hangs the program when async preemption is off.
+func Tight(ctx context.Context, s *lab.Subject) (*lab.Result, error) { return run(ctx, s, hangs) }
+
+// Nosplit tests whether a loop hangs the program under default settings.
+func Nosplit(ctx context.Context, s *lab.Subject) (*lab.Result, error) {
+	return run(ctx, s, hangsAlways)
+}
+
+func run(ctx context.Context, s *lab.Subject, q question) (*lab.Result, error) {
+	l, err := findLoop(s)
+	if err != nil {
+		return nil, err
+	}
+	e := &experiment{Subject: s, loop: l, question: q}
+	if e.isWasm() {
+		e.question = hangs // there are no signals to refuse
+	}
+	for host := range reach.Hosts(ctx, s, l.reachOptions()) {
+		if result, err := e.search(ctx, host); result != nil || err != nil {
+			return result, err
+		}
+	}
+	switch {
+	case e.best != nil:
+		return e.best, nil
+	case l.reachOptions().Generate:
+		return lab.Unsure("found no way to call the function"), nil
+	}
+	return lab.Unsure("no main, test or function without parameters leads to the loop, and made-up values would prove nothing about a loop that may end by its own progress"), nil
+}
+
+func (l *loop) reachOptions() reach.Options {
+	return reach.Options{
+		Generate: l.Ending == site.EndsByOther || l.Ending == site.EndsNever || l.Ending == site.EndsLate,
+		Hold:     &reach.Hold{Loop: l.node, Polled: l.Polled, Closed: l.Closed},
+		Inline:   len(l.directives) > 0 && !l.Nosplit, // a nosplit function whose callers all inline it
+	}
+}
+
+func (e *experiment) consider(r rank, result *lab.Result) {
+	if r > e.rank {
+		e.rank, e.best = r, result
+	}
+}
+
+// A bench is the two builds of one host.
+type bench struct {
+	*experiment
+	host    lab.Host
+	scout   *lab.Binary
+	written *lab.Binary // built when it is first needed
+	retests int
+}
+
+func (e *experiment) harness(host lab.Host) *lab.Harness {
+	h := e.NewHarness(host)
+	h.AddProbe(probeFiles)
+	for _, d := range e.detours {
+		d.instrument(h)
+	}
+	return h
+}
+
+// search tries a host's entries, and returns a result if one settles the matter.
+func (e *experiment) search(ctx context.Context, host lab.Host) (*lab.Result, error) {
+	h := e.harness(host)
+	e.loop.instrument(h)
+	scout, err := h.Build(ctx)
+	if err != nil {
+		e.consider(unbuilt, lab.Unsure("%v", err))
+		return nil, ctx.Err()
+	}
+	b := &bench{experiment: e, host: host, scout: scout}
+	reachedPlainly := e.reached
+	for i, entry := range host.Entries {
+		if !scout.Has(i) || entry.Fallback && reachedPlainly {
+			continue
+		}
+		seen, err := b.look(ctx, i)
+		if err != nil {
+			return nil, err
+		}
+		if e.takeDetour(seen) {
+			return e.search(ctx, host)
+		}
+		if seen.reached && !entry.Fallback {
+			e.reached, reachedPlainly = true, true
+		}
+		judge := b.judge
+		if !seen.reached {
+			e.consider(unreached, lab.Unsure("the loop was not reached: %s %s", entry.Description, describeMiss(seen.Record)))
+			continue
+		} else if e.question == burns {
+			judge = b.judgeBusy
+		}
+		if result, err := judge(ctx, seen); result != nil || err != nil {
+			return result, err
+		}
+	}
+	return nil, nil
+}
+
+// look runs an entry in the scout. The user's own code gets a second chance to
+// wait, since a preemption just before the loop can let the awaited goroutine in.
+func (b *bench) look(ctx context.Context, i int) (seen sighting, err error) {
+	entry := b.host.Entries[i]
+	p := paceOf(entry, i == 0 || b.host.Entries[i-1].Real)
+	for range 3 {
+		record, err := b.scout.Run(ctx, b.scoutSpec(i, p))
+		if err != nil {
+			return sighting{}, err
+		}
+		seen = b.loop.sighting(record, i, p)
+		if !entry.Real || !seen.reached || seen.rounds > 0 || b.loop.Ending != site.EndsByOther || record.End == trial.Hung {
+			break
+		}
+	}
+	return seen, nil
+}
+
+// takeDetour reports whether the run hung in some other loop, which from now on yields.
+func (e *experiment) takeDetour(seen sighting) bool {
+	if seen.End != trial.Hung || seen.spun || len(e.detours) == maxDetours || e.loop.stuckIn(seen.Record) != nil {
+		return false
+	}
+	// A loop that has ended by itself has nothing to gain from what comes after.
+	if seen.reached && e.loop.Ending == site.EndsItself {
+		return false
+	}
+	d, ok := findDetour(seen.Record, e.Toolchain.GOROOT)
+	around := d.file == e.loop.file && d.line <= e.loop.first && seen.Count(entered) > 1
+	if !ok || around || slices.Contains(e.detours, d) {
+		return false
+	}
+	e.detours = append(e.detours, d)
+	return true
+}
+
+// judge returns a result if a sighting leads to one that ends the search, and otherwise notes what it showed.
+func (b *bench) judge(ctx context.Context, seen sighting) (*lab.Result, error) {
+	entry := b.host.Entries[seen.entry]
+	waits := b.loop.Ending == site.EndsByOther
+	const longStay = 1024
+	switch {
+	case seen.spun:
+		return b.test(ctx, seen)
+	case seen.End == trial.Hung && b.loop.stuckIn(seen.Record) != nil && seen.Count(entered) < 4:
+		b.consider(unheld, lab.Unsure("the run hung within one round of the loop, in %s", stuckAt(seen.Record)))
+	case seen.rounds == 0 && (waits || !entry.Real):
+		b.consider(unheld, b.reachedBy(entry, lab.Unsure("the loop was reached, but no state was found that makes it go round%s", describePanic(seen.Record))))
+	case seen.End != trial.Hung && b.retests < maxRetests && (b.loop.Ending != site.EndsItself || seen.rounds >= longStay):
+		// The probes may have changed what is inlined.
+		b.retests++
+		return b.test(ctx, seen)
+	default:
+		return b.refute(seen, seen.Record, lab.Replay{Harness: b.harness(b.host), Spec: b.spec(seen.entry, seen.blind(false), signalsOff)}), nil
+	}
+	return nil, nil
+}
+
+// refute returns a result if real callers have settled that the loop does not hang, and otherwise notes it.
+func (b *bench) refute(seen sighting, record *trial.Record, replay lab.Replay) *lab.Result {
+	entry := b.host.Entries[seen.entry]
+	result := b.reachedBy(entry, &lab.Result{Verdict: lab.Refuted, Rows: []lab.Row{b.row(signalsOff, record)}, Experiment: &replay})
+	settled := entry.Real
+	switch {
+	case seen.End == trial.Hung:
+		result.Reason = fmt.Sprintf("the loop ends by itself; the run hung in %s", stuckAt(record))
+		result.Experiment = nil
+	case seen.Count(shared) > 0:
+		result.Reason = "other goroutines kept running while the loop went round"
+	case seen.rounds > 1:
+		result.Reason = fmt.Sprintf("the loop went round %d times or more, and nothing hung", seen.rounds)
+		settled = settled && !b.loop.reachOptions().Generate
+	default:
+		result.Reason = "the loop was reached, and nothing hung"
+		settled = settled && !b.loop.reachOptions().Generate
+	}
+	if settled && b.rank < ambiguous {
+		return result
+	}
+	b.consider(passed, result)
+	return nil
+}
+
+func (b *bench) reachedBy(entry lab.Entry, result *lab.Result) *lab.Result {
+	result.Reached = entry.Description
+	for _, d := range b.detours {
+		result.Sections = append(result.Sections, lab.Section{
+			Title: "another loop hung first, and was given a yield in every run",
+			Lines: []string{fmt.Sprintf("%s:%d", d.file, d.line)},
+		})
+	}
+	return result
+}
