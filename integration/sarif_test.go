@@ -18,15 +18,11 @@ import (
 // Its own Validate sees only what survives decoding into its structs.
 func oasisSchema(t *testing.T) *jsonschema.Schema {
 	pkgs, err := packages.Load(&packages.Config{Mode: packages.LoadSyntax}, "github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif")
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	text := constant.StringVal(pkgs[0].Types.Scope().Lookup("schema").(*types.Const).Val())
 	compiler := jsonschema.NewCompiler()
 	compiler.AssertFormat()
-	if err := compiler.AddResource("sarif.json", decode(t, []byte(text))); err != nil {
-		t.Fatal(err)
-	}
+	check(t, compiler.AddResource("sarif.json", decode(t, []byte(text))))
 	return compiler.MustCompile("sarif.json")
 }
 
@@ -41,9 +37,7 @@ func decode(t *testing.T, text []byte) any {
 
 func TestSARIFIsValid(t *testing.T) {
 	schema, gmplint := oasisSchema(t), filepath.Join(t.TempDir(), "gmplint")
-	if out, err := exec.Command("go", "build", "-C", "..", "-o", gmplint, "./cmd/gmplint").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
+	run(t, "..", "go", "build", "-o", gmplint, "./cmd/gmplint")
 	if schema.Validate(decode(t, []byte(`{"version": "2.1.0", "runs": [{}]}`))) == nil {
 		t.Fatal("the schema accepts a run with no tool")
 	}
@@ -62,14 +56,10 @@ func TestSARIFIsValid(t *testing.T) {
 			if cmd.ProcessState.ExitCode() != test.status {
 				t.Fatalf("got %v, want status %d", err, test.status)
 			}
-			if err := schema.Validate(decode(t, out)); err != nil {
-				t.Fatal(err)
-			}
+			check(t, schema.Validate(decode(t, out)))
 			log, err := sarif.FromBytes(out)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if run := log.Runs[0]; len(run.Results) != test.results || *run.Invocations[0].ExecutionSuccessful != (test.status < 2) {
+			check(t, err)
+			if got := log.Runs[0]; len(got.Results) != test.results || *got.Invocations[0].ExecutionSuccessful != (test.status < 2) {
 				t.Errorf("want %d results, and success unless the status is 2, in\n%s", test.results, out)
 			}
 		})
@@ -79,9 +69,7 @@ func TestSARIFIsValid(t *testing.T) {
 func module(t *testing.T, source string) string {
 	dir := t.TempDir()
 	for name, text := range map[string]string{"go.mod": "module p\n\ngo 1.26\n", "p.go": source} {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666); err != nil {
-			t.Fatal(err)
-		}
+		check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666))
 	}
 	return dir
 }
