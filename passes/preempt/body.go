@@ -18,6 +18,10 @@ const (
 	bigCallerBudget   = 20
 )
 
+// spillingCost is the cost above which a leaf may spill so many registers that
+// nothing is claimed about its frame.
+const spillingCost = 800
+
 // A body is what one walk of a function of this package found.
 type body struct {
 	summary
@@ -34,8 +38,10 @@ type walker struct {
 	*body
 	fn        ast.Node
 	signature *types.Signature
-	nodes     int    // what decides whether the function is big
-	here      paths  // from the entry, or from the head of the innermost loop
+	nodes     int   // what decides whether the function is big
+	scalars   int   // variables that can live in registers
+	here      paths // from the entry, or from the head of the innermost loop
+	guards    []guard
 	jumps     []jump // those whose target has not been reached yet
 }
 
@@ -101,6 +107,8 @@ func (w *walker) conclude() {
 		w.StackCheck = No
 	case w.Locals >= w.arch.LeafLocals:
 		w.StackCheck = Yes
+	case w.Calls == No && (w.Compares || w.Cost > spillingCost):
+		w.StackCheck = TooClose
 	default:
 		w.StackCheck = w.Calls
 	}
@@ -132,6 +140,7 @@ func (w *walker) forbidInlining(reason string) {
 func (w *walker) emit(at ast.Node, op *operation) {
 	if op != nil {
 		w.noteCall(Yes)
+		w.Retains = w.Retains || op != uncheckedCall
 		w.cross(op.levels, witness{at: at, op: op})
 	}
 }
@@ -154,5 +163,7 @@ func (w *walker) cross(l levels, evidence witness) {
 func (w *walker) reserve(t types.Type) {
 	if l := w.layoutOf(t); !l.registers {
 		w.Locals += l.size
+	} else if w.scalars++; w.scalars > w.arch.SpillsFrom {
+		w.Locals += w.arch.WordSize
 	}
 }

@@ -7,6 +7,11 @@ import (
 	"gmplint.example/gmplint/passes/internal/knowledge"
 )
 
+const (
+	temporaryCost  = 5 // to declare, set and use a variable
+	dictionaryCost = 5 // to load a type or a method from a generic function's dictionary
+)
+
 func (w *walker) call(e *ast.CallExpr, escapes bool) {
 	fun := w.info.Types[e.Fun]
 	switch {
@@ -19,9 +24,9 @@ func (w *walker) call(e *ast.CallExpr, escapes bool) {
 	}
 	signature := core(fun.Type).(*types.Signature)
 	c := w.resolve(w.fn, e.Fun)
-	// A callee that calls nothing has no write barrier, so it can leak a
-	// pointer only through its results.
-	leaks := c.summary == nil || c.summary.Calls != No || escapes && w.returnsPointers(signature)
+	retains := c.summary == nil || c.summary.Retains
+	leaks := retains || escapes && w.returnsPointers(signature)
+	w.Retains = w.Retains || retains
 	w.count(1)
 	w.function(e.Fun, c, leaks)
 	w.arguments(e, signature, leaks)
@@ -43,12 +48,15 @@ func (w *walker) function(fun ast.Expr, c callee, leaks bool) {
 	if selector, ok := ast.Unparen(fun).(*ast.SelectorExpr); ok && w.isMethodValue(selector) {
 		w.receiver(selector, w.info.Selections[selector], leaks)
 		if c.supplied {
-			w.count(5) // the method is loaded from the dictionary
+			w.count(dictionaryCost)
 		} else if c.fn == nil {
 			w.count(1)
 		}
 	} else {
 		w.confined(fun)
+	}
+	if c.fn == nil && !c.supplied && w.hasCall(fun) {
+		w.count(temporaryCost)
 	}
 	if c.fn != nil && !c.variable && isGeneric(c.fn) {
 		w.count(2) // the address of a dictionary
@@ -120,7 +128,7 @@ func (w *walker) charge(c callee) {
 		if knowledge.ReadsCallerFrame(pkg, name) {
 			w.forbidInlining("it calls " + name)
 		}
-		if c.intrinsic() || knowledge.CheapCall(pkg, name, w.arch) {
+		if c.intrinsic() && !knowledge.FoldedLate(pkg, name) || knowledge.CheapCall(pkg, name, w.arch) {
 			return
 		}
 	}
@@ -146,6 +154,7 @@ func (w *walker) enter(e *ast.CallExpr, c callee) {
 	switch inlined := c.inlined(w.big); {
 	case c.intrinsic():
 		w.noteCall(c.summary.Calls)
+	case inlined == Yes && (w.fitsWord(e, c) || w.comparesInline(e, c)):
 	case inlined == Yes:
 		w.noteCall(c.summary.Calls)
 		w.Locals += c.summary.Locals
@@ -154,11 +163,36 @@ func (w *walker) enter(e *ast.CallExpr, c callee) {
 	default:
 		w.noteCall(Yes)
 	}
+	if c.fn != nil && !c.variable && c.summary.Compares {
+		w.compareInstance(e, c.fn)
+	}
 	l, checked := c.run(w.big)
 	if l&supplied != 0 && !c.supplied {
 		l = l.replace(supplied, w.suppliedBy(e))
 	}
 	w.cross(l, witness{at: e, checked: checked})
+}
+
+// comparesInline reports whether a call looks for an affix that is a short constant.
+func (w *walker) comparesInline(e *ast.CallExpr, c callee) bool {
+	if c.fn == nil || !knowledge.TestsAffix(c.fn.Pkg().Path(), c.fn.Name()) || len(e.Args) != 2 {
+		return false
+	}
+	return w.equality(types.Typ[types.String], w.constant(e.Args[1])) == nil
+}
+
+// compareInstance adds what a generic callee's comparisons become for the type
+// arguments of a call.
+func (w *walker) compareInstance(e *ast.CallExpr, fn *types.Func) {
+	arguments := w.info.Instances[lastName(e.Fun)].TypeArgs
+	if recv := fn.Signature().Recv(); recv != nil {
+		if named, ok := types.Unalias(pointee(recv.Type())).(*types.Named); ok {
+			arguments = named.TypeArgs()
+		}
+	}
+	for t := range arguments.Types() {
+		w.compare(e, t, w.equality(t, nil))
+	}
 }
 
 // suppliedBy returns the levels of calling the functions that a call passes.
@@ -200,8 +234,10 @@ func (w *walker) builtinExpr(e *ast.CallExpr, escapes bool) {
 	switch name {
 	case "new":
 		if !w.info.Types[e.Args[0]].IsType() {
-			w.count(5) // a temporary is declared, set and named
+			w.count(temporaryCost)
 			w.expr(e.Args[0])
+		} else if w.layoutOf(w.info.TypeOf(e.Args[0])).generic {
+			w.count(dictionaryCost)
 		}
 		if size := w.layoutOf(w.info.TypeOf(e.Args[0])).size; size > 0 {
 			w.allocate(e, escapes, size)
@@ -223,7 +259,9 @@ func (w *walker) builtinExpr(e *ast.CallExpr, escapes bool) {
 	if len(e.Args) > 0 {
 		first = w.info.TypeOf(e.Args[0])
 	}
-	w.emit(e, w.builtinCall(name, first))
+	if name != "clear" || !w.isShortSlice(e.Args[0]) {
+		w.emit(e, w.builtinCall(name, first))
+	}
 	switch name {
 	case "append":
 		w.emit(e, growth)

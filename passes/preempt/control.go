@@ -100,7 +100,11 @@ func (w *walker) rangeStmt(s *ast.RangeStmt, label string) {
 		w.rangeFunc(s, label)
 		return
 	}
-	w.confined(s.X)
+	if is[*types.Array](pointee(t)) && (s.Value == nil || isBlank(s.Value)) && !w.hasCall(s.X) {
+		w.count(1) // only the length is needed
+	} else {
+		w.compared(s.X)
+	}
 	rounds, _ := w.integer(s.X)
 	var step *operation
 	switch u := core(pointee(t)).(type) {
@@ -110,7 +114,7 @@ func (w *walker) rangeStmt(s *ast.RangeStmt, label string) {
 		step = chanReceive
 	case *types.Array:
 		rounds = u.Len()
-		if s.Value != nil {
+		if s.Value != nil && !isBlank(s.Value) && !is[*types.Pointer](t) {
 			w.reserve(t)
 		}
 	case *types.Basic:
@@ -126,6 +130,7 @@ func (w *walker) rangeStmt(s *ast.RangeStmt, label string) {
 				w.store(variable, nil, s.Tok == token.DEFINE)
 			}
 		}
+		w.relateKey(s.Key, s.X)
 		return exit
 	}, s.Body, nil)
 }
@@ -134,8 +139,9 @@ func (w *walker) rangeStmt(s *ast.RangeStmt, label string) {
 // closure and wraps the call of the iterator in checks of a state variable.
 func (w *walker) rangeFunc(s *ast.RangeStmt, label string) {
 	const (
-		scaffoldCost  = 34
-		scaffoldSlack = 12
+		scaffoldCost  = 36
+		earlyExitCost = 14
+		scaffoldSlack = 8
 	)
 	w.confined(s.X)
 	iterator := w.resolve(w.fn, s.X)
@@ -146,10 +152,17 @@ func (w *walker) rangeFunc(s *ast.RangeStmt, label string) {
 		w.Slack += realCallCost // the result of an inlined call may turn out to be cheap
 	}
 	w.noteCall(Yes)
+	w.Retains = true
 	w.cross(presumed, witness{})
 	cost, slack, nodes := w.Cost, w.Slack, w.nodes
 	w.loop(s, label, false, func() paths { return w.here }, s.Body, nil)
 	w.Cost, w.Slack, w.nodes = cost, slack, nodes
+	for n := range ast.Preorder(s.Body) {
+		if _, ok := n.(*ast.ReturnStmt); ok {
+			w.count(earlyExitCost)
+			break
+		}
+	}
 }
 
 // branch evaluates a condition. It goes on along the paths where that is true,
@@ -231,7 +244,7 @@ func (w *walker) switchStmt(s *ast.SwitchStmt, label string) {
 	tag := w.info.TypeOf(s.Tag)
 	w.clauses(label, s.Body.List, func(e ast.Expr) paths {
 		w.comparand(e, tag)
-		w.emit(e, w.comparison(token.EQL, s.Tag, e))
+		w.comparison(e, token.EQL, s.Tag, e)
 		return w.here
 	})
 }

@@ -46,7 +46,7 @@ func (w *walker) staysLocal(target ast.Expr) bool {
 		return true
 	}
 	v := w.local(target)
-	return v != nil && w.owns(v) && !is[*types.Interface](v.Type()) && !w.variablesAt(v.Pos())[v].leaks
+	return v != nil && w.owns(v) && v.Kind() != types.ResultVar && !is[*types.Interface](v.Type()) && !w.variablesAt(v.Pos())[v].leaks
 }
 
 // variables says how the local variables of one declaration are used.

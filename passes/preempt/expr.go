@@ -84,7 +84,7 @@ func (w *walker) capturesThrough(lit *ast.FuncLit) bool {
 func (w *walker) value(e ast.Expr, to types.Type) {
 	w.expr(e)
 	if is[*types.Interface](to) {
-		if from := w.info.TypeOf(e); w.convertsToInterface(from, to) && w.constant(e) == nil {
+		if from := w.info.TypeOf(e); w.convertsToInterface(from, to) && !w.isStatic(e) {
 			w.emit(e, w.conversion(from, to))
 		}
 	}
@@ -197,7 +197,7 @@ func (w *walker) binaryExpr(e *ast.BinaryExpr) {
 		w.count(1)
 		w.comparand(e.X, w.info.TypeOf(e.Y))
 		w.comparand(e.Y, w.info.TypeOf(e.X))
-		w.emit(e, w.comparison(e.Op, e.X, e.Y))
+		w.comparison(e, e.Op, e.X, e.Y)
 	default:
 		w.count(1)
 		w.expr(e.X)
@@ -227,11 +227,15 @@ func (w *walker) comparand(e ast.Expr, other types.Type) {
 // compared evaluates an operand that is only read, so that string(b) copies nothing.
 func (w *walker) compared(e ast.Expr) {
 	if call, ok := ast.Unparen(e).(*ast.CallExpr); ok && w.info.Types[call.Fun].IsType() && w.constant(e) == nil &&
-		isBytes(w.info.TypeOf(call.Args[0])) && hasInfo(w.info.TypeOf(e), types.IsString) {
+		sharesBytes(w.info.TypeOf(call.Args[0]), w.info.TypeOf(e)) {
 		w.count(1)
 		e = call.Args[0]
 	}
 	w.confined(e)
+}
+
+func sharesBytes(from, to types.Type) bool {
+	return isBytes(from) && hasInfo(to, types.IsString) || hasInfo(from, types.IsString) && isBytes(to)
 }
 
 func isBytes(t types.Type) bool {
@@ -239,27 +243,47 @@ func isBytes(t types.Type) bool {
 	return ok && types.Identical(core(slice.Elem()), types.Typ[types.Byte])
 }
 
-func (w *walker) comparison(op token.Token, x, y ast.Expr) *operation {
+func (w *walker) comparison(at ast.Node, op token.Token, x, y ast.Expr) {
 	left, right := w.info.Types[x], w.info.Types[y]
 	if left.IsNil() || right.IsNil() {
-		return nil
+		return
 	}
+	w.relate(x, y)
+	w.relate(y, x)
 	t := left.Type
-	if is[*types.Interface](t) {
-		t = right.Type // against a concrete value, only that type's comparison runs
+	if is[*types.Interface](right.Type) {
+		t = right.Type
 	}
-	return w.binary(op, t, left.Value, right.Value)
+	w.compare(at, t, w.binary(op, t, left.Value, right.Value))
+}
+
+func (w *walker) compare(at ast.Node, t types.Type, op *operation) {
+	if isTypeParam(t) && !isNumeric(t) {
+		w.Compares = true
+	} else {
+		w.emit(at, op)
+	}
 }
 
 func (w *walker) operator(op token.Token, x, y ast.Expr) *operation {
 	right := w.info.Types[y]
 	if op == token.SHL || op == token.SHR {
-		if _, bounded := w.upperBound(y); bounded || hasInfo(right.Type, types.IsUnsigned) {
+		if !w.guarding() || hasInfo(right.Type, types.IsUnsigned) {
+			return nil
+		}
+		if _, bounded := w.upperBound(y); bounded {
 			return nil
 		}
 		return w.runtimeCheck()
 	}
-	return w.binary(op, w.info.TypeOf(x), nil, right.Value)
+	emitted := w.binary(op, w.info.TypeOf(x), nil, right.Value)
+	if emitted == uncheckedCall {
+		divisor, isLen := w.measured(y)
+		if _, compared := w.guardedBound(divisor, isLen); compared {
+			return nil
+		}
+	}
+	return emitted
 }
 
 func (w *walker) index(e *ast.IndexExpr) {
@@ -279,9 +303,7 @@ func (w *walker) index(e *ast.IndexExpr) {
 		return
 	}
 	w.expr(e.Index)
-	if op := w.runtimeCheck(); op != nil && !w.inBounds(e.X, e.Index, false) {
-		w.emit(e, op)
-	}
+	w.checkIndex(e.X, e.Index, false)
 }
 
 func (w *walker) slice(e *ast.SliceExpr, escapes bool) {
@@ -298,9 +320,7 @@ func (w *walker) slice(e *ast.SliceExpr, escapes bool) {
 			continue
 		}
 		w.expr(limit)
-		if op := w.runtimeCheck(); op != nil && !w.inBounds(e.X, limit, true) {
-			w.emit(e, op)
-		}
+		w.checkIndex(e.X, limit, true)
 	}
 	if low, known := w.integer(e.Low); known && low == 0 {
 		w.Cost--

@@ -80,20 +80,16 @@ func (m *model) instruction(instr ssa.Instruction) *operation {
 }
 
 func (m *model) binOp(instr *ssa.BinOp) *operation {
-	t := instr.X.Type()
 	var values [2]constant.Value
 	for i, operand := range []ssa.Value{instr.X, instr.Y} {
-		switch operand := operand.(type) {
-		case *ssa.Const:
+		if operand, ok := operand.(*ssa.Const); ok {
 			if operand.IsNil() {
 				return nil
 			}
 			values[i] = operand.Value
-		case *ssa.MakeInterface:
-			t = operand.X.Type()
 		}
 	}
-	return m.binary(instr.Op, t, values[0], values[1])
+	return m.binary(instr.Op, instr.X.Type(), values[0], values[1])
 }
 
 func (m *model) builtinInstruction(call *ssa.Call) *operation {
@@ -222,7 +218,7 @@ func (m *model) leaksThrough(call *ssa.Call, v ssa.Value) bool {
 		return true
 	}
 	fn, ok := callee.Object().(*types.Func)
-	return !ok || m.summaryOf(fn).Calls != No || m.returnsPointers(callee.Signature)
+	return !ok || m.summaryOf(fn).Retains || m.returnsPointers(callee.Signature)
 }
 
 func onlyCompared(v ssa.Value) bool {

@@ -1,6 +1,9 @@
 package preempt
 
-import "go/types"
+import (
+	"go/types"
+	"iter"
+)
 
 // A layout says how values of a type are held and compared.
 type layout struct {
@@ -26,6 +29,8 @@ func (m *model) layoutOf(t types.Type) layout {
 			return layout{size: 1, registers: true}
 		}
 		return layout{size: m.pass.TypesSizes.Sizeof(u), registers: true}
+	case *types.Pointer:
+		return layout{size: word, pointers: !outsideHeap(u.Elem()), registers: true, direct: true}
 	case *types.Slice:
 		return layout{size: 3 * word, pointers: true, registers: true}
 	case *types.Interface:
@@ -80,26 +85,54 @@ func core(t types.Type) types.Type {
 	if !ok {
 		return t.Underlying()
 	}
-	if term := firstTerm(param.Constraint()); term != nil {
+	for term := range terms(param.Constraint()) {
 		return term
 	}
 	return param
 }
 
-func firstTerm(t types.Type) types.Type {
+// terms yields the underlying types that a constraint lists.
+func terms(t types.Type) iter.Seq[types.Type] {
+	return func(yield func(types.Type) bool) { yieldTerms(t, yield) }
+}
+
+func yieldTerms(t types.Type, yield func(types.Type) bool) bool {
 	switch u := t.Underlying().(type) {
 	case *types.Union:
-		return firstTerm(u.Term(0).Type())
-	case *types.Interface:
-		for embedded := range u.EmbeddedTypes() {
-			if term := firstTerm(embedded); term != nil {
-				return term
+		for term := range u.Terms() {
+			if !yieldTerms(term.Type(), yield) {
+				return false
 			}
 		}
-		return nil
+	case *types.Interface:
+		for embedded := range u.EmbeddedTypes() {
+			if !yieldTerms(embedded, yield) {
+				return false
+			}
+		}
 	default:
-		return u
+		return yield(u)
 	}
+	return true
+}
+
+// isNumeric reports whether a type parameter stands for numbers only.
+func isNumeric(param types.Type) bool {
+	for term := range terms(param) {
+		if !hasInfo(term, types.IsNumeric) {
+			return false
+		}
+	}
+	return hasInfo(param, types.IsNumeric)
+}
+
+// outsideHeap reports whether t is one of the runtime's types that the collector ignores.
+func outsideHeap(t types.Type) bool {
+	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Name() == "NotInHeap" {
+		return true
+	}
+	fields, ok := t.Underlying().(*types.Struct)
+	return ok && fields.NumFields() > 0 && outsideHeap(fields.Field(0).Type())
 }
 
 func is[T types.Type](t types.Type) bool {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
@@ -21,6 +22,11 @@ type summary struct {
 	Calls  Answer // whether the body, or the intrinsic, holds a call that rules out a leaf
 	Locals int64  // bytes that it adds to the frame that it is compiled into
 	Levels levels // what Points abridges
+	// Retains is set if a pointer that it is given may end up in the heap.
+	Retains bool
+	// Compares is set if it compares values of a type parameter, which is a call
+	// for some type arguments. Calls and Levels leave that out.
+	Compares bool
 }
 
 func (*summary) AFact() {}
@@ -38,9 +44,10 @@ func (s *summary) ordinary() bool {
 
 // ordinary stands for every function that has no fact.
 var ordinary = &summary{
-	Func:   Func{NotInlinable: "it is too costly or cannot be inlined", StackCheck: Yes, Points: Always},
-	Calls:  Yes,
-	Levels: certain,
+	Func:    Func{NotInlinable: "it is too costly or cannot be inlined", StackCheck: Yes, Points: Always},
+	Calls:   Yes,
+	Retains: true,
+	Levels:  certain,
 }
 
 // A model holds what is known of one package. It computes on demand.
@@ -108,17 +115,22 @@ func (m *model) summaryOf(fn *types.Func) *summary {
 func (m *model) summarize(decl *ast.FuncDecl) *summary {
 	var s summary
 	switch {
-	case decl.Recv == nil && knowledge.EntersScheduler(m.symbol(decl.Name.Name)):
-		return ordinary
 	case decl.Body == nil:
 		s = m.external(decl.Name.Name)
+		s.Retains = !slices.Contains(m.directives(decl), "noescape")
 	case bodies.Dropped(decl), m.foreign && !bodies.MayLackStackCheck(decl):
 		s = *ordinary
 	default:
 		s = m.bodyOf(decl).summary
 	}
-	if intrinsic, ok := m.intrinsics[decl.Name.Name]; ok && decl.Recv == nil {
-		s.Intrinsic, s.Points, s.Levels, s.Calls = true, Never, free, No
+	if decl.Recv != nil {
+		return &s
+	}
+	if knowledge.EntersScheduler(m.symbol(decl.Name.Name)) {
+		s.Points, s.Levels = Always, certain
+	}
+	if intrinsic, ok := m.intrinsics[decl.Name.Name]; ok {
+		s.Intrinsic, s.Points, s.Levels, s.Calls, s.Retains = true, Never, free, No, false
 		if intrinsic.Fallback {
 			s.Calls = Yes
 		}

@@ -40,7 +40,11 @@ func (w *walker) stmt(s ast.Stmt, label string) {
 		w.emit(s, w.operator(s.Tok-token.ADD_ASSIGN+token.ADD, s.Lhs[0], s.Rhs[0]))
 	case *ast.IncDecStmt:
 		w.count(2)
+		_, signKnown := w.guardedBound(s.X, false)
 		w.store(s.X, nil, false)
+		if signKnown && s.Tok == token.INC {
+			w.addGuard(guard{value: s.X})
+		}
 	case *ast.SendStmt:
 		w.count(1)
 		w.expr(s.Chan)
@@ -146,6 +150,7 @@ func (w *walker) assign(targets, sources []ast.Expr, define bool) {
 			w.value(sources[i], typeOf(i))
 		}
 		w.store(target, sources[i], define)
+		w.relateAssigned(target, sources[i])
 	}
 }
 
@@ -164,11 +169,13 @@ func (w *walker) store(target, source ast.Expr, define bool) {
 		}
 	}
 	w.expr(target)
+	w.forget(target)
 	if index, ok := target.(*ast.IndexExpr); ok && w.here.witness.at == index {
 		w.here.witness.op = mapUpdate
 	}
 	if w.layoutOf(w.info.TypeOf(target)).pointers && w.frameVariable(target) == nil && !w.truncates(target, source) {
 		w.noteCall(Yes) // the write barrier
+		w.Retains = true
 	}
 }
 
@@ -211,6 +218,12 @@ func (w *walker) frameVariable(e ast.Expr) *types.Var {
 	case *ast.SelectorExpr:
 		if selection := w.info.Selections[e]; selection != nil && !selection.Indirect() {
 			return w.frameVariable(e.X)
+		}
+		if pointer := w.local(e.X); pointer != nil && pointer.Kind() == types.LocalVar {
+			use := w.variablesAt(pointer.Pos())[pointer]
+			if address, ok := w.unconverted(use.value).(*ast.UnaryExpr); ok && address.Op == token.AND && !use.changes && !use.leaks {
+				return w.frameVariable(address.X)
+			}
 		}
 	case *ast.IndexExpr:
 		if is[*types.Array](w.info.TypeOf(e.X)) {

@@ -173,3 +173,46 @@ func (m *model) entered(loop *ast.ForStmt) bool {
 	limit, limitKnown := m.integer(test.Y)
 	return firstKnown && limitKnown && constant.Compare(constant.MakeInt64(first), test.Op, constant.MakeInt64(limit))
 }
+
+// lastName returns the f of f, x.f or f[T].
+func lastName(e ast.Expr) *ast.Ident {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.Ident:
+		return e
+	case *ast.SelectorExpr:
+		return e.Sel
+	case *ast.IndexExpr:
+		return lastName(e.X)
+	case *ast.IndexListExpr:
+		return lastName(e.X)
+	}
+	return nil
+}
+
+// hasCall reports whether evaluating e makes a call or receives from a channel.
+func (m *model) hasCall(e ast.Expr) (found bool) {
+	ast.Inspect(e, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.FuncLit:
+			return false
+		case *ast.CallExpr:
+			found = found || !m.info.Types[n.Fun].IsType() && m.constant(n) == nil && m.builtin(n) != "new"
+		case *ast.UnaryExpr:
+			found = found || n.Op == token.ARROW
+		}
+		return !found
+	})
+	return found
+}
+
+// isStatic reports whether e is a constant or a struct of constants, which an
+// interface can point to without allocating.
+func (m *model) isStatic(e ast.Expr) bool {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.KeyValueExpr:
+		return m.isStatic(e.Value)
+	case *ast.CompositeLit:
+		return is[*types.Struct](m.info.TypeOf(e)) && !slices.ContainsFunc(e.Elts, func(e ast.Expr) bool { return !m.isStatic(e) })
+	}
+	return m.constant(e) != nil
+}

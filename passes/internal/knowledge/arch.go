@@ -7,6 +7,9 @@ type Arch struct {
 	// LeafLocals is the size of locals from which a function with no call gets
 	// a stack check. It is 0 where every function gets one.
 	LeafLocals int64
+	// SpillsFrom is the number of variables from which each is taken to need a
+	// word of the frame. It is an estimate, fitted on the standard library.
+	SpillsFrom int
 	// FreePanics is set if the calls for failed bounds, divide and shift checks
 	// leave a function a leaf (isZeroArgRuntimeCall in x86/obj6.go).
 	FreePanics bool
@@ -17,12 +20,12 @@ type Arch struct {
 }
 
 var arches = map[string]Arch{
-	"amd64":    {WordSize: 8, LeafLocals: 120, FreePanics: true, MergesLoads: true, CachesAssertions: true},
-	"arm64":    {WordSize: 8, LeafLocals: 112, MergesLoads: true, CachesAssertions: true},
-	"loong64":  {WordSize: 8, LeafLocals: 120, MergesLoads: true, CachesAssertions: true},
-	"ppc64":    {WordSize: 8, LeafLocals: 96, MergesLoads: true, CachesAssertions: true},
-	"ppc64le":  {WordSize: 8, LeafLocals: 96, MergesLoads: true, CachesAssertions: true},
-	"s390x":    {WordSize: 8, LeafLocals: 120, MergesLoads: true, CachesAssertions: true},
+	"amd64":    {WordSize: 8, LeafLocals: 120, SpillsFrom: 32, FreePanics: true, MergesLoads: true, CachesAssertions: true},
+	"arm64":    {WordSize: 8, LeafLocals: 112, SpillsFrom: 96, MergesLoads: true, CachesAssertions: true},
+	"loong64":  {WordSize: 8, LeafLocals: 120, SpillsFrom: 96, MergesLoads: true, CachesAssertions: true},
+	"ppc64":    {WordSize: 8, LeafLocals: 96, SpillsFrom: 96, MergesLoads: true, CachesAssertions: true},
+	"ppc64le":  {WordSize: 8, LeafLocals: 96, SpillsFrom: 96, MergesLoads: true, CachesAssertions: true},
+	"s390x":    {WordSize: 8, LeafLocals: 120, SpillsFrom: 96, MergesLoads: true, CachesAssertions: true},
 	"riscv64":  {WordSize: 8, CachesAssertions: true},
 	"mips64":   {WordSize: 8, CachesAssertions: true},
 	"mips64le": {WordSize: 8, CachesAssertions: true},

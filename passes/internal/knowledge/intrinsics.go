@@ -3,13 +3,14 @@ package knowledge
 import (
 	"go/version"
 	"slices"
+	"strconv"
 	"strings"
 )
 
 // An Intrinsic is a function whose calls the compiler replaces by instructions.
 type Intrinsic struct {
-	// Fallback is set if the replacement tests a CPU feature and keeps a real
-	// call for machines that lack it.
+	// Fallback is set if the replacement keeps a real call that is not normally
+	// made, such as one for machines that lack a CPU feature.
 	Fallback bool
 }
 
@@ -68,10 +69,10 @@ var intrinsics = []struct{ pkg, names, arches, since string }{
 	{pkg: "math/bits", names: "Mul64", arches: everywhere},
 	{pkg: "math/bits", names: "Mul", arches: atomic64 + " wasm"},
 	{pkg: "math/bits", names: "Add Add64 Sub Sub64", arches: atomic64},
-	{pkg: "math/bits", names: "Div Div64", arches: "amd64"},
+	{pkg: "math/bits", names: "Div Div64", arches: "amd64?"},
 	{pkg: "math/big", names: "mulWW", arches: atomic64 + " wasm"},
 
-	{pkg: "runtime", names: "KeepAlive slicebytetostringtmp", arches: everywhere},
+	{pkg: "runtime", names: "KeepAlive getg slicebytetostringtmp", arches: everywhere},
 	{pkg: "runtime", names: "publicationBarrier", arches: "arm64 loong64 mips mips64 ppc64 riscv64"},
 	{pkg: runtimeSys, names: "GetCallerPC GetCallerSP GetClosurePtr", arches: everywhere},
 	{pkg: runtimeSys, names: "Bswap32 Bswap64", arches: byteSwap},
@@ -112,17 +113,36 @@ func Intrinsics(pkg, goarch, toolchain string) map[string]Intrinsic {
 // function, whatever its body costs (hairyVisitor.doNode in
 // cmd/compile/internal/inline/inl.go, Go 1.26 and 1.27).
 func CheapCall(pkg, name string, arch Arch) bool {
-	switch pkg {
-	case "internal/abi":
-		return name == "NoEscape" || name == "EscapeNonString"
-	case "encoding/binary", "internal/byteorder":
-		return arch.MergesLoads && (strings.HasSuffix(name, "Uint16") || strings.HasSuffix(name, "Uint32") || strings.HasSuffix(name, "Uint64"))
+	return pkg == "internal/abi" && (name == "NoEscape" || name == "EscapeNonString") ||
+		arch.MergesLoads && (pkg == "encoding/binary" || pkg == "internal/byteorder") && WordAccess(pkg, name) > 0
+}
+
+// WordAccess returns the size of the integer that a function of a byte order
+// reads, writes or appends, and 0 for any other function.
+func WordAccess(pkg, name string) int64 {
+	if pkg != "encoding/binary" && !strings.HasSuffix(pkg, "/byteorder") {
+		return 0
 	}
-	return false
+	_, width, _ := strings.Cut(name, "Uint")
+	bits, _ := strconv.ParseInt(width, 10, 64)
+	return bits / 8
 }
 
 // ReadsCallerFrame reports whether calling the function keeps the caller from
 // being inlined (same source).
 func ReadsCallerFrame(pkg, name string) bool {
 	return pkg == runtimeSys && (name == "GetCallerPC" || name == "GetCallerSP")
+}
+
+// FoldedLate reports whether the intrinsic is still a costly call when the
+// inliner sees it (ir.IsFuncPCIntrinsic, Go 1.26 and 1.27).
+func FoldedLate(pkg, name string) bool {
+	return pkg == "internal/abi" && strings.HasPrefix(name, "FuncPCABI")
+}
+
+// TestsAffix reports whether the only call in the function is the comparison
+// with its second argument, which goes away if that is a short constant
+// (the memequal rules in cmd/compile/internal/ssa/_gen/generic.rules, Go 1.26).
+func TestsAffix(pkg, name string) bool {
+	return (pkg == "strings" || pkg == "internal/stringslite") && (strings.HasSuffix(name, "Prefix") || strings.HasSuffix(name, "Suffix"))
 }

@@ -2,8 +2,8 @@ package knowledge
 
 import "strings"
 
-// unchecked lists the runtime's functions that other packages reach by
-// go:linkname or from assembly, and that return without a stack check on their
+// unchecked lists the runtime's functions that other packages reach
+// by go:linkname or from assembly, and that return without a stack check on their
 // usual path: they are nosplit or assembly. A function that the runtime pushes
 // into another package is listed under that package.
 // Source: the declarations in package runtime, Go 1.26 and 1.27.
