@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"go/types"
 	"io"
+	"iter"
 	"reflect"
 	"slices"
 
@@ -93,22 +94,28 @@ func (e *export) fact(key factKey) analysis.Fact {
 }
 
 func (t factTable) decode(pkg *types.Package, kind reflect.Type) map[types.Object]analysis.Fact {
-	decoder := gob.NewDecoder(bytes.NewReader(t.Gob))
-	next := func() analysis.Fact {
-		fact := reflect.New(kind.Elem()).Interface().(analysis.Fact)
-		must(decoder.Decode(fact))
-		return fact
-	}
-	next()
 	facts := make(map[types.Object]analysis.Fact, len(t.Paths))
-	for _, path := range t.Paths {
-		if fact := next(); path == "" {
+	for path, fact := range t.all(kind) {
+		if path == "" {
 			facts[nil] = fact
 		} else if obj, err := objectpath.Object(pkg, path); err == nil {
 			facts[obj] = fact
 		}
 	}
 	return facts
+}
+
+func (t factTable) all(kind reflect.Type) iter.Seq2[objectpath.Path, analysis.Fact] {
+	return func(yield func(objectpath.Path, analysis.Fact) bool) {
+		decoder := gob.NewDecoder(bytes.NewReader(t.Gob))
+		must(decoder.Decode(nil))
+		for _, path := range t.Paths {
+			fact := reflect.New(kind.Elem()).Interface().(analysis.Fact)
+			if must(decoder.Decode(fact)); !yield(path, fact) {
+				return
+			}
+		}
+	}
 }
 
 // encodeFacts returns the facts that reach importers, given the package as they

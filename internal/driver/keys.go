@@ -50,7 +50,7 @@ func (r *run) graphKey() store.Digest {
 
 // addSources adds what a package is by itself, without its imports.
 func (r *run) addSources(h *store.Hasher, pkg *golist.Package) {
-	h.Text(pkg.Path, pkg.GoVersion).Bool(pkg.FakeC)
+	h.Text(pkg.Path, pkg.Name, pkg.GoVersion).Bool(pkg.FakeC)
 	if pkg.Module != nil {
 		h.Text(pkg.Module.Path, pkg.Module.Version)
 	}
@@ -68,8 +68,8 @@ func (u *unit) key() store.Digest {
 		mentioned = u.mentions(h.Sum())
 	}
 	h.Bool(u.editable, u.trimmed())
-	for i, dep := range u.imports {
-		h.Text(u.Imports[i].Path, dep.Path)
+	for _, dep := range u.imports {
+		h.Text(dep.spelling, dep.Path)
 		prints := dep.export.Prints
 		if !u.editable || prints == nil {
 			h.Digest(dep.export.digest)
@@ -83,6 +83,29 @@ func (u *unit) key() store.Digest {
 		}
 	}
 	return h.Sum()
+}
+
+// neededImports returns the imports that are left of a trimmed package, as the source spells them.
+func (u *unit) neededImports() []string {
+	h := store.NewHasher().Text("imports")
+	u.run.addSources(h, u.Package)
+	for _, edge := range u.Imports {
+		h.Text(edge.Path, u.run.graph.Packages[edge.Index].Name)
+	}
+	if paths := recall[[]string](u.run, h.Sum()); paths != nil {
+		return *paths
+	}
+	u.parse()
+	var paths []string
+	for _, file := range u.files {
+		for _, spec := range file.Imports {
+			if path, _ := strconv.Unquote(spec.Path.Value); !slices.Contains(paths, path) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	keep(u.run, u.node, h.Sum(), &paths)
+	return paths
 }
 
 // mentions returns, sorted, the names by which the package may refer to something that it imports.

@@ -37,15 +37,36 @@ type run struct {
 // A node is a package during a run.
 type node struct {
 	*golist.Package
-	imports  []*node // parallel to Package.Imports
-	imported bool
+	index    int          // in the graph
+	imports  []dependency // once it is planned, only those that it needs
+	below    []int        // all its imports, and its original
+	imported bool         // it is below another
 	// editable is set for code that the user works on. Its results depend on
 	// just the imported names that it mentions, not on whole packages.
 	editable bool
 
+	unit     *unit // from when it is planned until it is processed
 	findings findings
 	holed    bool // see [summary.Holed]
 	export   *export
+}
+
+type dependency struct {
+	*node
+	spelling string // of its path in the importer's source
+}
+
+// trimmed reports whether the package is cut down to what importers can depend on.
+func (n *node) trimmed() bool { return !n.Root && n.Foreign() }
+
+// holedImport returns an import that has holes, or nil.
+func (n *node) holedImport() *node {
+	for _, dep := range n.imports {
+		if dep.holed {
+			return dep.node
+		}
+	}
+	return nil
 }
 
 // findings are what one package adds to the outcome.
@@ -86,7 +107,7 @@ func (r *run) result(ctx context.Context) (*result, error) {
 	registerFacts(r.factPasses)
 
 	nodes := newNodes(r.graph)
-	if err := schedule(ctx, nodes, r.process, r.Progress); err != nil {
+	if err := schedule(ctx, nodes, r.plan, r.process, r.Progress); err != nil {
 		return nil, err
 	}
 	total := new(result)
@@ -107,10 +128,16 @@ func newNodes(graph *golist.Graph) []*node {
 	}
 	nodes := make([]*node, len(graph.Packages))
 	for i, pkg := range graph.Packages {
-		nodes[i] = &node{Package: pkg, editable: reported[pkg.Path] || !pkg.Foreign()}
+		nodes[i] = &node{Package: pkg, index: i, editable: reported[pkg.Path] || !pkg.Foreign()}
 		for _, edge := range pkg.Imports {
-			nodes[i].imports = append(nodes[i].imports, nodes[edge.Index])
-			nodes[edge.Index].imported = true
+			nodes[i].imports = append(nodes[i].imports, dependency{nodes[edge.Index], edge.Path})
+			nodes[i].below = append(nodes[i].below, edge.Index)
+		}
+		if pkg.Original >= 0 {
+			nodes[i].below = append(nodes[i].below, pkg.Original)
+		}
+		for _, index := range nodes[i].below {
+			nodes[index].imported = true
 		}
 	}
 	return nodes
@@ -122,32 +149,43 @@ func (total *result) blame(blocked *node) {
 	var findFakes func(*node)
 	findFakes = func(n *node) {
 		for _, dep := range n.imports {
-			if dep.holed && !seen[dep] {
-				seen[dep] = true
+			if dep.holed && !seen[dep.node] {
+				seen[dep.node] = true
 				if dep.FakeC {
 					total.NeedCgo = append(total.NeedCgo, dep.Path)
 				}
-				findFakes(dep)
+				findFakes(dep.node)
 			}
 		}
 	}
 	findFakes(blocked)
 	if blocked.Root {
-		cause := blocked.imports[slices.IndexFunc(blocked.imports, func(dep *node) bool { return dep.holed })]
 		total.Outcome.Problems = append(total.Outcome.Problems, site.Problem{
-			Message: fmt.Sprintf("%s was not linted: it imports %s, which has errors", blocked.Path, cause.Path),
+			Message: fmt.Sprintf("%s was not linted: it imports %s, which has errors", blocked.Path, blocked.holedImport().Path),
 		})
+	}
+}
+
+// plan takes from a node the imports that it does not need. In a large graph,
+// half of the packages serve only code that trimming removes, and are never read.
+func (r *run) plan(n *node) {
+	n.unit = &unit{run: r, node: n}
+	if n.trimmed() && n.Problem == nil {
+		needed := n.unit.neededImports()
+		n.imports = slices.DeleteFunc(n.imports, func(dep dependency) bool { return !slices.Contains(needed, dep.spelling) })
 	}
 }
 
 // process gives a node its findings and its export, from the cache if it can.
 func (r *run) process(n *node) {
+	u := n.unit
+	n.unit = nil
 	if n.Problem != nil {
 		n.findings.Problems = []site.Problem{*n.Problem}
 		n.adopt(&summary{Holed: true}, nil)
 		return
 	}
-	u := &unit{run: r, node: n, visible: n.reach()}
+	u.visible = n.reach()
 	inputs := u.key()
 	findingsKey := store.NewHasher().Digest(r.findingsSalt, inputs).Sum()
 	summaryKey := store.NewHasher().Digest(r.summarySalt, inputs).Sum()

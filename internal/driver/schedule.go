@@ -6,82 +6,135 @@ import (
 	"slices"
 )
 
-// schedule calls process on each node after its imports, on all processors.
-// Among the nodes that are ready it takes the first, so that a test's variants
-// come and go together.
-func schedule(ctx context.Context, nodes []*node, process func(*node), progress func(done, total int)) error {
+// schedule works through the graph on all processors. From the roots down, it
+// plans each node that an importer needs; from the leaves up, it processes
+// them. Of the steps that are ready it takes that of the first node, which
+// keeps few packages in memory at once.
+func schedule(ctx context.Context, nodes []*node, plan, process func(*node), progress func(done, total int)) error {
 	s := newScheduler(nodes)
-	finished := make(chan int)
-	running := 0
-	for done := 0; done < len(nodes); done++ {
+	returned := make(chan *task)
+	for running := 0; ; running-- {
 		for ; running < runtime.GOMAXPROCS(0) && len(s.ready) > 0 && ctx.Err() == nil; running++ {
-			next := s.ready[0]
-			s.ready = s.ready[1:]
+			next, step := &s.tasks[s.ready[0]], plan
+			if s.ready = s.ready[1:]; next.planned {
+				step = process
+			}
 			go func() {
-				process(nodes[next])
-				finished <- next
+				step(next.node)
+				returned <- next
 			}()
 		}
 		if running == 0 {
-			break
+			return ctx.Err()
 		}
-		s.finish(<-finished)
-		running--
-		if progress != nil {
-			progress(done+1, len(nodes))
+		before := s.done
+		if t := <-returned; t.planned {
+			s.finish(t)
+		} else {
+			s.follow(t)
+		}
+		if progress != nil && s.done > before {
+			progress(s.done, len(nodes))
 		}
 	}
-	return ctx.Err()
 }
 
-// A scheduler knows nodes by their index.
+// A task is the state of a node in the schedule.
+type task struct {
+	*node
+	wanted, planned, finished bool
+
+	undecided int     // importers that may yet want it
+	waitsFor  int     // tasks that must finish before it is processed
+	followers []*task // tasks that wait for it
+	users     int     // itself until it is finished, and its importers until they are released
+}
+
 type scheduler struct {
-	nodes     []*node
-	ready     []int   // sorted
-	waitsFor  []int   // how many nodes must finish before this one starts
-	followers [][]int // the nodes that wait for this one
-	users     []int   // the node itself until it is finished, and its importers until they are released
+	tasks []task
+	ready []int // sorted
+	done  int
 }
 
 func newScheduler(nodes []*node) *scheduler {
-	s := &scheduler{nodes: nodes, waitsFor: make([]int, len(nodes)), followers: make([][]int, len(nodes)), users: make([]int, len(nodes))}
-	follow := func(first, then int) {
-		s.followers[first] = append(s.followers[first], then)
-		s.waitsFor[then]++
-	}
+	s := &scheduler{tasks: make([]task, len(nodes))}
 	for i, n := range nodes {
-		s.users[i]++
-		for _, edge := range n.Imports {
-			follow(edge.Index, i)
-			s.users[edge.Index]++
+		s.tasks[i] = task{node: n, users: 1}
+		for _, index := range n.below {
+			s.tasks[index].undecided++
+			s.tasks[index].users++
 		}
-		// A variant can mostly reuse the summary of its original.
-		if n.Original >= 0 && !n.Root {
-			follow(n.Original, i)
-		}
-		if s.waitsFor[i] == 0 {
-			s.ready = append(s.ready, i)
+		if n.Root {
+			s.want(&s.tasks[i])
 		}
 	}
 	return s
 }
 
-func (s *scheduler) finish(i int) {
-	for _, follower := range s.followers[i] {
-		if s.waitsFor[follower]--; s.waitsFor[follower] == 0 {
-			at, _ := slices.BinarySearch(s.ready, follower)
-			s.ready = slices.Insert(s.ready, at, follower)
+func (s *scheduler) want(t *task) {
+	if !t.wanted {
+		t.wanted = true
+		s.enqueue(t)
+	}
+}
+
+func (s *scheduler) enqueue(t *task) {
+	at, _ := slices.BinarySearch(s.ready, t.index)
+	s.ready = slices.Insert(s.ready, at, t.index)
+}
+
+// follow acts on a task's plan.
+func (s *scheduler) follow(t *task) {
+	t.planned = true
+	for _, dep := range t.imports {
+		s.waitFor(t, &s.tasks[dep.index])
+	}
+	// A variant can mostly reuse the summary of its original.
+	if t.Original >= 0 {
+		s.waitFor(t, &s.tasks[t.Original])
+	}
+	if t.waitsFor == 0 {
+		s.enqueue(t)
+	}
+	s.decided(t)
+}
+
+func (s *scheduler) waitFor(t, other *task) {
+	s.want(other)
+	if !other.finished {
+		t.waitsFor++
+		other.followers = append(other.followers, t)
+	}
+}
+
+// decided notes that t will want no more imports, and skips those that nobody can want now.
+func (s *scheduler) decided(t *task) {
+	for _, index := range t.below {
+		dep := &s.tasks[index]
+		if dep.undecided--; dep.undecided == 0 && !dep.wanted {
+			s.decided(dep)
+			s.finish(dep)
 		}
 	}
-	s.release(i)
+}
+
+func (s *scheduler) finish(t *task) {
+	t.finished = true
+	s.done++
+	for _, follower := range t.followers {
+		if follower.waitsFor--; follower.waitsFor == 0 {
+			s.enqueue(follower)
+		}
+	}
+	s.release(t)
 }
 
 // release frees a node's types once no package that is still to do can reach them.
-func (s *scheduler) release(i int) {
-	if s.users[i]--; s.users[i] == 0 {
-		s.nodes[i].export = nil
-		for _, edge := range s.nodes[i].Imports {
-			s.release(edge.Index)
+func (s *scheduler) release(t *task) {
+	if t.users--; t.users == 0 {
+		t.export = nil
+		for _, index := range t.below {
+			s.release(&s.tasks[index])
 		}
 	}
 }

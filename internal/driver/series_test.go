@@ -97,10 +97,15 @@ func TestEditSeries(t *testing.T) {
 	random := rand.New(rand.NewPCG(6, 1))
 	outcomes := map[string]bool{}
 	var history []string
+	var undo []int
 	for len(history) < *seriesLength {
 		i := random.IntN(len(choices))
 		next := random.IntN(len(choices[i].contents))
-		if next == current[i] {
+		if undo != nil { // errors hide findings, so they do not stay
+			i, next = undo[0], undo[1]
+		}
+		before := current[i]
+		if next == before {
 			continue
 		}
 		current[i] = next
@@ -112,8 +117,13 @@ func TestEditSeries(t *testing.T) {
 			t.Fatalf("after %v, %s gave from the cache\n%s\nand without it\n%s", history, pattern, cached, uncached)
 		}
 		outcomes[cached] = true
+		if undo == nil && strings.Contains(cached, "problem") {
+			undo = []int{i, before}
+		} else {
+			undo = nil
+		}
 	}
-	if len(outcomes) < min(*seriesLength, 100)/3 {
+	if len(outcomes) < min(*seriesLength, 100)/4 {
 		t.Errorf("%d edits gave only %d outcomes", *seriesLength, len(outcomes))
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/internal/driver/trim"
 	"gmplint.example/gmplint/passes/bodies"
 )
 
@@ -41,8 +42,6 @@ type unit struct {
 // maxErrors is how many errors are shown for a package, as in the compiler.
 const maxErrors = 10
 
-func (u *unit) trimmed() bool { return !u.Root && u.Foreign() }
-
 // analyze type-checks the package and runs the passes with facts, and the checks if asked to.
 func (u *unit) analyze(report bool) {
 	defer u.contain("loading")
@@ -53,7 +52,7 @@ func (u *unit) analyze(report bool) {
 		return
 	}
 
-	holedImport := slices.ContainsFunc(u.imports, func(dep *node) bool { return dep.holed })
+	holedImport := u.holedImport() != nil
 	u.sound = len(u.typeErrors) == 0
 	if !u.sound || holedImport || u.FakeC {
 		u.sound = u.dropUnsound() && u.sound
@@ -114,6 +113,13 @@ func (u *unit) parse() {
 			u.problems = append(u.problems, syntaxProblems(err)...)
 		}
 	}
+	if u.trimmed() && !u.malformed {
+		names := map[string]string{}
+		for _, edge := range u.Imports {
+			names[edge.Path] = u.run.graph.Packages[edge.Index].Name
+		}
+		trim.Package(u.files, names)
+	}
 }
 
 func syntaxProblems(err error) []site.Problem {
@@ -139,9 +145,6 @@ func (u *unit) describe(err types.Error) site.Problem {
 
 func (u *unit) typeCheck() {
 	if u.trimmed() {
-		for _, file := range u.files {
-			bodies.Trim(file)
-		}
 		defer hideDropped(u.files)()
 	}
 	u.info = &types.Info{
@@ -196,10 +199,8 @@ func (u *unit) Import(path string) (*types.Package, error) {
 	if path == "unsafe" {
 		return types.Unsafe, nil
 	}
-	for i, edge := range u.Imports {
-		if edge.Path == path {
-			return u.imports[i].export.load()
-		}
+	if i := slices.IndexFunc(u.imports, func(dep dependency) bool { return dep.spelling == path }); i >= 0 {
+		return u.imports[i].export.load()
 	}
 	return nil, errors.New("it is missing, or imports this package")
 }

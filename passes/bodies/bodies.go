@@ -2,13 +2,14 @@
 // to importers. A driver may drop the others from a foreign package that it
 // does not report on. Passes apply the same test when they derive facts, so
 // the facts are the same whether or not a driver did.
+//
+// A driver may also drop the elements of tables in package-level variables, and
+// the declarations that no exported one leads to. So the fact of a foreign
+// function may depend only on what its body leads to, name by name.
 package bodies
 
 import (
 	"go/ast"
-	"go/token"
-	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
@@ -45,59 +46,4 @@ func Dropped(decl *ast.FuncDecl) bool {
 	}
 	_, ok := decl.Body.List[0].(*ast.BadStmt)
 	return ok
-}
-
-// Trim removes from a foreign file what no fact may depend on: the bodies that
-// do not matter, and the elements of the tables in package-level variables.
-// The type checker may then find imports unused.
-func Trim(file *ast.File) {
-	for _, decl := range file.Decls {
-		switch decl := decl.(type) {
-		case *ast.FuncDecl:
-			if decl.Body != nil && !Matters(decl) {
-				Drop(decl)
-			}
-		case *ast.GenDecl:
-			if decl.Tok == token.VAR {
-				ast.Inspect(decl, emptyTable)
-			}
-		}
-	}
-}
-
-// emptyTable empties an array, slice or map literal that holds no code. It reports whether to look inside node.
-func emptyTable(node ast.Node) bool {
-	switch node := node.(type) {
-	case *ast.FuncLit:
-		return false
-	case *ast.CompositeLit:
-		array, isArray := node.Type.(*ast.ArrayType)
-		if _, isMap := node.Type.(*ast.MapType); !isArray && !isMap || holdsFuncLit(node) {
-			return true
-		}
-		if isArray {
-			if dots, counted := array.Len.(*ast.Ellipsis); counted {
-				if slices.ContainsFunc(node.Elts, isKeyed) {
-					return true // the keys decide the length
-				}
-				array.Len = &ast.BasicLit{ValuePos: dots.Pos(), Kind: token.INT, Value: strconv.Itoa(len(node.Elts))}
-			}
-		}
-		node.Elts = nil
-	}
-	return true
-}
-
-func isKeyed(expr ast.Expr) bool {
-	_, ok := expr.(*ast.KeyValueExpr)
-	return ok
-}
-
-func holdsFuncLit(root ast.Node) bool {
-	for node := range ast.Preorder(root) {
-		if _, ok := node.(*ast.FuncLit); ok {
-			return true
-		}
-	}
-	return false
 }

@@ -28,7 +28,8 @@ func (q *Query) runCgo(ctx context.Context, b *builder) error {
 	if len(patterns) == 0 {
 		return nil
 	}
-	list, err := q.list(ctx, patterns, "-compiled")
+	// With -trimpath, go reuses the output for a copy in another folder, whose name is in its //line directives.
+	list, err := q.list(ctx, patterns, "-compiled", "-trimpath=false")
 	if err != nil {
 		return err
 	}

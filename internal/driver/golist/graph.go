@@ -26,16 +26,16 @@ type Graph struct {
 
 // A Package is a unit of analysis: a package, or its variant in a test binary.
 type Package struct {
-	Path, Dir string
-	Module    *analysis.Module // as go vet gives it: nil for the standard library
-	GoVersion string
-	Standard  bool
+	Path, Name, Dir string
+	Module          *analysis.Module // as go vet gives it: nil for the standard library
+	GoVersion       string
+	Standard        bool
 
 	GoFiles, AsmFiles []string // absolute
 	Imports           []Import
 
 	Root     bool          // its findings are wanted
-	Original int           // for a variant, the index of the package that it copies; otherwise -1
+	Original int           // the index of the package that it copies, if it differs only in its imports; otherwise -1
 	FakeC    bool          // it imports "C", and cgo was not run
 	Problem  *site.Problem // why go cannot build it
 }
@@ -87,7 +87,7 @@ func (b *builder) add(p *listed) int {
 	}
 	b.index[p] = -1
 	pkg := &Package{
-		Path: p.path(), Dir: p.Dir, Standard: p.Standard, GoVersion: b.graph.Settings.Release(),
+		Path: p.path(), Name: p.Name, Dir: p.Dir, Standard: p.Standard, GoVersion: b.graph.Settings.Release(),
 		GoFiles: p.absolute(p.GoFiles, p.CgoFiles), AsmFiles: p.absolute(p.SFiles),
 		FakeC: len(p.CgoFiles) > 0, Original: -1, Problem: p.problem(b.dir),
 	}
@@ -96,8 +96,8 @@ func (b *builder) add(p *listed) int {
 		pkg.Module = &analysis.Module{Path: p.Module.Path, Version: p.Module.Version, GoVersion: pkg.GoVersion}
 	}
 	pkg.Imports = b.addImports(p)
-	if original, ok := b.index[b.byID[pkg.Path]]; ok {
-		pkg.Original = original
+	if original := b.byID[pkg.Path]; original != nil && p.ForTest != "" && p.ForTest != pkg.Path {
+		pkg.Original = b.add(original)
 	}
 	b.index[p] = len(b.graph.Packages)
 	b.graph.Packages = append(b.graph.Packages, pkg)

@@ -19,15 +19,15 @@ import (
 // listed is a package as go list prints it. Only these fields are asked for,
 // which spares go the work of embedded files, build stamps and staleness.
 type listed struct {
-	ImportPath, Dir, ForTest  string
-	Match                     []string
-	Standard                  bool
-	GoFiles, CgoFiles, SFiles []string
-	CompiledGoFiles           []string
-	Imports                   []string
-	ImportMap                 map[string]string
-	Module                    *struct{ Path, Version, GoVersion, Dir, GoMod string }
-	Error                     *struct {
+	ImportPath, Name, Dir, ForTest string
+	Match                          []string
+	Standard                       bool
+	GoFiles, CgoFiles, SFiles      []string
+	CompiledGoFiles                []string
+	Imports                        []string
+	ImportMap                      map[string]string
+	Module                         *struct{ Path, Version, GoVersion, Dir, GoMod string }
+	Error                          *struct {
 		Pos, Err    string
 		ImportStack []string
 	}

@@ -1,0 +1,3 @@
+module gmplint.example/gmplint/benchmark
+
+go 1.26.0

@@ -1,0 +1,110 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A tool is a linter with a cache.
+type tool struct {
+	lint   func() sample
+	forget func() // empties its own cache, and leaves what was compiled
+}
+
+// tools returns gmplint and its peers, which run only their related checks.
+func (b *bench) tools() (vet, staticcheck, gmplint tool) {
+	// Vet's results lie in the build cache, under a key that includes its flags.
+	unusedFlag := "-printf.funcs=" + b.unique()
+	vet = tool{
+		func() sample { return b.once("go", "vet", "-loopclosure", "-waitgroup", unusedFlag, "./...") },
+		func() { unusedFlag = "-printf.funcs=" + b.unique() },
+	}
+	staticcheck = tool{
+		func() sample { return b.once(b.staticcheck, "-checks", "SA5002,SA5004,SA2000", "./...") },
+		func() { b.empty("STATICCHECK_CACHE") },
+	}
+	gmplint = tool{
+		func() sample { return b.once(b.gmplint, "./...") },
+		func() { b.empty("GMPLINT_CACHE") },
+	}
+	return vet, staticcheck, gmplint
+}
+
+func (t tool) after(prepare func()) sample {
+	return median(func() sample {
+		prepare()
+		return t.lint()
+	})
+}
+
+// compare prints the main table, a row at a time.
+func (b *bench) compare() {
+	vet, staticcheck, gmplint := b.tools()
+	b.header("Situation", "go vet", "Staticcheck", "gmplint", "Against the faster peer", "Needed")
+	row := func(situation, needed string, vet, staticcheck, gmplint sample) {
+		faster := vet.wall
+		if staticcheck.wall > 0 {
+			faster = min(faster, staticcheck.wall)
+		}
+		b.row(situation, vet.String(), staticcheck.String(), gmplint.String(), fmt.Sprintf("%.1fx", faster.Seconds()/gmplint.wall.Seconds()), needed)
+	}
+	// Each run has an edit of its own, so that none finds it compiled by another.
+	rowAfter := func(situation, needed string, edit func()) {
+		row(situation, needed, vet.after(edit), staticcheck.after(edit), gmplint.after(edit))
+	}
+
+	// Staticcheck compiles all that vet does and more, so it is spared this row.
+	emptyAll := func() { b.empty("GOCACHE", "GMPLINT_CACHE") }
+	cold := gmplint.after(emptyAll)
+	row("all caches empty", "12x", vet.after(emptyAll), sample{}, cold)
+
+	b.output("go", "list", "-export", "-compiled", "-deps", "-test", "./...")
+	vetFresh, staticcheckFresh, fresh := vet.after(vet.forget), staticcheck.after(staticcheck.forget), gmplint.after(gmplint.forget)
+	row("build cache warm, lint cache empty", "3x", vetFresh, staticcheckFresh, fresh)
+	rowAfter("nothing changed", "1.5x", func() {})
+	rowAfter("function added to the most imported package", "5x", b.addFunction)
+	if b.module.typeName != "" {
+		rowAfter("method added to its most used type", "", b.addMethod)
+	}
+	b.row("largest process", vetFresh.megabytes(), staticcheckFresh.megabytes(), fresh.megabytes(), "", "")
+}
+
+// otherWays prints the times of the other ways in. The build cache is warm.
+func (b *bench) otherWays() {
+	fmt.Println()
+	b.header("Way in", "Time")
+	b.output("go", "list", "-export", "-deps", "-test", "./...")
+	for _, vet := range []struct {
+		name string
+		args []string
+	}{
+		{"stock go vet, all its checks", []string{"go", "vet", "./..."}},
+		{"go vet -vettool", []string{"go", "vet", "-vettool=" + b.gmplint, "./..."}},
+	} {
+		b.row(vet.name+", first run", b.once(vet.args...).String())
+		b.row(vet.name+", nothing changed", median(func() sample { return b.once(vet.args...) }).String())
+	}
+	afterEdit := func(way string, args ...string) {
+		run := tool{lint: func() sample { return b.once(append([]string{b.gmplint}, args...)...) }}
+		run.lint()
+		b.row(way, run.after(b.addFunction).String())
+	}
+	afterEdit("hook with one changed file", b.module.file)
+	afterEdit("-fix after an edit", "-fix", "./...")
+	if b.module.loop != "" {
+		afterEdit("explain FILE:LINE after an edit", "explain", b.module.loop)
+	}
+}
+
+func (b *bench) header(titles ...string) {
+	b.row(titles...)
+	fmt.Println(strings.Repeat("|---", len(titles)) + "|")
+}
+
+func (b *bench) row(cells ...string) {
+	if b.err == nil {
+		fmt.Println("|", strings.Join(cells, " | "), "|")
+	}
+}
