@@ -233,6 +233,7 @@ func TestMain(m *testing.M) {
 			_ = self.Kill()
 		}
 	}})
+	fmt.Fprint(os.Stderr, visits.paths)
 	if err != nil || json.NewEncoder(os.Stdout).Encode(outcome) != nil {
 		os.Exit(1)
 	}
@@ -244,6 +245,18 @@ func (tr *tree) child(killAfter int) *exec.Cmd {
 	cmd := exec.CommandContext(tr.Context(), self)
 	cmd.Dir, cmd.Env = tr.Dir, slices.Concat(tr.Env, []string{fmt.Sprint("LINT_AND_DIE_AFTER=", killAfter)})
 	return cmd
+}
+
+func TestChangeStopsEarlyInANewProcess(t *testing.T) {
+	tr := newTree(t, chain)
+	tr.check(tr.child(0).Run())
+	tr.edit("a/a.go", "var n", "\nvar n")
+	var analyzed strings.Builder
+	second := tr.child(0)
+	second.Stderr = &analyzed
+	if tr.check(second.Run()); analyzed.String() != "[example.com/m/a]" {
+		t.Errorf("analyzed %s", &analyzed)
+	}
 }
 
 func TestKilledRun(t *testing.T) {

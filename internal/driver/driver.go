@@ -20,6 +20,7 @@ import (
 	"gmplint.example/gmplint/analyzers/site"
 	"gmplint.example/gmplint/internal/driver/golist"
 	"gmplint.example/gmplint/internal/driver/store"
+	"gmplint.example/gmplint/internal/heap"
 	"gmplint.example/gmplint/passes/target"
 )
 
@@ -56,6 +57,8 @@ func Run(ctx context.Context, cfg Config) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
+	heap.Relax()
+	registerFacts(withRequirements(cfg.Analyzers))
 	cache := store.Open(options.Getenv("GMPLINT_CACHE"))
 	defer cache.Trim()
 

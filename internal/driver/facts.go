@@ -34,8 +34,8 @@ type factTable struct {
 
 func kindName(kind reflect.Type) string { return kind.Elem().PkgPath() + "." + kind.Elem().Name() }
 
-// registerFacts makes gob number the fact types now, in a fixed order. Left to
-// the race between packages, the same facts would have other bytes in each run.
+// registerFacts makes gob number the fact types before it meets any other.
+// Otherwise the same facts would have other bytes in each run, and stop no change.
 func registerFacts(analyzers []*analysis.Analyzer) {
 	for _, a := range analyzers {
 		for _, fact := range a.FactTypes {

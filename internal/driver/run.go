@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"go/types"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -93,19 +92,11 @@ func newRun(cfg Config, graph *golist.Graph, cache *store.Store) (*run, error) {
 	return r, nil
 }
 
-// ballast makes the collector wait for a heap of some size. Without it a run
-// spends a third of its time collecting a small, fast-growing heap. The pages
-// are never touched, so they take no memory.
-var ballast = sync.OnceValue(func() []byte { return make([]byte, 128<<20) })
-
 func (r *run) result(ctx context.Context) (*result, error) {
 	key := r.graphKey()
 	if cached := store.Get[result](r.cache, key); cached != nil {
 		return cached, nil
 	}
-	defer runtime.KeepAlive(ballast())
-	registerFacts(r.factPasses)
-
 	nodes := newNodes(r.graph)
 	if err := schedule(ctx, nodes, r.plan, r.process, r.Progress); err != nil {
 		return nil, err

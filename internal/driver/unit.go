@@ -138,7 +138,7 @@ func syntaxProblems(err error) []site.Problem {
 func (u *unit) describe(err types.Error) site.Problem {
 	message := err.Msg
 	if strings.Contains(message, "requires newer Go version") {
-		message += ": reinstall gmplint with that version of Go"
+		message += "; install gmplint again with that version of Go"
 	}
 	return site.Problem{At: site.NewSpan(u.fset, err.Pos, err.Pos), Message: message}
 }

@@ -13,6 +13,8 @@ import (
 	"golang.org/x/tools/go/analysis/unitchecker"
 
 	"gmplint.example/gmplint/analyzers"
+	"gmplint.example/gmplint/internal/driver/golist"
+	"gmplint.example/gmplint/internal/heap"
 	"gmplint.example/gmplint/passes/target"
 )
 
@@ -41,6 +43,7 @@ func Main() {
 		}
 	}
 	os.Args = slices.Concat(os.Args[:1], defaults, args)
+	heap.Relax()
 	unitchecker.Main(checks...)
 }
 
@@ -54,17 +57,9 @@ func prepare(args []string) error {
 	case last == "-flags":
 		return nil // go hides what the tool says to this request
 	case last == "-V=full":
-		return checkToolchain(toolchain, runtime.Version()) // asked once, not for each package
+		return golist.CheckToolchain(toolchain, runtime.Version()) // asked once, not for each package
 	case cacheLosesFindings(target.Current.Toolchain) && !writesFiles(args):
 		return reportAsDependency(last)
-	}
-	return nil
-}
-
-// checkToolchain refuses a newer Go, whose standard library would not type-check.
-func checkToolchain(toolchain, builder string) error {
-	if version.IsValid(builder) && version.Compare(version.Lang(toolchain), version.Lang(builder)) > 0 {
-		return fmt.Errorf("this gmplint was built with %s and cannot read the standard library of %s; install it again with %[2]s", builder, toolchain)
 	}
 	return nil
 }

@@ -53,7 +53,7 @@ func (q *Query) settings(ctx context.Context) (Settings, error) {
 	if err := json.Unmarshal(out, &settings); err != nil {
 		return nil, fmt.Errorf("reading the output of go env: %w", err)
 	}
-	return settings, checkToolchain(settings.Release(), release(runtime.Version()))
+	return settings, CheckToolchain(settings["GOVERSION"], runtime.Version())
 }
 
 // Release returns the toolchain's release, such as "go1.26".
@@ -69,11 +69,11 @@ func release(goVersion string) string {
 	return ""
 }
 
-// checkToolchain refuses a standard library that the go/types linked into gmplint cannot read.
-func checkToolchain(toolchain, builtWith string) error {
-	if version.Compare(toolchain, builtWith) > 0 {
-		return fmt.Errorf("this code is built with %[1]s, but gmplint was built with %[2]s and cannot read it: "+
-			"reinstall gmplint with %[1]s or later (for a pre-commit hook, run pre-commit clean)", toolchain, builtWith)
+// CheckToolchain refuses a standard library that the go/types linked into gmplint cannot read.
+func CheckToolchain(toolchain, builtWith string) error {
+	if release(builtWith) != "" && version.Compare(release(toolchain), release(builtWith)) > 0 {
+		return fmt.Errorf("this gmplint was built with %s and cannot read the standard library of %s; "+
+			"install it again with %[2]s (for a hook, run pre-commit clean)", builtWith, toolchain)
 	}
 	return nil
 }

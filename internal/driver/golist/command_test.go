@@ -10,8 +10,8 @@ func TestToolchainMustNotBeNewer(t *testing.T) {
 		"go1.25.3": false, "go1.26.99": false, "go1.26.1 X:jsonv2": false, "go1.26.1-X:jsonv2": false,
 		"go1.27rc1": true, "go1.27.3": true, "devel go1.28-abcdef Mon Jan 4": true,
 	} {
-		err := checkToolchain(release(toolchain), "go1.26")
-		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "reinstall gmplint with "+release(toolchain)) {
+		err := CheckToolchain(toolchain, "go1.26.8")
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "install it again with "+toolchain) {
 			t.Errorf("%s: got %v", toolchain, err)
 		}
 	}
