@@ -5,8 +5,11 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"slices"
+
+	"github.com/kballard/go-shellquote"
 
 	"gmplint.example/gmplint/analyzers/site"
 	"gmplint.example/gmplint/internal/repro"
@@ -24,6 +27,16 @@ func runRepro(ctx context.Context, c *console, args []string) (bool, error) {
 	scope := scopeFlags(flags)
 	format := formatFlag(flags, "text", "json")
 	keep := flags.String("o", "", "keep the harnesses in `DIR`")
+	var command []string
+	flags.Func("run", "run your own `COMMAND`, such as 'go test ./store', under the probes and with no sandbox", func(text string) (err error) {
+		if command, err = shellquote.Split(text); err == nil && len(command) == 0 {
+			err = errors.New("the command is empty")
+		}
+		if err == nil {
+			_, err = exec.LookPath(command[0])
+		}
+		return err
+	})
 	operands, err := c.parse(flags, reproUsage, args)
 	if err != nil {
 		return false, err
@@ -44,7 +57,7 @@ func runRepro(ctx context.Context, c *console, args []string) (bool, error) {
 		progress = c.stderr.Progress("running")
 	)
 	progress.Update(0, max(1, len(sites)))
-	cfg := repro.Config{Config: lab.Config{Tags: scope.tags, Target: scope.target}, Keep: *keep}
+	cfg := repro.Config{Config: lab.Config{Tags: scope.tags, Target: scope.target, Command: command}, Keep: *keep}
 	err = repro.Prove(ctx, cfg, sites, func(proof repro.Proof) {
 		progress.Clear()
 		if writeErr == nil {

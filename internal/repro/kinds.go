@@ -1,10 +1,15 @@
 package repro
 
-import "gmplint.example/gmplint/internal/repro/spin"
+import (
+	"gmplint.example/gmplint/internal/repro/spin"
+	"gmplint.example/gmplint/internal/repro/starts"
+)
 
 // kinds holds the experiment of each check.
 var kinds = map[string]kind{
 	"tightloop":   spin.Tight,
 	"nosplitloop": spin.Nosplit,
 	"busywait":    spin.Busy,
+	"loopcapture": starts.Capture,
+	"unawaited":   starts.Exit,
 }

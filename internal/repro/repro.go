@@ -58,6 +58,9 @@ func Prove(ctx context.Context, cfg Config, sites []site.Site, report func(Proof
 		return ctx.Err()
 	})
 	workers.SetLimit(runtime.GOMAXPROCS(0))
+	if cfg.Command != nil {
+		workers.SetLimit(1) // two runs of the user's command would share its files and ports
+	}
 	for i, s := range sites {
 		workers.Go(func() error {
 			proof, err := prove(ctx, bench, s, folders[i])
@@ -81,6 +84,9 @@ func prove(ctx context.Context, bench *lab.Lab, s site.Site, folder string) (Pro
 	defer subject.Close()
 
 	proof := Proof{Site: s, Result: run.on(ctx, subject)}
+	if bench.Command != nil {
+		proof.Regression = nil // a test cannot stand for a command
+	}
 	if folder != "" && proof.Experiment != nil {
 		proof.Saved, err = save(ctx, folder, proof)
 	}

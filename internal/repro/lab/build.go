@@ -40,6 +40,9 @@ func (h *Harness) write(ctx context.Context, dir string) (trial.Build, *overlay,
 	if err != nil {
 		return trial.Build{}, nil, err
 	}
+	if l.Command != nil {
+		return l.commandBuild(args), o, nil
+	}
 	args = append(args, "-vet=off")
 	if !strings.Contains(l.Toolchain.GOFLAGS, "-ldflags") {
 		args = append(args, "-ldflags=-s -w") // debug information is much of a link's time, and changes no code

@@ -83,20 +83,23 @@ func (h *Harness) ReplaceBytes(file string, start, end int, text string) {
 }
 
 // edited returns the text of a file after its edits, importing the probe if they use it.
-func (h *Harness) edited(file, probePath string) ([]byte, error) {
+func (h *Harness) edited(file, probePath, imports string) ([]byte, error) {
 	text, err := os.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
 	edits := slices.Clone(h.edits[file])
 	if slices.ContainsFunc(edits, func(e edit) bool { return strings.Contains(e.text, ProbeName+".") }) {
+		imports += fmt.Sprintf("; import %s %q", ProbeName, probePath)
+	}
+	if imports != "" {
 		fset := token.NewFileSet()
 		header, err := parser.ParseFile(fset, file, text, parser.PackageClauseOnly)
 		if err != nil {
 			return nil, err
 		}
 		at := fset.PositionFor(header.Name.End(), false).Offset
-		edits = append(edits, edit{at, at, fmt.Sprintf("; import %s %q", ProbeName, probePath)})
+		edits = append(edits, edit{at, at, imports})
 	}
 	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(a.start-b.start, a.end-b.end) })
 

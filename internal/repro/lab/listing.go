@@ -59,6 +59,12 @@ func (l *Lab) Importers(ctx context.Context, pkg *Listing) ([]*Listing, error) {
 	if pkg.Name == "main" || pkg.ImportPath == adHoc {
 		return nil, nil
 	}
+	all, err := l.ownPackages(ctx)
+	return slices.DeleteFunc(slices.Clone(all), func(p *Listing) bool { return !slices.Contains(p.Deps, pkg.ImportPath) }), err
+}
+
+// ownPackages returns the packages of the main modules.
+func (l *Lab) ownPackages(ctx context.Context) ([]*Listing, error) {
 	modules, err := l.mainModules(ctx)
 	if err != nil || len(modules) == 0 {
 		return nil, err
@@ -67,8 +73,7 @@ func (l *Lab) Importers(ctx context.Context, pkg *Listing) ([]*Listing, error) {
 	for _, module := range modules {
 		patterns = append(patterns, filepath.Join(module.Dir, "..."))
 	}
-	all, err := l.list(ctx, patterns...)
-	return slices.DeleteFunc(slices.Clone(all), func(p *Listing) bool { return !slices.Contains(p.Deps, pkg.ImportPath) }), err
+	return l.list(ctx, patterns...)
 }
 
 func decodeAll[T any](stream []byte) ([]*T, error) {

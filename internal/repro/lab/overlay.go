@@ -31,16 +31,6 @@ type overlay struct {
 	hasFile map[string]bool   // in dir
 }
 
-// Overlay writes the probe and the edited files to dir, and returns the flags
-// that make any go command use them.
-func (h *Harness) Overlay(ctx context.Context, dir string) ([]string, error) {
-	o, err := h.overlay(ctx, dir)
-	if err != nil {
-		return nil, err
-	}
-	return o.flags(h.subject.Lab)
-}
-
 func (o *overlay) flags(l *Lab) ([]string, error) {
 	text, err := json.MarshalIndent(o, "", "\t")
 	if err != nil {
@@ -65,8 +55,17 @@ func (h *Harness) overlay(ctx context.Context, dir string) (*overlay, error) {
 	if err := o.addProbe(h.probe, filepath.Join(home.Dir, probeFolder), probePath); err != nil {
 		return nil, err
 	}
-	for _, file := range slices.Sorted(maps.Keys(h.edits)) {
-		text, err := h.edited(file, probePath)
+	imports := map[string]string{} // more of them, by file
+	for file := range h.edits {
+		imports[file] = ""
+	}
+	if h.subject.Command != nil {
+		if imports[h.subject.Site.Stmt.File], err = h.addAnnouncer(o, home); err != nil {
+			return nil, err
+		}
+	}
+	for _, file := range slices.Sorted(maps.Keys(imports)) {
+		text, err := h.edited(file, probePath, imports[file])
 		if err != nil {
 			return nil, err
 		}
@@ -74,7 +73,7 @@ func (h *Harness) overlay(ctx context.Context, dir string) (*overlay, error) {
 			return nil, err
 		}
 	}
-	if len(h.host.Entries) == 0 {
+	if h.subject.Command != nil {
 		return o, nil
 	}
 	if _, err := fs.Stat(h.probe, "probe/drive"); err == nil {

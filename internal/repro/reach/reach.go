@@ -43,6 +43,9 @@ const (
 // Hosts returns the packages from which the site may be reached, best first:
 // real callers come before generated calls, unless they are costly to build.
 func Hosts(ctx context.Context, s *lab.Subject, opts Options) iter.Seq[lab.Host] {
+	if s.Command != nil {
+		return slices.Values([]lab.Host{s.CommandHost()})
+	}
 	at, ok := s.Node(s.Site.Stmt)
 	if !ok {
 		return slices.Values([]lab.Host(nil))

@@ -139,6 +139,9 @@ func closeFilesOnExec() error {
 }
 
 func startLoopback() error {
+	// A server may listen on port 80 of its own loopback. Where /proc/sys is read-only, it just cannot.
+	os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0)
+
 	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_DGRAM|syscall.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return err
@@ -193,15 +196,16 @@ func errorOf(errno syscall.Errno) error {
 // A loneProcess is a fenced child, which cannot have descendants.
 type loneProcess struct{ *os.Process }
 
-func (p loneProcess) usage() usage {
+func (p loneProcess) cpu() time.Duration {
 	// The clock of another process, as clock_getcpuclockid(3) computes it.
 	const scheduledTime = 2
 	var used syscall.Timespec
 	syscall.RawSyscall(syscall.SYS_CLOCK_GETTIME, uintptr(^p.Pid<<3|scheduledTime), uintptr(unsafe.Pointer(&used)), 0)
-	_, polled := readStat(strconv.Itoa(p.Pid))
-	return usage{time.Duration(used.Nano()), polled.resident}
+	return time.Duration(used.Nano())
 }
 
+func (p loneProcess) resident() int64           { return usageOf(p.Pid).resident }
+func (p loneProcess) focus(int) child           { return p }
 func (loneProcess) pollInterval() time.Duration { return 25 * time.Millisecond }
 func (p loneProcess) quit()                     { p.Signal(syscall.SIGQUIT) }
 func (p loneProcess) kill()                     { p.Kill() }

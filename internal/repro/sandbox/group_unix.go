@@ -13,7 +13,17 @@ import (
 
 // A group is a process group led by a guard, which kills the group when its input
 // ends. Only the calling program holds that pipe, so its death ends the group too.
-type group struct{ guard *exec.Cmd }
+type group struct {
+	guard  *exec.Cmd
+	member int // that is measured and told to quit
+}
+
+// A usage describes one process. It is zero if there is none.
+type usage struct {
+	group    int
+	cpu      time.Duration
+	resident int64
+}
 
 func init() {
 	takeRole("guard", func([]string) error {
@@ -34,7 +44,7 @@ func startGroup(cmd *exec.Cmd, _ string) (child, error) {
 		g.release()
 		return nil, err
 	}
-	return g, nil
+	return g.focus(cmd.Process.Pid), nil
 }
 
 func startGuard() (group, error) {
@@ -55,14 +65,35 @@ func startGuard() (group, error) {
 		return group{}, err
 	}
 	io.Copy(io.Discard, ready)
-	return group{guard}, nil
+	return group{guard: guard}, nil
 }
 
 func (g group) id() int                   { return g.guard.Process.Pid }
-func (g group) usage() usage              { return groupUsage(g.id()) }
 func (group) pollInterval() time.Duration { return 250 * time.Millisecond }
-func (g group) quit()                     { syscall.Kill(-g.id(), syscall.SIGQUIT) }
+func (g group) focus(pid int) child       { return group{g.guard, pid} }
 func (g group) kill()                     { syscall.Kill(-g.id(), syscall.SIGKILL) }
+
+func (g group) cpu() time.Duration {
+	if used := usageOf(g.member); used.group == g.id() {
+		return used.cpu
+	}
+	return 0
+}
+
+func (g group) resident() (total int64) {
+	for _, used := range allUsage() {
+		if used.group == g.id() {
+			total += used.resident
+		}
+	}
+	return total
+}
+
+func (g group) quit() {
+	if usageOf(g.member).group == g.id() {
+		syscall.Kill(g.member, syscall.SIGQUIT)
+	}
+}
 
 // release reaps the guard last, so that no other group can take the number before.
 func (g group) release() {

@@ -83,16 +83,19 @@ func (j job) adopt(pid int) error {
 	return nil
 }
 
-func (j job) usage() usage {
-	var (
-		times  jobAccounting
-		limits jobLimits
-	)
+func (j job) cpu() time.Duration {
+	var times jobAccounting
 	queryJob.Call(uintptr(j), classAccounting, uintptr(unsafe.Pointer(&times)), unsafe.Sizeof(times), 0)
-	queryJob.Call(uintptr(j), classLimits, uintptr(unsafe.Pointer(&limits)), unsafe.Sizeof(limits), 0)
-	return usage{time.Duration(times.user+times.kernel) * 100, int64(limits.peakMemory)}
+	return time.Duration(times.user+times.kernel) * 100
 }
 
+func (j job) resident() int64 {
+	var limits jobLimits
+	queryJob.Call(uintptr(j), classLimits, uintptr(unsafe.Pointer(&limits)), unsafe.Sizeof(limits), 0)
+	return int64(limits.peakMemory)
+}
+
+func (j job) focus(int) child           { return j } // Windows accounts for the job as a whole
 func (job) pollInterval() time.Duration { return 25 * time.Millisecond }
 func (j job) quit()                     { j.kill() }
 func (j job) kill()                     { terminateJob.Call(uintptr(j), 1) }

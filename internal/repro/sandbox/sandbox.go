@@ -51,16 +51,13 @@ type Command struct {
 
 // A child is a started process and its descendants, as one system handles them.
 type child interface {
-	usage() usage
-	pollInterval() time.Duration // how often usage is cheap enough to call
+	cpu() time.Duration
+	resident() int64             // bytes
+	pollInterval() time.Duration // how often resident is cheap enough to call
+	focus(pid int) child
 	quit()
 	kill()
 	release() // ends what is left after the process itself has exited
-}
-
-type usage struct {
-	cpu      time.Duration
-	resident int64
 }
 
 // A Process is a running Command.
@@ -68,11 +65,12 @@ type Process struct {
 	child child
 	done  chan struct{}
 
-	mu     sync.Mutex
-	exited bool
-	cpu    time.Duration
-	status int
-	err    error
+	mu      sync.Mutex
+	exited  bool
+	focused bool
+	cpu     time.Duration
+	status  int
+	err     error
 }
 
 // Start starts the command. The child is killed when ctx is done, when it exceeds
@@ -119,7 +117,7 @@ func start(ctx context.Context, c Command, how starter) (*Process, error) {
 	if err := <-started; err != nil {
 		return nil, err
 	}
-	go p.watch(ctx, c.Memory)
+	go p.watch(ctx, c.Memory, p.child.pollInterval())
 	return p, nil
 }
 
@@ -144,15 +142,15 @@ func (p *Process) run(cmd *exec.Cmd, dir string, how starter, started chan<- err
 	p.status = cmd.ProcessState.ExitCode()
 	if cmd.ProcessState == nil {
 		p.err = err
-		return
+	} else if !p.focused {
+		p.cpu = max(p.cpu, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
 	}
-	p.cpu = max(p.cpu, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
 }
 
 // watch polls the memory in use. An address-space limit would refuse the large
 // reservations of Go and V8, and RLIMIT_DATA misses memory mapped over them.
-func (p *Process) watch(ctx context.Context, limit int64) {
-	ticker := time.NewTicker(p.child.pollInterval())
+func (p *Process) watch(ctx context.Context, limit int64, interval time.Duration) {
+	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	for {
 		select {
@@ -162,7 +160,8 @@ func (p *Process) watch(ctx context.Context, limit int64) {
 			p.abort(ctx.Err())
 			return
 		case <-ticker.C:
-			if p.measure().resident > limit {
+			var resident int64
+			if p.whileRunning(func() { resident = p.child.resident() }); resident > limit {
 				p.abort(fmt.Errorf("%w (over %d MiB)", ErrMemory, limit>>20))
 				return
 			}
@@ -185,25 +184,27 @@ func (p *Process) whileRunning(action func()) {
 	}
 }
 
-func (p *Process) measure() usage {
+// CPU returns the processor time that the child has used so far.
+func (p *Process) CPU() time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	var now usage
 	if !p.exited {
-		now = p.child.usage()
+		p.cpu = max(p.cpu, p.child.cpu())
 	}
-	p.cpu = max(p.cpu, now.cpu)
-	return usage{p.cpu, now.resident}
+	return p.cpu
 }
 
-// CPU returns the processor time that the child has used so far.
-func (p *Process) CPU() time.Duration { return p.measure().cpu }
+// Focus narrows CPU and Quit to one descendant of an unfenced child, such as the
+// test that a go command runs. A process that is no descendant is never touched.
+func (p *Process) Focus(pid int) {
+	p.whileRunning(func() { p.child, p.cpu, p.focused = p.child.focus(pid), 0, true })
+}
 
 // Quit makes a Go program print its stacks and exit. On Windows it kills.
-func (p *Process) Quit() { p.whileRunning(p.child.quit) }
+func (p *Process) Quit() { p.whileRunning(func() { p.child.quit() }) }
 
 // Kill ends the child at once.
-func (p *Process) Kill() { p.whileRunning(p.child.kill) }
+func (p *Process) Kill() { p.whileRunning(func() { p.child.kill() }) }
 
 // Done is closed when the child has ended and its output has been delivered.
 func (p *Process) Done() <-chan struct{} { return p.done }

@@ -26,12 +26,18 @@ type log struct {
 	stop  chan struct{} // closed at the first event in until
 	halt  func()
 
+	// The user's own command may start several probed programs, one after another.
+	announced atomic.Int64  // the id of one that has just started
+	quitting  atomic.Bool   // one has hung
+	next      chan struct{} // closed when another follows that one; the rest is dropped
+	sealed    bool
+
 	partial, output, dump []byte
 	events                []Event
 }
 
 func newLog(until []string) *log {
-	l := &log{until: until, stop: make(chan struct{})}
+	l := &log{until: until, stop: make(chan struct{}), next: make(chan struct{})}
 	l.halt = sync.OnceFunc(func() { close(l.stop) })
 	return l
 }
@@ -49,6 +55,9 @@ func (l *log) Write(p []byte) (int, error) {
 
 // addLine looks for markers anywhere in the line, since the program may have left its own unfinished.
 func (l *log) addLine(line []byte) {
+	if l.sealed {
+		return
+	}
 	if before, event, ok := bytes.Cut(line, []byte(marker)); ok {
 		l.addOutput(before)
 		l.addEvent(string(event))
@@ -68,6 +77,12 @@ func (l *log) addOutput(text []byte) {
 
 func (l *log) addEvent(text string) {
 	name, detail, _ := strings.Cut(strings.TrimSpace(text), " ")
+	if name == Announce {
+		l.announced.Store(int64(number(detail)))
+		if l.sealed = l.quitting.Load(); l.sealed {
+			close(l.next)
+		}
+	}
 	switch {
 	case name == Beat:
 		l.beats.Add(1)

@@ -16,7 +16,7 @@ import (
 
 // Source holds this package's files, for saved harnesses.
 //
-//go:embed trial.go record.go log.go dump.go replay.go
+//go:embed trial.go command.go record.go log.go dump.go replay.go
 var Source embed.FS
 
 // A Build says how the go command makes a harness, and what runs it.
@@ -26,10 +26,14 @@ type Build struct {
 	Args     []string // of go test -c
 	Launcher []string `json:",omitempty"` // the interpreter of a binary that is not native
 	WorkDir  string   `json:",omitempty"` // see Program
+	Command  []string `json:",omitempty"` // the user's own, which does the building itself
 }
 
 // Compile builds the harness in dir under the environment env.
 func (b Build) Compile(ctx context.Context, env []string, dir string) (Program, error) {
+	if b.Command != nil {
+		return Program{Command: b.Command, WorkDir: b.Dir, UsersEnv: slices.Concat(env, b.Env, []string{"PWD=" + b.Dir})}, nil
+	}
 	binary := filepath.Join(dir, "harness.exe")
 	cmd := exec.CommandContext(ctx, "go", slices.Concat([]string{"test", "-c", "-o", binary}, b.Args)...)
 	cmd.Dir, cmd.Env = b.Dir, slices.Concat(env, b.Env, []string{"PWD=" + b.Dir, "GOTMPDIR=" + dir})
@@ -40,7 +44,7 @@ func (b Build) Compile(ctx context.Context, env []string, dir string) (Program, 
 	} else if err != nil {
 		return Program{}, err
 	}
-	return Program{append(slices.Clone(b.Launcher), binary), b.WorkDir}, nil
+	return Program{Command: append(slices.Clone(b.Launcher), binary), WorkDir: b.WorkDir}, nil
 }
 
 // A BuildError holds what the go command said about a harness that does not build.

@@ -6,11 +6,9 @@
 package trial
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"gmplint.example/gmplint/internal/repro/sandbox"
@@ -58,10 +56,10 @@ func TestName(entry int) string { return fmt.Sprintf("TestGmplintEntry%d", entry
 type Program struct {
 	Command []string // starts the test binary
 	WorkDir string   // read-only; if empty, each run works in its own new folder
-}
 
-// inherited are the only variables that a harness gets from the user: those that finding a library can depend on.
-var inherited = []string{"PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"}
+	// UsersEnv, if set, makes Command the user's own: it runs in this environment, and with no fence.
+	UsersEnv []string
+}
 
 // Run runs a program as spec says.
 func Run(ctx context.Context, program Program, spec Spec) (*Record, error) {
@@ -82,26 +80,19 @@ func attempt(ctx context.Context, program Program, spec Spec) (*Record, error) {
 	}
 	defer os.RemoveAll(dir)
 
-	env := slices.Clone(spec.Env)
-	for _, name := range inherited {
-		env = append(env, name+"="+os.Getenv(name))
-	}
 	log := newLog(spec.Until)
-	process, err := sandbox.Start(ctx, sandbox.Command{
-		Path:    program.Command[0],
-		Args:    slices.Concat(program.Command[1:], []string{"-test.run=^" + TestName(spec.Entry) + "$"}),
-		Env:     env,
-		WorkDir: program.WorkDir,
-		Dir:     dir,
-		Output:  log,
-	})
+	command := program.command(spec, dir)
+	command.Output = log
+	process, err := sandbox.Start(ctx, command)
 	if err != nil {
 		return nil, err
 	}
-	end, beats := watch(process, log, spec)
+	end, beats := watch(process, log, spec, program.timeout(spec))
 	if end == Hung {
+		log.quitting.Store(true)
 		process.Quit()
 		select {
+		case <-log.next:
 		case <-process.Done():
 		case <-time.After(dumpTimeout):
 		}
@@ -114,12 +105,13 @@ func attempt(ctx context.Context, program Program, spec Spec) (*Record, error) {
 	if end == Hung && log.beats.Load() != beats {
 		return nil, nil
 	}
-	return log.record(end, status, cpu), nil
+	record := log.record(end, status, cpu)
+	return record, program.check(record)
 }
 
 // watch waits for a reason to end the run, and returns it with the number of beats until then.
-func watch(process *sandbox.Process, log *log, spec Spec) (Ending, int64) {
-	timeout := time.After(cmp.Or(spec.Timeout, defaultTimeout))
+func watch(process *sandbox.Process, log *log, spec Spec, limit time.Duration) (Ending, int64) {
+	timeout := time.After(limit)
 	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
 
@@ -137,6 +129,10 @@ func watch(process *sandbox.Process, log *log, spec Spec) (Ending, int64) {
 		case <-timeout:
 			return TimedOut, beats
 		case <-poll.C:
+		}
+		if pid := log.announced.Swap(0); pid != 0 {
+			process.Focus(int(pid))
+			timeout, beatCPU = time.After(max(spec.Timeout, commandRunTimeout)), process.CPU()
 		}
 		if spec.HangCPU == 0 {
 			continue

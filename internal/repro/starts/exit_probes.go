@@ -1,0 +1,165 @@
+package starts
+
+import (
+	"context"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+	"golang.org/x/tools/go/types/typeutil"
+
+	"gmplint.example/gmplint/analyzers"
+	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/internal/driver"
+	"gmplint.example/gmplint/internal/repro/lab"
+)
+
+// A work is a call or a statement by which a goroutine has an outward effect.
+type work struct {
+	source *lab.Source
+	at     inspector.Cursor
+}
+
+// workOf returns the work of a site, and of those of its launches that are in other packages.
+func workOf(ctx context.Context, s *lab.Subject, launches []launch) []work {
+	var all []work
+	add := func(source *lab.Source, start *site.Start) {
+		for _, cur := range nodes(source, start.Work) {
+			switch cur.Node().(type) {
+			case *ast.ExprStmt, *ast.DeferStmt, *ast.GoStmt:
+				cur, _ = cur.FirstChild()
+			}
+			if w := (work{source, cur}); !slices.Contains(all, w) {
+				all = append(all, w)
+			}
+		}
+	}
+	add(s.Source, s.Site.Start)
+	sites := map[*lab.Source][]site.Site{s.Source: nil}
+	for _, l := range launches {
+		if _, known := sites[l.source]; !known {
+			sites[l.source] = sitesOf(ctx, s, l.source)
+		}
+		for _, other := range sites[l.source] {
+			if stmt, ok := l.source.Node(other.Stmt); ok && other.Start != nil && !other.Start.Daemon && stmt.Contains(l.at) {
+				add(l.source, other.Start)
+			}
+		}
+	}
+	return all
+}
+
+var linting sync.Mutex // the driver sets the target for the whole process
+
+// sitesOf runs the subject's check on another package. If that fails, there are merely fewer gates.
+func sitesOf(ctx context.Context, s *lab.Subject, source *lab.Source) []site.Site {
+	check := slices.IndexFunc(analyzers.All, func(c analyzers.Check) bool { return c.Name == s.Site.Check })
+	linting.Lock()
+	defer linting.Unlock()
+	outcome, err := driver.Run(ctx, driver.Config{
+		Dir: s.Dir, Env: s.Env, Tags: s.Tags, Target: s.Target, Patterns: []string{source.Listing.ImportPath},
+		Analyzers: []*analysis.Analyzer{analyzers.All[check].Analyzer}, AllSites: true,
+	})
+	if err != nil {
+		return nil
+	}
+	return outcome.Sites
+}
+
+// drains reports whether the work is another module's graceful stop, which makes
+// Serve return at once and goes on until the requests in flight are done.
+func (w work) drains() bool {
+	call, ok := w.at.Node().(*ast.CallExpr)
+	if !ok {
+		return false
+	}
+	method, ok := typeutil.Callee(w.source.Pkg.TypesInfo, call).(*types.Func)
+	return ok && method.Signature().Recv() != nil && method.Pkg() != nil && method.Pkg() != w.source.Pkg.Types &&
+		!inModule(w.source.Listing.Module, method.Pkg().Path()) &&
+		(strings.HasPrefix(method.Name(), "Shutdown") || method.Name() == "GracefulStop")
+}
+
+// gate holds the goroutine before the work, and also within work that takes as long as others make it.
+func (w work) gate(e editor, index int) {
+	e = e.in(w.source)
+	probe := fmt.Sprintf("gmplint.Work(%d)", index)
+	call, _ := w.at.Node().(*ast.CallExpr)
+	if w.at.ParentEdgeKind() == edge.DeferStmt_Call {
+		if w.drains() {
+			e.before(w.at, "defer %s", probe)
+		}
+		e.after(w.at.Parent(), "defer "+probe)
+		return
+	}
+	e.before(w.at, "%s", probe)
+	switch {
+	case w.at.ParentEdgeKind() == edge.GoStmt_Call:
+	case w.drains() && w.at.ParentEdgeKind() == edge.ExprStmt_X:
+		e.after(w.at.Parent(), probe)
+	case w.drains() && types.Identical(e.Pkg.TypesInfo.TypeOf(call), types.Universe.Lookup("error").Type()):
+		e.surround(call, fmt.Sprintf("gmplint.Drained(%d, ", index), ")")
+	}
+	if strings.HasPrefix(calledName(w.source, w.at.Node()), "io.Copy") && len(call.Args) > 1 {
+		e.surround(call.Args[0], fmt.Sprintf("gmplint.Gated(%d, ", index), ")")
+	}
+}
+
+// watchReturn lets the return of a function stand for the exit, and lets the probe cancel its context.
+func (e editor) watchReturn(start inspector.Cursor) {
+	for function := range start.Enclosing((*ast.FuncDecl)(nil), (*ast.FuncLit)(nil)) {
+		body := bodyAround(start)
+		e.atTop(body, "defer gmplint.Return()")
+		for child := range function.Children() {
+			typ, ok := child.Node().(*ast.FuncType)
+			if !ok {
+				continue
+			}
+			for _, field := range typ.Params.List {
+				if len(field.Names) > 0 && field.Names[0].Name != "_" && e.Pkg.TypesInfo.TypeOf(field.Type).String() == "context.Context" {
+					e.atTop(body, "%[1]s = gmplint.Cancellable(%[1]s)", field.Names[0].Name)
+				}
+			}
+		}
+		return
+	}
+}
+
+// watchExits routes the exits of the user's packages through the probe. A
+// harness calls main itself, but the user's own command does not.
+func watchExits(h *lab.Harness, packages []*lab.Listing, wrapMain bool) {
+	for _, pkg := range packages {
+		for _, name := range slices.Concat(pkg.GoFiles, pkg.CgoFiles) {
+			path, fset := filepath.Join(pkg.Dir, name), token.NewFileSet()
+			file, err := parser.ParseFile(fset, path, nil, parser.SkipObjectResolution)
+			if err != nil {
+				continue // the build will say so
+			}
+			insert := func(pos token.Pos, text string) {
+				offset := fset.PositionFor(pos, false).Offset
+				h.ReplaceBytes(path, offset, offset, text)
+			}
+			for node := range ast.Preorder(file) {
+				switch node := node.(type) {
+				case *ast.CallExpr:
+					if types.ExprString(node.Fun) == "os.Exit" && len(node.Args) == 1 {
+						insert(node.Args[0].Pos(), "gmplint.Exit(")
+						insert(node.Args[0].End(), ")")
+					}
+				case *ast.FuncDecl:
+					if wrapMain && pkg.Name == "main" && node.Recv == nil && node.Name.Name == "main" {
+						insert(node.Name.End(), "() { gmplint.Principal(); gmplintMain(); gmplint.Exit(0) }; func gmplintMain")
+					}
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,229 @@
+//go:build go1.21
+
+package probe
+
+import (
+	"runtime"
+	"strings"
+	"time"
+)
+
+// The pacer decides by the states of the goroutines, and counts time only while it
+// is itself being run, so a busy machine makes a run longer and no different.
+const (
+	tick       = 2 * time.Millisecond
+	longestGap = 20 * time.Millisecond // that counts between two ticks
+
+	holdBudget = 2 * time.Second // after which gates only yield, for programs that poll or never rest
+
+	// How long the program must stay blocked at a new place before it is taken to be waiting.
+	shortPatience = 100 * time.Millisecond
+	longPatience  = 3 * shortenedTimer
+	maxPlaces     = 8
+
+	shortenedTimer   = 200 * time.Millisecond
+	idleLimit        = 1500 * time.Millisecond
+	commandIdleLimit = 10 * time.Second
+)
+
+// A waiter is a goroutine at a gate.
+type waiter struct {
+	task    *task
+	release chan struct{}
+}
+
+var (
+	waiters   []waiter
+	gatesOpen bool
+	pacing    bool
+)
+
+// hold blocks until the rest of the program cannot go on without a held task.
+func (t *task) hold() {
+	mu.Lock()
+	if gatesOpen {
+		mu.Unlock()
+		runtime.Gosched()
+		return
+	}
+	w := waiter{t, make(chan struct{})}
+	waiters = append(waiters, w)
+	mu.Unlock()
+	<-w.release
+}
+
+// openGates ends all holding. It requires mu.
+func openGates() {
+	gatesOpen = true
+	releaseIf(func(*task) bool { return true })
+}
+
+// releaseSome keeps the newest task back while there are others, to show a program that waits for only some.
+func releaseSome() {
+	oldest, newest := maxTasks, 0
+	for _, w := range waiters {
+		oldest, newest = min(oldest, w.task.number), max(newest, w.task.number)
+	}
+	releaseIf(func(t *task) bool { return t.number < newest || oldest == newest })
+}
+
+func releaseIf(chosen func(*task) bool) {
+	var kept []waiter
+	for _, w := range waiters {
+		if chosen(w.task) {
+			close(w.release)
+		} else {
+			kept = append(kept, w)
+		}
+	}
+	waiters = kept
+}
+
+// An activity is what the program was doing at one tick.
+type activity struct {
+	elapsed    time.Duration // since the tick before
+	running    bool          // some goroutine wants a processor
+	principals bool          // a principal will go on by itself
+	tasks      bool          // a task will go on by itself
+	place      string        // the principals' stacks
+	signals    bool          // the program listens for signals
+}
+
+// observe waits for one tick.
+func observe() activity {
+	before := time.Now()
+	time.Sleep(tick)
+	goroutines := otherGoroutines()
+	a := activity{elapsed: min(time.Since(before), longestGap)}
+
+	mu.Lock()
+	defer mu.Unlock()
+	for _, g := range goroutines {
+		if strings.Contains(g.stack, ".observe\n") && strings.Contains(g.stack, "probe.") {
+			continue
+		}
+		a.running = a.running || g.wantsCPU()
+		a.signals = a.signals || strings.Contains(g.stack, "os/signal.loop")
+		if t := taskOf[g.id]; t != nil && !t.ended {
+			a.tasks = a.tasks || g.willGoOn()
+		} else if principals[g.id] {
+			a.principals = a.principals || g.willGoOn()
+			a.place += g.stack
+		}
+	}
+	return a
+}
+
+// startPacer requires mu.
+func startPacer() {
+	if !pacing {
+		pacing = true
+		go (&pacer{waitedAt: map[string]bool{}}).run()
+	}
+}
+
+type pacer struct {
+	spent       time.Duration // of holdBudget
+	blocked     time.Duration // for how long principals and tasks have stood still
+	wasQuiet    bool
+	place       string
+	waitedAt    map[string]bool
+	interrupted bool
+}
+
+func (p *pacer) run() {
+	for {
+		a := observe()
+		if p.blocked += a.elapsed; a.principals || a.tasks || a.place != p.place {
+			p.blocked, p.place = 0, a.place
+		}
+		mu.Lock()
+		holding := len(waiters) > 0
+		if holding {
+			p.considerRelease(a)
+		} else if p.blocked > idleLimit && !exiting {
+			p.endIdleness(a)
+		}
+		mu.Unlock()
+		if !holding {
+			time.Sleep(4 * tick)
+			p.blocked += 4 * tick
+		}
+	}
+}
+
+func (p *pacer) considerRelease(a activity) {
+	patience := shortPatience
+	if patient {
+		patience = longPatience
+	}
+	stands := !a.principals && !a.tasks
+	if stands && p.blocked < patience && !p.waitedAt[a.place] && len(p.waitedAt) < maxPlaces {
+		return
+	}
+	quiet := stands && !a.running
+	if p.spent += a.elapsed; p.spent > holdBudget {
+		openGates()
+	} else if quiet && p.wasQuiet {
+		p.waitedAt[a.place], p.blocked, quiet = true, 0, false
+		releaseSome()
+	}
+	p.wasQuiet = quiet
+}
+
+// endIdleness tries to make a server exit, and gives up if that changes nothing.
+// The user's own command may have clients on their way, so it gets longer, and is not given up on.
+func (p *pacer) endIdleness(a activity) {
+	switch stoppable := experiment == ExitExperiment && len(tasks) > 0 && (a.signals || len(cancels) > 0); {
+	case stoppable && !p.interrupted && (driven.Load() || p.blocked > commandIdleLimit):
+		p.interrupted, p.blocked = true, 0
+		interrupt()
+	case driven.Load():
+		reportOnce(EventIdle)
+	}
+}
+
+// settle lets the tasks run until done holds, they stand still, or the limit has passed. It calls done with mu held.
+func settle(limit time.Duration, done func() bool) {
+	for still := time.Duration(0); limit > 0 && still < longPatience; {
+		mu.Lock()
+		finished := done()
+		mu.Unlock()
+		if finished {
+			return
+		}
+		a := observe()
+		if still += a.elapsed; a.tasks {
+			still = 0
+		}
+		limit -= a.elapsed
+	}
+}
+
+// unended returns the tasks, other than the caller's, that have yet to run or to end. It requires mu.
+func unended(caller int) []*task {
+	var left []*task
+	for _, t := range tasks {
+		if !t.ended && t.goroutine != caller {
+			left = append(left, t)
+		}
+	}
+	return left
+}
+
+// Timer is given each duration that the program waits for, and returns the one to use.
+// To a goroutine's starter, a shorter timer is the same as a slower goroutine.
+func Timer(d time.Duration, mayShorten bool) time.Duration {
+	if d < shortPatience/2 || currentTask(false) != nil {
+		return d
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	if mayShorten || d < longPatience {
+		reportOnce(EventTimer)
+	}
+	if patient && mayShorten {
+		return min(d, shortenedTimer)
+	}
+	return d
+}
