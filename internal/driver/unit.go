@@ -89,7 +89,7 @@ func (u *unit) findings() *findings {
 // readFile reads one of the package's files, and notices if it changed after it was summed.
 func (u *unit) readFile(path string) ([]byte, error) {
 	content, err := os.ReadFile(path)
-	if u.run.cache != nil && (err != nil || !u.run.graph.Snapshot.Matches(path, content)) {
+	if u.run.cache.Usable() && (err != nil || !u.run.graph.Snapshot.Matches(path, content)) {
 		u.run.unsteady.Store(true)
 	}
 	return content, err

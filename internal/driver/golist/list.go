@@ -54,7 +54,7 @@ func (q *Query) Load(ctx context.Context, cache *store.Store) (*Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	if cache != nil {
+	if cache.Usable() {
 		b.graph.Snapshot = q.watch(b)
 		settled := b.graph.Snapshot.take(previous, started)
 		if settled && q.watchable(b.graph) {
