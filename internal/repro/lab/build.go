@@ -128,9 +128,13 @@ func (b *Binary) Run(ctx context.Context, spec trial.Spec) (*trial.Record, error
 	if err != nil {
 		return nil, fmt.Errorf("the harness could not run: %w", err)
 	}
-	if record.Dump != nil {
+	if host := b.Harness.host.Package; record.Dump != nil {
 		for _, g := range record.Dump.Goroutines {
 			for i, frame := range g.Stack {
+				// A test binary knows package main by its path.
+				if name, ok := strings.CutPrefix(frame.Func, host.ImportPath+"."); ok && host.Name == "main" {
+					g.Stack[i].Func = "main." + name
+				}
 				g.Stack[i].File = b.overlay.originalOf(filepath.FromSlash(frame.File))
 			}
 		}

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	maxDepth    = 5 // of pointers and containers under an argument
+	maxDepth    = 6 // of pointers and containers under an argument
 	plainLength = 4 // a power of two, for rings
 	plainNumber = 2 // a valid index, and more than one round of a counted loop
 )
@@ -46,8 +46,12 @@ func (w *writer) note(p place, what string) {
 
 // fill writes the statements that make a place usable by the code under test, and apply the state's settings in it.
 func (w *writer) fill(p place) {
-	if p.depth > maxDepth || w.fillKnown(p) {
+	if w.tooDeep(p) || w.fillKnown(p) {
 		return
+	}
+	if named := namedBase(p.t); named != nil && deref(p.t) != p.t {
+		w.filling[named.Obj()]++
+		defer func() { w.filling[named.Obj()]-- }()
 	}
 	if content, ok := cellContent(p.t); ok {
 		w.fillCell(p, content)
@@ -65,6 +69,12 @@ func (w *writer) fill(p place) {
 			w.fillReference(p)
 		}
 	}
+}
+
+// tooDeep ends recursive types: a node gets a neighbour, which gets none.
+func (w *writer) tooDeep(p place) bool {
+	named := namedBase(p.t)
+	return p.depth > maxDepth || named != nil && deref(p.t) != p.t && w.filling[named.Obj()] >= 2
 }
 
 // fillKnown handles the standard types whose values cannot be put together field by field.
@@ -139,7 +149,7 @@ func (w *writer) fillCell(p place, content types.Type) {
 	setting := w.settingOf(p)
 	_, isPointer := content.Underlying().(*types.Pointer)
 	switch {
-	case !w.nameable(content):
+	case !w.nameable(content) || w.tooDeep(p.part("", content)):
 	case !isPointer && setting.kind == assign:
 		w.line("%s.Store(%s)", p.expr, setting.value)
 		w.note(p, "= "+setting.value)
@@ -147,11 +157,9 @@ func (w *writer) fillCell(p place, content types.Type) {
 		target := p.part(w.local(p.slot.Name()), content)
 		w.block(func() { w.fillTarget(target) }, "if %[1]s := %[2]s.Load(); %[1]s != nil", target.expr, p.expr)
 	case isPointer && (setting.kind != plain || !w.polled.has(p.slot)):
-		target := p.part(w.local(p.slot.Name()), content)
-		target.built, target.flipped, target.depth = false, true, target.depth+1
-		w.line("var %s %s", target.expr, w.typeText(content))
-		w.fill(target)
-		w.line("%s.Store(%s)", p.expr, target.expr)
+		target := p.part(p.slot.Name(), content)
+		target.flipped = true
+		w.line("%s.Store(%s)", p.expr, w.declare(target))
 		if setting.kind == flip {
 			w.note(p, "not nil")
 		}
@@ -238,15 +246,12 @@ func (w *writer) fillMap(p place, t *types.Map) {
 	if !ok || key.Info()&(types.IsNumeric|types.IsString) == 0 {
 		return
 	}
-	value := p.part(w.local("value"), t.Elem())
-	value.built = false
-	w.line("var %s %s", value.expr, w.typeText(t.Elem()))
-	w.fill(value)
+	value := w.declare(p.part("value", t.Elem()))
 	for n := range plainNumber {
 		if key.Info()&types.IsString != 0 {
-			w.line("%s[\"%d\"] = %s", p.expr, n, value.expr)
+			w.line("%s[\"%d\"] = %s", p.expr, n, value)
 		} else {
-			w.line("%s[%d] = %s", p.expr, n, value.expr)
+			w.line("%s[%d] = %s", p.expr, n, value)
 		}
 	}
 }
@@ -258,11 +263,8 @@ func (w *writer) fillChannel(p place, t *types.Chan, closed bool) {
 		channel := w.local("channel")
 		w.line("%s := make(%s, %d)\n%s = %[1]s", channel, w.typeText(types.NewChan(types.SendRecv, t.Elem())), 4*plainLength, p.expr)
 		if signal, ok := t.Elem().Underlying().(*types.Struct); w.opts.Hold == nil && t.Dir() != types.SendOnly && (!ok || signal.NumFields() > 0) {
-			item := p.part(w.local("item"), t.Elem())
-			item.built = false
-			w.line("var %s %s", item.expr, w.typeText(t.Elem()))
-			w.fill(item)
-			w.line("%s", strings.Repeat(fmt.Sprintf("%s <- %s;", channel, item.expr), plainLength))
+			item := w.declare(p.part("item", t.Elem()))
+			w.line("%s", strings.Repeat(fmt.Sprintf("%s <- %s;", channel, item), plainLength))
 			closed = t.Dir() == types.RecvOnly
 		}
 		if closed {
@@ -303,9 +305,7 @@ func (w *writer) fillInterface(p place, t *types.Interface) {
 	if len(candidates) == 0 || len(candidates) > 1 && w.inLoop.has(p.slot) || p.t == types.Universe.Lookup("error").Type() {
 		return
 	}
-	value := p.part(w.local(p.slot.Name()), candidates[0])
-	value.built, value.depth = false, value.depth+1
-	w.line("var %s %s", value.expr, w.typeText(value.t))
-	w.fill(value)
-	w.line("%s = %s", p.expr, value.expr)
+	if value := p.part(p.slot.Name(), candidates[0]); !w.tooDeep(value) {
+		w.line("%s = %s", p.expr, w.declare(value))
+	}
 }

@@ -18,31 +18,52 @@ type writer struct {
 	target callee
 	state  state
 
-	body    strings.Builder
+	body    *strings.Builder
 	notes   []string // the settings that took effect
 	needed  []lab.Import
 	locals  map[string]bool
 	aliases map[*types.Var]*types.Var // the declared variable that a made-up parameter stands for
+	filling map[*types.TypeName]int   // how many values of each type are under way
 	failed  bool
 }
 
 func (g *generator) newWriter(target callee, st state) *writer {
-	return &writer{generator: g, target: target, state: st, locals: map[string]bool{"t": true}, aliases: map[*types.Var]*types.Var{}}
+	return &writer{generator: g, target: target, state: st, body: new(strings.Builder), locals: map[string]bool{"t": true}, aliases: map[*types.Var]*types.Var{}, filling: map[*types.TypeName]int{}}
 }
 
-func (w *writer) line(format string, args ...any) { fmt.Fprintf(&w.body, format+"\n", args...) }
+func (w *writer) line(format string, args ...any) { fmt.Fprintf(w.body, format+"\n", args...) }
+
+// capture returns what body writes, and leaves it unwritten.
+func (w *writer) capture(body func()) string {
+	outer := w.body
+	w.body = new(strings.Builder)
+	defer func() { w.body = outer }()
+	body()
+	return w.body.String()
+}
 
 // block writes what body writes between an opening line and a brace, or nothing if body writes nothing.
 func (w *writer) block(body func(), format string, args ...any) {
-	before := w.body.String()
-	w.body.Reset()
-	body()
-	inside := w.body.String()
-	w.body.Reset()
-	w.body.WriteString(before)
-	if inside != "" {
-		w.line(format+" {\n%s}", append(args, inside)...)
+	if inside := w.capture(body); inside != "" {
+		w.line("%s {\n%s}", fmt.Sprintf(format, args...), inside)
 	}
+}
+
+// declare makes a place a new variable with a usable value, and returns its name, which is like p.expr.
+func (w *writer) declare(p place) string {
+	p.expr, p.built = w.local(p.expr), false
+	text := "\n" + w.capture(func() { w.fill(p) })
+	before, after, assigned := strings.Cut(text, "\n"+p.expr+" = ")
+	switch _, isPointer := p.t.(*types.Pointer); {
+	case !assigned:
+		text = fmt.Sprintf("var %s %s%s", p.expr, w.typeText(p.t), text)
+	case isPointer && !strings.HasPrefix(after, "nil\n"):
+		text = fmt.Sprintf("%s\n%s := %s", before, p.expr, after)
+	default:
+		text = fmt.Sprintf("%s\nvar %s %s = %s", before, p.expr, w.typeText(p.t), after)
+	}
+	w.line("%s", strings.TrimSpace(text))
+	return p.expr
 }
 
 // unused returns a variant of a name that is not taken.
@@ -111,16 +132,13 @@ func (w *writer) arguments(signature *types.Signature, depth int) string {
 			list = append(list, "t")
 			continue
 		}
-		name := w.local(parameter.Name())
-		w.line("var %s %s", name, w.typeText(parameter.Type()))
-		w.fill(place{expr: name, t: parameter.Type(), slot: cmp.Or(w.aliases[parameter], parameter), depth: depth, argument: true})
-		list = append(list, name)
+		if signature.Variadic() && depth > 0 && len(list) == signature.Params().Len()-1 {
+			break // a constructor's options are best left out
+		}
+		slot := cmp.Or(w.aliases[parameter], parameter)
+		list = append(list, w.declare(place{expr: parameter.Name(), t: parameter.Type(), slot: slot, depth: depth, argument: true}))
 	}
-	if signature.Variadic() && depth > 0 {
-		// A constructor's options are best left out.
-		w.line("_ = %s", list[len(list)-1])
-		list = list[:len(list)-1]
-	} else if signature.Variadic() {
+	if signature.Variadic() && depth == 0 {
 		list[len(list)-1] += "..."
 	}
 	return strings.Join(list, ", ")

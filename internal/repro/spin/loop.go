@@ -135,6 +135,16 @@ func (l *loop) stuckIn(record *trial.Record) *trial.Goroutine {
 	return nil
 }
 
+// claimEmptyLoop moves to this loop a frame on line 1 of its file. The compiler gives that line
+// to a loop that it has reduced to a jump, so only a scout can tell which loop it is.
+func (l *loop) claimEmptyLoop(record *trial.Record) {
+	for _, g := range record.Dump.Running() {
+		if len(g.Stack) > 0 && g.Stack[0].File == l.file && g.Stack[0].Line == 1 {
+			g.Stack[0].Line = l.first
+		}
+	}
+}
+
 // A detour is another loop, which hangs before the one under test gets its turn and so is made to yield.
 type detour struct {
 	file         string

@@ -38,7 +38,11 @@ func (b *bench) asWritten(ctx context.Context, seen sighting, signals preemption
 	if expectHang {
 		times = 3
 	}
-	return repeat(ctx, b.written, b.spec(seen.entry, seen.blind(expectHang), signals, collect), times)
+	o, err := repeat(ctx, b.written, b.spec(seen.entry, seen.blind(expectHang), signals, collect), times)
+	if err == nil && seen.spun {
+		b.loop.claimEmptyLoop(o.Record)
+	}
+	return o, err
 }
 
 // hungInLoop reports whether a run without probes hung at the site. Where it has no stack, the scout's word is taken.
