@@ -108,7 +108,7 @@ func (t factTable) decode(pkg *types.Package, kind reflect.Type) map[types.Objec
 func (t factTable) all(kind reflect.Type) iter.Seq2[objectpath.Path, analysis.Fact] {
 	return func(yield func(objectpath.Path, analysis.Fact) bool) {
 		decoder := gob.NewDecoder(bytes.NewReader(t.Gob))
-		must(decoder.Decode(nil))
+		must(decoder.DecodeValue(reflect.Value{})) // skips the zero fact
 		for _, path := range t.Paths {
 			fact := reflect.New(kind.Elem()).Interface().(analysis.Fact)
 			if must(decoder.Decode(fact)); !yield(path, fact) {
