@@ -150,7 +150,7 @@ func (j *judge) loop(loop *Loop, under func(walk.Regime) *walk.Loop) bool {
 	} else if loop.Pin != nil {
 		regime = walk.Pinned
 	}
-	if cycle := under(regime); !loop.checked || regime != walk.Cooperative {
+	if cycle := under(regime); !loop.checked || loop.sharesCycle() || regime != walk.Cooperative {
 		if spin := j.find(cycle, func(spin *steady.Spin) bool { return !awaitsTime(spin) && !j.awaitsPinned(loop, spin) }); spin != nil {
 			holder := holderOf(loop, spin)
 			holder.Tight, holder.Unchecked = j.describe(cycle, spin), true

@@ -78,6 +78,12 @@ func doesNothing(node ast.Node) bool {
 	return true
 }
 
+// sharesCycle reports whether the statement starts with an inner loop, which then has no cycle of its own.
+func (l *Loop) sharesCycle() bool {
+	i := sort.Search(len(l.owner.loops), func(i int) bool { return l.owner.loops[i].extent.pos > l.extent.pos })
+	return i < len(l.owner.loops) && l.owner.loops[i].parent == l && !l.owner.loops[i].assigned
+}
+
 // holderOf returns the statement that holds a spin. Nested statements share a
 // cycle when the outer one starts with the inner.
 func holderOf(loop *Loop, spin *steady.Spin) *Loop {

@@ -101,6 +101,11 @@ func (t *Term) Parts(op Op) []*Term {
 	if !t.Holds(op) {
 		return nil
 	}
+	return Parts(op, t)
+}
+
+// Parts is [Term.Parts] for several terms at once.
+func Parts(op Op, terms ...*Term) []*Term {
 	var parts []*Term
 	seen := make(map[*Term]bool)
 	var visit func(*Term)
@@ -115,7 +120,9 @@ func (t *Term) Parts(op Op) []*Term {
 		visit(t.X)
 		visit(t.Y)
 	}
-	visit(t)
+	for _, t := range terms {
+		visit(t)
+	}
 	return parts
 }
 
@@ -129,7 +136,7 @@ func NewTable() *Table { return &Table{terms: make(map[shape]*Term)} }
 
 // maxSize bounds the work on any term. Larger ones, such as the rounds of a
 // hash, become unknowns.
-const maxSize = 2000
+const maxSize = 400
 
 func (tb *Table) intern(s shape) *Term {
 	if t, ok := tb.terms[s]; ok {

@@ -52,6 +52,9 @@ func (w *walker) atomic(op knowledge.AtomicOp, args []*term.Term, results *types
 func foundInPass(expected, address *term.Term) bool {
 	return expected.Holds(term.Outcome) || expected.Holds(term.Fresh) ||
 		slices.ContainsFunc(expected.Parts(term.Load), func(load *term.Term) bool {
-			return load.X.IsAtomic() && load.X != address && !slices.Contains(address.Parts(term.Load), load)
+			if load.X == address {
+				return expected.Holds(term.Apply) // such as a float's bits, there and back
+			}
+			return load.X.IsAtomic() && !slices.Contains(address.Parts(term.Load), load)
 		})
 }

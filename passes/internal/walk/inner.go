@@ -33,54 +33,81 @@ func (w *walker) skipRounds(inner *Loop, carried []*term.Term, p Path) (Path, bo
 		return p, true
 	}
 
-	var used []*term.Term
-	for _, round := range rounds {
-		used = append(used, round.Tests()...)
-		for _, phi := range phis(inner.Header) {
-			used = append(used, round.Next[w.before(phi)])
-		}
-		for _, write := range round.Memory {
-			used = append(used, write.Address, write.Value, w.Terms.Read(nil, write.Address, write.Value.Kind))
-		}
+	if inner.rounds == nil {
+		inner.rounds = inner.digest(rounds)
+	}
+	digest := inner.rounds
+	if !w.spend(len(digest.used), p) {
+		return p, false
 	}
 	name := w.SSA.Name() + " loop " + strconv.Itoa(inner.Header.Index)
-	here := w.Terms.Rewriter(w.bindings(inner, name, carried, used), p.Memory)
+	values := make(map[*term.Term]*term.Term)
+	for _, symbol := range digest.symbols {
+		values[symbol] = w.value(w.origins[symbol])
+	}
+	for i, phi := range phis(inner.Header) {
+		values[w.before(phi)] = w.Terms.Apply(carried[i].Kind, name+" round "+strconv.Itoa(i), carried[i])
+	}
+	here := w.Terms.Rewriter(values, p.Memory)
 	inputs := w.Terms.Apply(term.Unknown, name, carried...)
-	seen := make(map[*term.Term]bool)
-	for _, t := range used {
-		if !seen[t] {
-			seen[t] = true
-			inputs = w.Terms.Apply(term.Unknown, name, inputs, here.Rewrite(t))
+	for _, t := range digest.used {
+		if inputs = w.Terms.Apply(term.Unknown, name, inputs, here.Rewrite(t)); inputs.Holds(term.Fresh) {
+			break
 		}
 	}
 	for i, value := range carried {
 		carried[i] = w.Terms.Outcome(value.Kind, strconv.Itoa(i), inputs)
 	}
-	for _, round := range rounds {
-		for _, write := range round.Memory {
-			address := here.Rewrite(write.Address)
-			p = p.writing(address, w.Terms.Outcome(write.Value.Kind, "stored", inputs, address))
+	for _, write := range digest.writes {
+		address := here.Rewrite(write.Address)
+		if p = p.writing(address, w.Terms.Outcome(write.Value.Kind, "stored", inputs, address)); !w.spend(1, p) {
+			return p, false
 		}
-		p.Steps = extend(p.Steps, slices.DeleteFunc(slices.Clone(round.Steps), func(s Step) bool { return !s.Works })...)
+	}
+	if digest.work.Works {
+		p = p.after(digest.work)
 	}
 	p.Inner = extend(p.Inner, inner)
 	return p, true
 }
 
-// bindings gives the symbols in an inner loop's terms their meaning on this path.
-func (w *walker) bindings(inner *Loop, name string, carried, terms []*term.Term) map[*term.Term]*term.Term {
-	values := make(map[*term.Term]*term.Term)
-	for i, phi := range phis(inner.Header) {
-		values[w.before(phi)] = w.Terms.Apply(carried[i].Kind, name+" round "+strconv.Itoa(i), carried[i])
-	}
-	for _, t := range terms {
-		for _, symbol := range t.Parts(term.Symbol) {
-			if values[symbol] == nil {
-				values[symbol] = w.value(w.origins[symbol])
+// A digest is what the rounds of a loop read and write, without repeats.
+type digest struct {
+	used    []*term.Term
+	symbols []*term.Term
+	writes  term.Memory
+	work    Step // one that works, if any does
+}
+
+func (l *Loop) digest(rounds []*Path) *digest {
+	f, d := l.function, new(digest)
+	seen, written := make(map[*term.Term]bool), make(map[*term.Term]bool)
+	use := func(terms ...*term.Term) {
+		for _, t := range terms {
+			if !seen[t] {
+				seen[t] = true
+				d.used = append(d.used, t)
 			}
 		}
 	}
-	return values
+	for _, round := range rounds {
+		use(round.Tests()...)
+		for _, phi := range phis(l.Header) {
+			use(round.Next[f.before(phi)])
+		}
+		for _, write := range round.Memory {
+			if use(write.Value); !written[write.Address] {
+				written[write.Address] = true
+				d.writes = append(d.writes, write)
+				use(f.Terms.Read(nil, write.Address, write.Value.Kind))
+			}
+		}
+		if i := slices.IndexFunc(round.Steps, func(s Step) bool { return s.Works }); i >= 0 {
+			d.work = round.Steps[i]
+		}
+	}
+	d.symbols = term.Parts(term.Symbol, d.used...)
+	return d
 }
 
 func chosenByMemory(p *Path) bool {

@@ -15,6 +15,7 @@ type Loop struct {
 
 	function *Function
 	passes   *Passes
+	rounds   *digest
 }
 
 // Passes are the ways in which one pass of a loop can go.

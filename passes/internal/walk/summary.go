@@ -94,7 +94,7 @@ func (w *walker) apply(summary *Summary, args []*term.Term, step Step, p Path, t
 		tests, results := lookup(outline.Tests), lookup(outline.Results)
 		p, ok := p.assuming(w.Terms, role, step.Instr, tests...)
 		switch {
-		case !ok:
+		case !ok || !w.spend(len(outline.Tests)+len(outline.Writes), p):
 		case outline.End == Yields:
 			w.yield(p, step.Instr, "")
 		case outline.End == Panics:

@@ -13,8 +13,9 @@ import (
 // branchy numeric code from costing more than it is worth.
 const (
 	maxPaths        = 256
-	maxInstructions = 20_000
+	maxInstructions = 8000
 	maxConditions   = 48
+	maxWrites       = 48
 )
 
 // A walker searches depth first. A path visits a block once, so the values of
@@ -62,6 +63,13 @@ func (w *walker) yield(p Path, at ssa.Instruction, why string) {
 	w.finish(p, Yields)
 }
 
+// spend charges for work, and reports whether the walk may go on.
+func (w *walker) spend(instructions int, p Path) bool {
+	w.spent += instructions
+	w.lost = w.lost || w.spent > maxInstructions || len(p.Conditions) > maxConditions || len(p.Memory) > maxWrites
+	return !w.lost
+}
+
 // run follows a path from an instruction of a block.
 func (w *walker) run(block *ssa.BasicBlock, from int, p Path) {
 	for i := from; i < len(block.Instrs); i++ {
@@ -69,8 +77,7 @@ func (w *walker) run(block *ssa.BasicBlock, from int, p Path) {
 		if _, ok := instr.(*ssa.DebugRef); ok {
 			continue
 		}
-		w.spent++
-		if w.lost = w.lost || w.spent > maxInstructions || len(p.Conditions) > maxConditions; w.lost {
+		if !w.spend(1, p) {
 			return
 		}
 		if w.engine.Regime == Cooperative {
