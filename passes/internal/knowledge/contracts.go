@@ -1,0 +1,246 @@
+package knowledge
+
+import (
+	"go/types"
+	"regexp"
+	"strings"
+)
+
+// A Contract is what a library function means for the goroutines around it.
+// The entries follow the documentation of Go 1.26.
+type Contract int
+
+const (
+	NoContract Contract = iota
+
+	GroupAdd
+	GroupDone
+	GroupWait
+	GroupGo
+	RunsLater // runs its func argument on a goroutine of its own, maybe never
+	RunsOnce  // has run its func argument when it returns
+	RunsMany  // calls its func argument any number of times before it returns
+	RunsSubtest
+	GoesParallel
+	WrapsFunc // returns a func that calls its argument
+
+	CondWake
+	CondWait
+	Lock
+	Unlock
+	AcquiresAll // a weighted semaphore, whose slots can be taken in one call
+	Releases
+	ReadsAtomic
+	WritesAtomic
+	CountsGoroutines
+	Pauses
+
+	RootContext
+	ChildContext  // ends with its parent
+	CancelContext // also returns the func that ends it
+	TimedContext
+	SignalContext
+	NotifiesSignals
+	TimerChannel
+
+	MakesPipe
+	FeedsCommand // returns the write end of a pipe
+	ReadsInput
+	Serves    // blocks while a server runs
+	ShutsDown // makes Serve return at once, then drains
+
+	Writes       // has an effect outside the process
+	MakesRequest // prepares an HTTP request, whose method says whether it writes
+	Logs
+	Exits
+	Aborts // ends the goroutine or fails the process
+)
+
+const (
+	printing  = "Print Printf Println"
+	fatal     = "Fatal Fatalf Fatalln Panic Panicf Panicln"
+	levels    = "Debug DebugContext Info InfoContext Warn WarnContext Error ErrorContext Log LogAttrs"
+	serving   = "Serve ServeTLS ListenAndServe ListenAndServeTLS"
+	testFatal = "Fatal Fatalf FailNow Skip Skipf SkipNow"
+)
+
+// An owner is a package path, followed by a type's name for methods.
+var contractRows = []struct {
+	contract      Contract
+	owners, names string
+}{
+	{GroupAdd, "sync.WaitGroup", "Add"},
+	{GroupDone, "sync.WaitGroup", "Done"},
+	{GroupWait, "sync.WaitGroup", "Wait"},
+	{GroupGo, "sync.WaitGroup", "Go"},
+	{RunsLater, "time context", "AfterFunc"},
+	{RunsOnce, "sync.Once runtime/pprof", "Do"},
+	{RunsOnce, "runtime/trace", "WithRegion"},
+	{RunsMany, "path/filepath io/fs go/ast", "Walk WalkDir Inspect"},
+	{RunsMany, "sync.Map", "Range"},
+	{RunsMany, "flag flag.FlagSet", "Visit VisitAll"},
+	{RunsMany, "sort", "Slice SliceStable Search"},
+	{RunsSubtest, "testing.T", "Run"},
+	{RunsOnce, "testing.B", "Run"},
+	{GoesParallel, "testing.T", "Parallel"},
+	{WrapsFunc, "sync", "OnceFunc OnceValue OnceValues"},
+
+	{CondWake, "sync.Cond", "Signal Broadcast"},
+	{CondWait, "sync.Cond", "Wait"},
+	{Lock, "sync.Mutex sync.RWMutex", "Lock RLock TryLock TryRLock"},
+	{Unlock, "sync.Mutex sync.RWMutex", "Unlock RUnlock"},
+	{AcquiresAll, "golang.org/x/sync/semaphore.Weighted", "Acquire"},
+	{Releases, "golang.org/x/sync/semaphore.Weighted", "Release"},
+	{CountsGoroutines, "runtime", "NumGoroutine"},
+	{Pauses, "time", "Sleep"},
+	{Pauses, "runtime", "Gosched"},
+
+	{RootContext, "context", "Background TODO WithoutCancel"},
+	{ChildContext, "context", "WithValue"},
+	{CancelContext, "context", "WithCancel WithCancelCause"},
+	{TimedContext, "context", "WithTimeout WithTimeoutCause WithDeadline WithDeadlineCause"},
+	{SignalContext, "os/signal", "NotifyContext"},
+	{NotifiesSignals, "os/signal", "Notify"},
+	{TimerChannel, "time", "After Tick"},
+
+	{MakesPipe, "io os net", "Pipe"},
+	{FeedsCommand, "os/exec.Cmd", "StdinPipe"},
+	{ReadsInput, "fmt", "Scan Scanf Scanln"},
+	{Serves, "net/http net/http.Server net/http/fcgi", serving},
+	{Serves, "net.Listener net.TCPListener net.UnixListener net/rpc net/rpc.Server", "Accept AcceptTCP AcceptUnix ServeConn ServeCodec"},
+	{Serves, "net.PacketConn net.UDPConn net.UnixConn", "ReadFrom ReadFromUDP ReadFromUDPAddrPort ReadMsgUDP ReadFromUnix"},
+	{ShutsDown, "net/http.Server", "Shutdown"},
+
+	{Writes, "fmt", printing},
+	{Writes, "os os.Root", "WriteFile Create CreateTemp Rename Remove RemoveAll Mkdir MkdirAll Link Symlink Truncate Chmod Chown CopyFS"},
+	{Writes, "io/ioutil", "WriteFile"},
+	{Writes, "net/http net/http.Client", "Post PostForm"},
+	{Writes, "net/smtp", "SendMail"},
+	{Writes, "database/sql.DB database/sql.Conn database/sql.Stmt database/sql.Tx", "Exec ExecContext Commit"},
+	{MakesRequest, "net/http", "NewRequest NewRequestWithContext"},
+	{Logs, "log log.Logger", printing + " Output"},
+	{Logs, "log/slog log/slog.Logger", levels},
+	{Exits, "os syscall", "Exit"},
+	{Aborts, "log log.Logger", fatal},
+	{Aborts, "runtime", "Goexit"},
+	{Aborts, "syscall", "Exec"},
+	{Aborts, "testing.common testing.TB", testFatal},
+}
+
+var contracts = func() map[[2]string]Contract {
+	table := map[[2]string]Contract{}
+	for _, row := range contractRows {
+		for owner := range strings.FieldsSeq(row.owners) {
+			for name := range strings.FieldsSeq(row.names) {
+				table[[2]string{owner, name}] = row.contract
+			}
+		}
+	}
+	return table
+}()
+
+// ContractOf returns the contract of a function, method or interface method.
+func ContractOf(fn *types.Func) Contract {
+	if fn.Pkg() == nil {
+		return NoContract
+	}
+	owner := fn.Pkg().Path()
+	if owner == "sync/atomic" {
+		if strings.HasPrefix(fn.Name(), "Load") {
+			return ReadsAtomic
+		}
+		return WritesAtomic
+	}
+	if recv := fn.Signature().Recv(); recv != nil {
+		owner = TypeName(recv.Type())
+	}
+	return contracts[[2]string{owner, fn.Name()}]
+}
+
+// TypeName returns "path.Name" for a named type or a pointer to one, or "".
+func TypeName(t types.Type) string {
+	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil {
+		return named.Obj().Pkg().Path() + "." + named.Obj().Name()
+	}
+	return ""
+}
+
+var (
+	abortName = regexp.MustCompile(`^(Fatal|Panic|Exit|FailNow$|Skip(f|Now)?$)`)
+	logName   = regexp.MustCompile(`^((Print|Trace|Debug|Info|Notice|Warn|Warning|Error|Log|Msg)(f|ln|w|S|Context|Ctx)?)$`)
+	serveName = regexp.MustCompile(`^(Run|Serve|Listen|Accept|Start|Wait|Main|Loop|Watch|ShowAndRun)`)
+)
+
+// ContractByName guesses the contract of a function whose body is out of
+// sight, such as a logger's Fatal or a framework's Run. Each guess is one that
+// can take a finding away; Logs stands for "neither blocks nor signals".
+func ContractByName(fn *types.Func) Contract {
+	switch name := fn.Name(); {
+	case abortName.MatchString(name):
+		return Aborts
+	case logName.MatchString(name):
+		return Logs
+	case serveName.MatchString(name) && (fn.Pkg() == nil || !isCommandLibrary(fn.Pkg().Path())):
+		return Serves
+	}
+	return NoContract
+}
+
+func isCommandLibrary(path string) bool {
+	return path == "github.com/spf13/cobra" || strings.HasPrefix(path, "github.com/urfave/cli") || strings.HasPrefix(path, "gopkg.in/urfave/cli")
+}
+
+// IsCommandBody reports whether a field holds what a cobra or urfave/cli
+// program does in place of main.
+func IsCommandBody(field *types.Var) bool {
+	name := field.Name()
+	return (name == "Run" || name == "RunE" || name == "Action") && field.Pkg() != nil && isCommandLibrary(field.Pkg().Path())
+}
+
+var standardRoots = wordSet(`archive bufio builtin bytes cmp compress container context crypto database debug embed
+	encoding errors expvar flag fmt go hash html image index internal io iter log maps math mime net os path plugin
+	reflect regexp runtime simd slices sort strconv strings structs sync syscall testing text time unicode unique unsafe
+	uuid vendor weak`)
+
+// IsStandard reports whether an import path lies in the standard library.
+func IsStandard(path string) bool {
+	root, _, _ := strings.Cut(path, "/")
+	return standardRoots[root]
+}
+
+var (
+	coordinatingTypes = wordSet(`sync.WaitGroup sync.Cond sync.Mutex sync.RWMutex context.Context context.CancelFunc
+		context.CancelCauseFunc net/http.Server testing.T time.Timer time.Ticker`)
+	encoderTypes = wordSet(`bufio.Scanner encoding/json.Encoder encoding/json.Decoder encoding/gob.Encoder
+		encoding/gob.Decoder encoding/xml.Encoder encoding/xml.Decoder archive/zip.Writer`)
+	memoryWriters = wordSet(`bytes.Buffer strings.Builder hash.Hash hash.Hash32 hash.Hash64 hash/maphash.Hash
+		net/http/httptest.ResponseRecorder`)
+	writeMethod = regexp.MustCompile(`^(Write|Flush$|Sync$|Encode|ReadFrom$)`)
+)
+
+// Coordinates reports whether goroutines wait for each other through values
+// of a standard type, given by its [TypeName].
+func Coordinates(name string) bool {
+	return coordinatingTypes[name] || strings.HasPrefix(name, "sync/atomic.")
+}
+
+// WrapsStream reports whether a standard type reads or writes a stream
+// although it has no Read or Write method.
+func WrapsStream(name string) bool { return encoderTypes[name] }
+
+// WritesToMemory reports whether what is written to a standard type stays in the process.
+func WritesToMemory(name string) bool { return memoryWriters[name] }
+
+// IsWriteMethod reports whether a method of a standard stream sends data on.
+func IsWriteMethod(name string) bool { return writeMethod.MatchString(name) }
+
+func wordSet(words string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
+}

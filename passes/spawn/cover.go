@@ -1,0 +1,170 @@
+package spawn
+
+import (
+	"maps"
+	"slices"
+)
+
+// A channel is one way of hearing from a goroutine through an object.
+type channel struct {
+	obj      object
+	released bool // it takes from a semaphore, so the join is a send
+}
+
+// A proof says what a signal shows.
+type proof struct {
+	signal    node
+	onlyError bool // it is given only when the goroutine fails
+}
+
+// A cover holds the signals which show that a goroutine is past some of its events.
+type cover map[channel]proof
+
+func (c cover) sorted() []channel {
+	return slices.SortedFunc(maps.Keys(c), func(a, b channel) int {
+		if a.obj != b.obj {
+			return int(a.obj - b.obj)
+		}
+		return int(c[a].signal - c[b].signal)
+	})
+}
+
+// A flaw records why a signal covers nothing.
+type flaw struct {
+	kind   Flaw
+	signal node
+}
+
+// signalsOf groups the signals of a goroutine.
+func (s *scene) signalsOf(goroutine node) map[channel][]node {
+	found := map[channel][]node{}
+	for _, n := range s.members[goroutine] {
+		switch e, o := &s.events[n], s.find(s.events[n].Obj); {
+		case o == 0:
+		case e.Op == opSignal && e.Via != viaSlot, s.unresolved(n) && e.Name != "":
+			found[channel{o, false}] = append(found[channel{o, false}], n)
+		case e.Op == opSignal, e.Op == opJoin && e.Via == viaMessage && !e.is(carrying|presumed) && !s.has(o, timer|isContext|osSignal):
+			// A slot that the goroutine takes by itself may not be taken yet when others look.
+			if !slices.ContainsFunc(s.members[goroutine], func(m node) bool { return s.acquires(m) && s.find(s.events[m].Obj) == o && s.leadsTo(m, is(n), nil) }) {
+				found[channel{o, true}] = append(found[channel{o, true}], n)
+			}
+		}
+	}
+	return found
+}
+
+func (s *scene) acquires(n node) bool {
+	e := &s.events[n]
+	return e.Op == opSignal && e.Via == viaMessage || e.Op == opJoin && e.Via == viaSlot
+}
+
+// coverAfter returns the signals that follow all of a goroutine's work, with
+// those that other goroutines give in turn, and what is wrong with the rest.
+func (s *scene) coverAfter(start node, work []node) (cover, flaw) {
+	isWork := func(n node) bool { return slices.Contains(work, n) }
+	c, worst := cover{}, flaw{}
+	for ch, signals := range s.signalsOf(start) {
+		isSignal := func(n node) bool { return slices.Contains(signals, n) }
+		unsignalled := slices.DeleteFunc(slices.Clone(work), func(w node) bool {
+			return isSignal(w) || !s.leadsTo(w, s.isOp(opEnd), func(n node) bool { return !isSignal(n) })
+		})
+		early := slices.DeleteFunc(slices.Clone(signals), func(n node) bool { return !s.leadsTo(n, isWork, nil) })
+		kind := EarlySignal
+		if !slices.ContainsFunc(early, func(n node) bool {
+			return s.leadsTo(n, func(m node) bool { return slices.Contains(unsignalled, m) }, nil)
+		}) {
+			kind = s.miscount(start, ch, signals, early)
+		}
+		if kind == NoFlaw {
+			c[ch] = s.proofOf(signals)
+		} else if len(s.joins[ch.obj]) > 0 && (kind > worst.kind || kind == worst.kind && signals[0] < worst.signal) {
+			worst = flaw{kind, signals[0]}
+		}
+	}
+	s.relay(start, c)
+	return c, worst
+}
+
+func (s *scene) proofOf(signals []node) proof {
+	if i := slices.IndexFunc(signals, func(n node) bool { return !s.events[n].is(onError) }); i >= 0 {
+		return proof{signal: signals[i]}
+	}
+	return proof{signal: signals[0], onlyError: true}
+}
+
+// relay adds the signals that other goroutines give after they have joined a covered one.
+func (s *scene) relay(start node, c cover) {
+	heard := nodeSet{}
+	for changed := true; changed; {
+		changed = false
+		for _, ch := range c.sorted() {
+			waits := s.joins[ch.obj]
+			if ch.released {
+				waits = slices.Concat(waits, s.signals[ch.obj])
+			}
+			for _, join := range waits {
+				other := s.owners[join]
+				if other == 0 || other == start || heard[join] || !s.awaits(start, join, c) {
+					continue
+				}
+				heard[join], changed = true, true
+				after := s.walk(s.events[join].Next, nil)
+				for next, signals := range s.signalsOf(other) {
+					if _, known := c[next]; !known && slices.ContainsFunc(signals, func(n node) bool { return after[n] }) {
+						c[next] = proof{signal: signals[0], onlyError: c[ch].onlyError}
+					}
+				}
+			}
+		}
+	}
+}
+
+// awaits reports whether n cannot complete until one of the covering signals is given.
+func (s *scene) awaits(start, n node, c cover) bool {
+	e := &s.events[n]
+	switch {
+	case s.acquires(n):
+		_, ok := c[channel{s.find(e.Obj), true}]
+		return ok && !s.precedes(n, start)
+	case e.Op == opJoin && e.Via == viaStore:
+		return s.observes(start, e.Obj, c)
+	case e.Op == opJoin && e.is(ranged) && s.signalled(e.Obj, s.isVia(viaClose)):
+		return false // the join is where the range ends
+	case e.Op == opJoin, e.Op == opIdle, s.unresolved(n):
+		return slices.ContainsFunc(s.lineage(e.Obj), func(o object) bool {
+			_, ok := c[channel{o, false}]
+			return ok
+		})
+	}
+	return false
+}
+
+// precedes reports whether n comes before a start in the same round of its loop.
+func (s *scene) precedes(n, start node) bool {
+	for start != 0 && s.owners[start] != s.owners[n] {
+		start = s.owners[start]
+	}
+	return start != 0 && s.leadsTo(n, is(start), func(m node) bool { return s.events[m].Op != opLoop || !s.inside(start, m) })
+}
+
+// observes reports whether a loop that polls o waits for a goroutine.
+func (s *scene) observes(start node, o object, c cover) bool {
+	if o == 0 {
+		return true
+	}
+	parts := s.reach(o)
+	for ch := range c {
+		if parts[ch.obj] {
+			return true
+		}
+	}
+	for part := range parts {
+		if len(s.signals[part]) > 0 || s.has(part, isContext) {
+			return false
+		}
+	}
+	// Plain stores leave no event, so one is presumed wherever the goroutine can reach.
+	globals := s.where(func(c *cell) bool { return c.Global != "" })
+	held := s.reach(slices.Concat(globals, s.events[s.outermost(start)].Args, s.events[start].Args)...)
+	return held[s.find(o)]
+}

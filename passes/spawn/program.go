@@ -1,0 +1,214 @@
+package spawn
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/contain"
+	"gmplint.example/gmplint/passes/ssafuncs"
+)
+
+// A program summarises the functions of one package, callees first.
+type program struct {
+	pass    *analysis.Pass
+	log     *contain.Log
+	foreign bool // only a few of its functions are in sight
+	funcs   []*ssa.Function
+	byObj   map[*types.Func]*ssa.Function
+
+	statuses     map[token.Pos]bool
+	trackedTypes map[types.Type]bool
+	streams      map[*types.Named]direction
+
+	summaries map[*ssa.Function]*summary
+	traces    map[*ssa.Function]*trace // of the functions that start goroutines, or were asked about
+	scenes    map[*ssa.Function]*scene
+	imported  map[*types.Func]*summary
+	portables map[portableKey]*summary
+
+	// Recursion. A cycle of functions is summarised twice, the second time
+	// with the first results standing in for the calls that close it.
+	depths  map[*ssa.Function]int // of those in progress
+	guesses map[*ssa.Function]*summary
+	lowest  int                   // the least depth that the current function has called back to
+	cycle   []*ssa.Function       // finished, but resting on one in progress
+	restsOn map[*ssa.Function]int // ... at this depth
+}
+
+func newProgram(pass *analysis.Pass, foreign bool, wanted func(ast.Node) bool) *program {
+	p := &program{
+		pass: pass, log: contain.Of(pass), foreign: foreign, byObj: map[*types.Func]*ssa.Function{},
+		trackedTypes: map[types.Type]bool{}, streams: map[*types.Named]direction{},
+		summaries: map[*ssa.Function]*summary{}, traces: map[*ssa.Function]*trace{}, scenes: map[*ssa.Function]*scene{},
+		imported: map[*types.Func]*summary{}, portables: map[portableKey]*summary{},
+		depths: map[*ssa.Function]int{}, guesses: map[*ssa.Function]*summary{}, restsOn: map[*ssa.Function]int{},
+	}
+	p.log.Run(pass.Files[0].Package, func() {
+		if set := ssafuncs.Build(pass, 0, wanted); set != nil {
+			p.funcs = set.Funcs
+		}
+	})
+	for _, fn := range p.funcs {
+		if obj, ok := fn.Object().(*types.Func); ok {
+			p.byObj[obj] = fn
+		}
+	}
+	p.statuses = statusVariables(p.funcs)
+	return p
+}
+
+func (p *program) local(obj *types.Func) *ssa.Function { return p.byObj[obj] }
+
+// sibling reports whether pkg seems to belong to the module of this package.
+func (p *program) sibling(pkg *types.Package) bool {
+	module := p.pass.Module
+	return !p.foreign && module != nil && module.Path != "" && module.Path != "cmd" && strings.HasPrefix(pkg.Path()+"/", module.Path+"/")
+}
+
+// nothing is the summary of a function that just returns.
+var nothing = &summary{Events: []event{{Next: []node{1}}, {Op: opReturn}}}
+
+// anything is the summary of a function that could not be analyzed.
+func anything(fn *ssa.Function) *summary {
+	return &summary{
+		Events: []event{{Next: []node{1}}, {Op: opIdle, Flags: presumed, Next: []node{2}}, {Op: opOpaque, Flags: blind, Next: []node{3}}, {Op: opReturn}},
+		Cells:  []cell{{}, {Traits: escaped | unknown}},
+		Roots:  roots{1, slices.Repeat([]object{1}, len(fn.Params)), slices.Repeat([]object{1}, fn.Signature.Results().Len())},
+	}
+}
+
+// summaryOfObject returns nil if the function's body is out of sight.
+func (p *program) summaryOfObject(obj *types.Func) *summary {
+	switch {
+	case obj == nil || obj.Pkg() == nil:
+		return nil
+	case obj.Pkg() == p.pass.Pkg:
+		if fn := p.local(obj); fn != nil {
+			return p.summaryOf(fn)
+		}
+		return nil
+	case p.standard(obj.Pkg()):
+		return nil
+	}
+	s, ok := p.imported[obj]
+	if !ok {
+		if f := new(fact); p.pass.ImportObjectFact(obj, f) {
+			s = (*summary)(f)
+		} else if p.sibling(obj.Pkg()) && !p.handlesTracked(obj) {
+			s = nothing
+		}
+		p.imported[obj] = s
+	}
+	return s
+}
+
+// handlesTracked reports whether a function takes or returns something that goroutines could coordinate through.
+func (p *program) handlesTracked(obj *types.Func) bool {
+	sig := obj.Signature()
+	vars := slices.AppendSeq(slices.Collect(sig.Params().Variables()), sig.Results().Variables())
+	if sig.Recv() != nil {
+		vars = append(vars, sig.Recv())
+	}
+	return slices.ContainsFunc(vars, func(v *types.Var) bool { return p.tracked(v.Type()) })
+}
+
+func (p *program) summaryOfTarget(t target) *summary {
+	switch {
+	case t.Body != nil:
+		return t.Body
+	case t.fn != nil:
+		return p.summaryOf(t.fn)
+	}
+	return p.summaryOfObject(t.method)
+}
+
+func (p *program) runOf(t target) Run {
+	if t.fn != nil {
+		return Run{t.fn, t.closure}.declared()
+	}
+	return Run{Func: p.local(t.method)}
+}
+
+func (p *program) summaryOf(fn *ssa.Function) *summary {
+	if s, ok := p.summaries[fn]; ok {
+		if depth, ok := p.restsOn[fn]; ok {
+			p.lowest = min(p.lowest, depth)
+		}
+		return s
+	}
+	if depth, ok := p.depths[fn]; ok {
+		p.lowest = min(p.lowest, depth)
+		if guess := p.guesses[fn]; guess != nil {
+			return guess
+		}
+		return nothing
+	}
+
+	depth, outerLowest, members := len(p.depths), p.lowest, len(p.cycle)
+	p.depths[fn], p.lowest = depth, depth+1
+	s := p.summarize(fn)
+	if p.lowest == depth && s.coordinates() {
+		p.guesses[fn] = s
+		for _, member := range p.cycle[members:] {
+			p.guesses[member] = p.summaries[member]
+			delete(p.summaries, member)
+		}
+		s = p.summarize(fn)
+	}
+	delete(p.depths, fn)
+	p.summaries[fn] = s
+	if p.lowest < depth {
+		p.cycle, p.restsOn[fn] = append(p.cycle, fn), p.lowest
+	} else {
+		for _, member := range p.cycle[members:] {
+			delete(p.restsOn, member)
+		}
+		p.cycle = p.cycle[:members]
+	}
+	p.lowest = min(p.lowest, outerLowest)
+	return s
+}
+
+func (s *summary) coordinates() bool {
+	return slices.ContainsFunc(s.Events, func(e event) bool { return e.Op == opStart || e.Op == opJoin || e.Op == opSignal })
+}
+
+func (p *program) summarize(fn *ssa.Function) (s *summary) {
+	delete(p.traces, fn)
+	delete(p.scenes, fn)
+	p.log.Run(fn.Pos(), func() {
+		t := p.build(fn)
+		if len(t.nodes(opStart)) > 0 {
+			p.traces[fn], p.scenes[fn] = t, newScene(t)
+			t = p.scenes[fn].settle()
+		}
+		t.presumeOwnJoins()
+		s = t.summarize(localBudget)
+	})
+	if s == nil {
+		return anything(fn)
+	}
+	return s
+}
+
+// sceneOf returns nil if fn starts no goroutine.
+func (p *program) sceneOf(fn *ssa.Function) *scene {
+	p.summaryOf(fn)
+	return p.scenes[fn]
+}
+
+// traceOf returns nil if fn could not be analyzed.
+func (p *program) traceOf(fn *ssa.Function) *trace {
+	p.summaryOf(fn)
+	if _, ok := p.traces[fn]; !ok {
+		p.traces[fn] = nil
+		p.log.Run(fn.Pos(), func() { p.traces[fn] = p.build(fn) })
+	}
+	return p.traces[fn]
+}

@@ -1,0 +1,109 @@
+package spawn
+
+import "slices"
+
+// A pursuit follows the function from a start until it has joined the goroutine.
+type pursuit struct {
+	*scene
+	start   node
+	cover   cover
+	heads   map[node]node // the loops that join, and a join in each
+	joins   []node        // those that ended a path
+	reached nodeSet       // by findExit
+}
+
+func (s *scene) pursue(start node, c cover) *pursuit {
+	p := &pursuit{scene: s, start: start, cover: c, heads: map[node]node{}}
+	// A loop that joins in each round, or polls, is trusted to go round often enough.
+	first := s.outermost(start)
+	for _, n := range s.looped() {
+		head := s.loop(n)
+		if s.inside(first, head) || !s.awaits(start, n, c) || s.events[n].Via != viaStore && !s.cycles(n) {
+			continue
+		}
+		for ; head != 0 && !s.inside(first, head); head = s.loop(head) {
+			p.heads[head] = n
+		}
+	}
+	return p
+}
+
+// looped returns the function's own events in loops that could be joins.
+func (s *scene) looped() []node {
+	if s.inLoops == nil {
+		s.inLoops = append([]node{}, s.membersWhere(0, func(n node) bool {
+			o := s.events[n].Op
+			return (o == opJoin || o == opCall || s.acquires(n)) && s.loop(n) != 0
+		})...)
+	}
+	return s.inLoops
+}
+
+// joinAt returns the join that n is or stands for, or 0.
+func (p *pursuit) joinAt(n node) node {
+	switch e := &p.events[n]; e.Op {
+	case opNop:
+	case opLoop:
+		return p.heads[n]
+	case opGuard:
+		token := p.find(p.events[p.outermost(p.start)].Obj)
+		if slices.ContainsFunc(e.Args, func(o object) bool { return p.find(o) == token }) {
+			return p.firstJoinAfter(n)
+		}
+	default:
+		if p.awaits(p.start, n, p.cover) {
+			return n
+		}
+	}
+	return 0
+}
+
+func (p *pursuit) firstJoinAfter(n node) node {
+	var join node
+	p.leadsTo(n, func(m node) bool {
+		if join == 0 && p.awaits(p.start, m, p.cover) {
+			join = m
+		}
+		return join != 0
+	}, nil)
+	return join
+}
+
+// unjoined reports whether a path goes on past n without having joined.
+// A helper's wait with a timeout counts only if patient is set.
+func (p *pursuit) unjoined(n node, patient bool) bool {
+	join := p.joinAt(n)
+	if e := &p.events[join]; join == 0 || e.is(presumed) && e.is(selected) && !patient {
+		return true
+	}
+	if !slices.Contains(p.joins, join) {
+		p.joins = append(p.joins, join)
+	}
+	return false
+}
+
+// from returns where the function goes on after the start.
+func (p *pursuit) from() []node { return p.events[p.outermost(p.start)].Next }
+
+// settled reports whether the function joins a goroutine, whatever it turns
+// out to run, before each of its returns and exits.
+func (s *scene) settled(start node) bool {
+	uses := s.membersWhere(start, func(n node) bool {
+		e := &s.events[n]
+		return s.isOutward(n) || e.Op == opEnter || s.unresolved(n) && e.Name != "Close"
+	})
+	c, _ := s.coverAfter(start, uses)
+	for _, n := range uses {
+		if s.events[n].Op == opCall { // whatever is called there could signal early
+			for o := range s.reach(s.events[n].Args...) {
+				delete(c, channel{o, false})
+			}
+		}
+	}
+	p := s.pursue(start, c)
+	if len(c) == 0 {
+		return false
+	}
+	leaves := s.leadsTo(start, func(n node) bool { return s.events[n].Op == opReturn || s.events[n].Op == opExit }, func(n node) bool { return p.unjoined(n, false) })
+	return !leaves && len(p.joins) > 0
+}

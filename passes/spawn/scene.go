@@ -1,0 +1,132 @@
+package spawn
+
+import "slices"
+
+// A scene indexes a finished trace by goroutine and by object.
+type scene struct {
+	*trace
+	owners  []node
+	members map[node][]node // the events of each goroutine; 0 is the function's own
+	signals map[object][]node
+	joins   map[object][]node // also under the ancestors of a context
+	adds    map[object][]node
+	outside objectSet // what a caller can reach
+	lost    objectSet // what code out of sight can reach
+	prompt  map[node]nodeSet
+	efforts map[node]*effort
+	inLoops []node
+}
+
+func newScene(t *trace) *scene {
+	s := &scene{
+		trace: t, owners: make([]node, len(t.events)), members: map[node][]node{}, outside: t.external(),
+		signals: map[object][]node{}, joins: map[object][]node{}, adds: map[object][]node{},
+		prompt: map[node]nodeSet{}, efforts: map[node]*effort{},
+	}
+	lost := t.where(func(c *cell) bool { return c.Traits&(escaped|unknown) != 0 })
+	for i := range t.events {
+		e, n := &t.events[i], node(i)
+		s.owners[n] = t.owner(n)
+		if e.Op == opNop {
+			continue
+		}
+		s.members[s.owners[n]] = append(s.members[s.owners[n]], n)
+		switch o := t.find(e.Obj); {
+		case e.Op == opSignal:
+			s.signals[o] = append(s.signals[o], n)
+		case e.Op == opAdd:
+			s.adds[o] = append(s.adds[o], n)
+		case e.Op == opJoin || e.Op == opIdle:
+			for _, o := range t.lineage(o) {
+				s.joins[o] = append(s.joins[o], n)
+			}
+		case s.unresolved(n):
+			lost = slices.Concat(lost, e.Args, e.Results)
+			if e.Name != "" {
+				lost = append(lost, o)
+			}
+		}
+	}
+	s.lost = t.reach(slices.DeleteFunc(lost, func(o object) bool { return t.has(o, isContext) && !t.has(o, unknown) })...)
+	return s
+}
+
+func (s *scene) unresolved(n node) bool {
+	e := &s.events[n]
+	return e.Op == opCall && !s.expanded(e)
+}
+
+// membersWhere returns the events of a goroutine that pass a test.
+func (s *scene) membersWhere(goroutine node, test func(node) bool) []node {
+	var found []node
+	for _, n := range s.members[goroutine] {
+		if test(n) {
+			found = append(found, n)
+		}
+	}
+	return found
+}
+
+// outermost returns the start, among the function's own events, that leads to a goroutine.
+func (s *scene) outermost(start node) node {
+	for s.owners[start] != 0 {
+		start = s.owners[start]
+	}
+	return start
+}
+
+// signalled reports whether a signal on o, or on a context above it, passes a test.
+func (s *scene) signalled(o object, test func(node) bool) bool {
+	return slices.ContainsFunc(s.lineage(o), func(o object) bool { return slices.ContainsFunc(s.signals[o], test) })
+}
+
+func (s *scene) isVia(v via) func(node) bool {
+	return func(n node) bool { return s.events[n].Via == v }
+}
+
+// cycles reports whether n can run again within its innermost loop.
+func (s *scene) cycles(n node) bool {
+	head := s.loop(n)
+	return head != 0 && s.leadsTo(n, is(head), func(m node) bool { return s.inside(m, head) })
+}
+
+// isPrompt reports whether a signal is given in the ordinary course of things:
+// not on an error, and not only once a server stops or the user interrupts.
+func (s *scene) isPrompt(signal node) bool {
+	goroutine := s.owners[signal]
+	if s.events[signal].is(onError) || goroutine == 0 {
+		return !s.events[signal].is(onError)
+	}
+	if s.prompt[goroutine] == nil {
+		s.prompt[goroutine] = s.walk([]node{s.events[goroutine].Body}, func(n node) bool {
+			e := &s.events[n]
+			return !s.idles(n) && e.Op != opFault && (e.Op != opJoin || !s.inherits(e.Obj, osSignal))
+		})
+	}
+	return s.prompt[goroutine][signal]
+}
+
+// idles reports whether n blocks for as long as a server runs or the user likes.
+func (s *scene) idles(n node) bool {
+	e := &s.events[n]
+	return e.Op == opIdle || e.Via == viaServer && s.unresolved(n)
+}
+
+// comes reports whether a receive is satisfied in the ordinary course of things.
+func (s *scene) comes(join node) bool {
+	e := &s.events[join]
+	switch {
+	case e.Via != viaMessage && e.Via != viaClose:
+		return true
+	case s.inherits(e.Obj, timer):
+		return e.Via == viaMessage
+	}
+	return s.signalled(e.Obj, func(signal node) bool { return s.satisfies(signal, join) && s.isPrompt(signal) })
+}
+
+func (s *scene) satisfies(signal, join node) bool {
+	if s.has(s.events[join].Obj, isContext) && s.owners[signal] == s.owners[join] {
+		return false // the usual deferred cancel
+	}
+	return s.events[join].Via != viaClose || s.events[signal].Via == viaClose
+}
