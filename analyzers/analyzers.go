@@ -7,6 +7,7 @@ import (
 	"gmplint.example/gmplint/analyzers/busywait"
 	"gmplint.example/gmplint/analyzers/nosplitloop"
 	"gmplint.example/gmplint/analyzers/tightloop"
+	"gmplint.example/gmplint/analyzers/unawaited"
 )
 
 // A Check is an analyzer whose result is a *site.Result.
@@ -19,5 +20,6 @@ type Check struct {
 var All = []Check{
 	{Analyzer: tightloop.Analyzer},
 	{Analyzer: nosplitloop.Analyzer},
+	{Analyzer: unawaited.Analyzer},
 	{Analyzer: busywait.Analyzer},
 }

@@ -1,0 +1,101 @@
+// Package unawaited defines an Analyzer that finds goroutines whose work is
+// lost when the program ends.
+//
+// # Analyzer unawaited
+//
+// unawaited: report goroutines that main does not wait for
+//
+// A Go program ends when main returns or os.Exit is called, whatever its other
+// goroutines are doing. A write, a print or a flush that one of them has not
+// finished is lost, and the exit status is still 0. It works on a quiet laptop
+// and fails now and then in production.
+//
+// A goroutine is reported when it has outward work to finish (it prints, writes
+// to a file, socket or [io.Writer], flushes or drains) and some path from its
+// start to a successful exit does not wait for a signal that follows all that
+// work. Starts, signals and waits are followed through helpers in any package,
+// errgroup and worker pools. These pairs count:
+//
+//   - Done and Wait on one WaitGroup, if the Add precedes the start
+//   - a send or close, and a receive for each goroutine or a range to the end
+//   - releasing a semaphore, and taking all its slots
+//   - Signal or Broadcast, and Cond.Wait
+//   - a store, and a loop that polls it
+//   - cancel, and a receive from ctx.Done
+//   - closing a pipe, and reading it to the end
+//
+// A sleep, a timer or runtime.Gosched is not a wait. Nor is telling the
+// goroutine to stop, by close, cancel or a send.
+//
+// The Run of a cobra command and the Action of a urfave/cli one count as main.
+// One form is reported in libraries too: Serve returns as soon as
+// http.Server.Shutdown begins, so a function that returns with it leaves
+// Shutdown still draining requests.
+//
+// # Wrong
+//
+//	func main() {
+//		go os.WriteFile("report.txt", []byte("ok\n"), 0o666)
+//		time.Sleep(10 * time.Millisecond)
+//	}
+//
+// In any package:
+//
+//	func serve(ctx context.Context, srv *http.Server) error {
+//		go func() {
+//			<-ctx.Done()
+//			srv.Shutdown(context.Background())
+//		}()
+//		return srv.ListenAndServe()
+//	}
+//
+// # Right
+//
+//	func main() {
+//		var wg sync.WaitGroup
+//		wg.Go(func() { os.WriteFile("report.txt", []byte("ok\n"), 0o666) })
+//		wg.Wait()
+//	}
+//
+// Wait for Shutdown once Serve has returned:
+//
+//	func serve(ctx context.Context, srv *http.Server) error {
+//		drained := make(chan error, 1)
+//		go func() {
+//			<-ctx.Done()
+//			drained <- srv.Shutdown(context.Background())
+//		}()
+//		if err := srv.ListenAndServe(); err != http.ErrServerClosed {
+//			return err
+//		}
+//		return <-drained
+//	}
+//
+// Where the work is best effort, as with telemetry, say so in a
+// "//lint:ignore unawaited" comment.
+//
+// # Fix
+//
+// An Add that the goroutine makes for itself is moved ahead of the go statement.
+// A missing Wait is added, with a new WaitGroup if there is none, only when the
+// goroutine plainly ends by itself: it uses no channel or lock, reads no stream,
+// and has only counted loops.
+//
+// # Limits
+//
+// These are left alone on purpose:
+//
+//   - daemons: endless loops, servers, loops that just return when cancelled, and goroutines that first wait for an OS signal
+//   - what is in flight when main, having served or waited for a signal or for the user, returns
+//   - a wait with a timeout, a pending time.AfterFunc, and whatever a failure exit abandons
+//   - a goroutine that only computes, sends, closes, or logs after its signal
+//
+// Only the standard library's effects are known, so a goroutine that writes
+// through another module's client is not seen to work. Goroutines that another
+// module starts for itself, or that init starts, are not reported.
+//
+// The check is silent when the goroutine calls a func value that it cannot
+// resolve, or when the object that it signals on reaches code that is out of
+// sight. A helper that waits on some of its paths is taken to wait on all, and a
+// loop that receives is taken to go round often enough.
+package unawaited

@@ -1,0 +1,156 @@
+package unawaited
+
+import (
+	_ "embed"
+	"go/ast"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/analyzers/internal/report"
+	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/passes/bodies"
+	"gmplint.example/gmplint/passes/contain"
+	"gmplint.example/gmplint/passes/spawn"
+)
+
+//go:embed doc.go
+var doc string
+
+var Analyzer = &analysis.Analyzer{
+	Name:       "unawaited",
+	Doc:        report.Doc(doc),
+	Requires:   report.Requires(spawn.Analyzer),
+	ResultType: report.ResultType,
+	Run:        run,
+}
+
+// A role is what a function's return means for the program.
+type role int
+
+const (
+	helper  role = iota // its callers go on
+	command             // the body of a cobra or urfave/cli command
+	entry               // main
+)
+
+// A judgement is a goroutine's fate in one function that leads to its start.
+type judgement struct {
+	spawn.Goroutine
+	in   *ssa.Function
+	role role
+}
+
+type checker struct {
+	pass *analysis.Pass
+	*report.Reporter
+	judgements map[ssa.Instruction][]judgement // by origin
+}
+
+func run(pass *analysis.Pass) (any, error) {
+	c := &checker{pass: pass, Reporter: report.New(pass), judgements: map[ssa.Instruction][]judgement{}}
+	if bodies.Foreign(pass) && pass.Pkg.Name() != "main" && !slices.ContainsFunc(pass.Files, hasGoStatement) {
+		return c.Finish(), nil // spare it the SSA, which no fact needed
+	}
+	var sites []site.Site
+	for _, origin := range c.judge() {
+		contain.Of(pass).Run(origin.Pos(), func() {
+			if stmt := c.syntax(origin); stmt != nil {
+				sites = append(sites, c.site(stmt, c.judgements[origin]))
+			}
+		})
+	}
+	withholdPartialFixes(sites, c.declAt)
+	for _, s := range sites {
+		c.Add(s)
+	}
+	return c.Finish(), nil
+}
+
+func hasGoStatement(file *ast.File) bool {
+	for n := range ast.Preorder(file) {
+		if _, ok := n.(*ast.GoStmt); ok {
+			return true
+		}
+	}
+	return false
+}
+
+// judge fills in the judgements, and returns their origins.
+func (c *checker) judge() (origins []ssa.Instruction) {
+	spawned := c.pass.ResultOf[spawn.Analyzer].(*spawn.Result)
+	commands := spawned.Commands()
+	for _, fn := range spawned.Funcs() {
+		role := helper
+		if c.pass.Pkg.Name() == "main" && fn.Name() == "main" && fn.Signature.Recv() == nil {
+			role = entry
+		} else if slices.Contains(commands, fn) {
+			role = command
+		}
+		contain.Of(c.pass).Run(fn.Pos(), func() {
+			for _, g := range spawned.Goroutines(fn) {
+				if c.judgements[g.Origin] == nil {
+					origins = append(origins, g.Origin)
+				}
+				c.judgements[g.Origin] = append(c.judgements[g.Origin], judgement{g, fn, role})
+			}
+		})
+	}
+	return origins
+}
+
+// isHazard reports whether the program can end with the function, and nothing later can join the goroutine.
+func (c *checker) isHazard(j judgement) bool {
+	if j.Fate != spawn.Abandoned || strings.HasSuffix(c.pass.Fset.File(j.Origin.Pos()).Name(), "_test.go") {
+		return false
+	}
+	return j.role == entry || (j.role == command || j.Shutdown) && !j.Escapes
+}
+
+// weight orders the judgements of one start by how much they say.
+func (c *checker) weight(j judgement) int {
+	switch {
+	case c.isHazard(j):
+		return 5
+	case j.role != helper && len(j.Work) > 0:
+		return 4
+	case j.Fate == spawn.Joined:
+		return 3
+	case j.role != helper:
+		return 2
+	case len(j.Work) > 0:
+		return 1
+	}
+	return 0
+}
+
+func (c *checker) site(stmt ast.Node, all []judgement) site.Site {
+	j := slices.MaxFunc(all, func(a, b judgement) int { return c.weight(a) - c.weight(b) })
+	s := site.Site{At: c.headline(stmt), Stmt: c.Span(stmt), Subject: c.subject(stmt), Start: c.details(j, all)}
+	if c.isHazard(j) {
+		c.describeHazard(&s, j)
+		s.Fix = c.fix(stmt, j)
+	} else {
+		c.describeOther(&s, j)
+	}
+	return s
+}
+
+func (c *checker) details(j judgement, all []judgement) *site.Start {
+	start := &site.Start{Holder: j.Holder, Joins: c.spans(j.Joins), Exit: c.exitSpan(j)}
+	if len(j.Runs) > 0 && j.Runs[0].Func.Syntax() != nil {
+		start.Body = c.Span(j.Runs[0].Func.Syntax())
+	}
+	var work []ssa.Instruction
+	for _, other := range all {
+		for _, w := range other.Work {
+			work = append(work, w.Instrs...)
+		}
+	}
+	start.Work = c.spans(work)
+	excused := j.Fate == spawn.Graced || j.Fate == spawn.InFlight || j.Fate == spawn.Pending
+	start.Daemon = len(work) == 0 || excused
+	return start
+}
