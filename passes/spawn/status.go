@@ -11,16 +11,6 @@ import (
 	"gmplint.example/gmplint/passes/internal/knowledge"
 )
 
-func (o outcome) opposite() outcome {
-	switch o {
-	case zero:
-		return nonZero
-	case nonZero:
-		return zero
-	}
-	return either
-}
-
 // failure returns the outcome by which a result of type t reports a failure.
 func failure(t types.Type) outcome {
 	switch {
