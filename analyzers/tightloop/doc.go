@@ -65,8 +65,8 @@
 //
 // A call through an interface or a func value counts as a preemption point,
 // unless the package shows every target and one of them has none. So does a
-// function that is too near a limit of the compiler to call, and a loop that
-// ranges over a function. The model is of a default build: -race, -gcflags and
+// function that is too near a limit of the compiler to call, and ranging over
+// an iterator of another package. The model is of a default build: -race, -gcflags and
 // profile-guided optimisation change what is inlined.
 //
 // The check does not know the program's invariants. It takes a switch with no

@@ -124,7 +124,7 @@ func run(pass *analysis.Pass) (any, error) {
 
 func (r *Result) export(exported []*types.Func, foreign bool) {
 	facts := make(map[*types.Func]*fact)
-	var detailed []*types.Func
+	var detailed, getters []*types.Func
 	for _, fn := range exported {
 		f := fact{Effect: walk.Effect{Pin: r.pins[fn]}}
 		if knowledge.AtomicOpOf(fn) == "" && r.MayRunUnchecked(fn) {
@@ -133,14 +133,15 @@ func (r *Result) export(exported []*types.Func, foreign bool) {
 			if !foreign || f.Effect.Touch == walk.Synchronises {
 				detailed = append(detailed, fn)
 			}
-		} else if f.Effect.Pin == 0 {
-			continue
+		}
+		if !foreign && r.isGetter(fn) {
+			getters = append(getters, fn)
 		}
 		facts[fn] = &f
 	}
-	r.summarise(detailed, facts)
+	r.summarise(detailed, getters, facts)
 	for _, fn := range exported {
-		if f := facts[fn]; f != nil && *f != (fact{}) {
+		if f := facts[fn]; *f != (fact{}) {
 			r.pass.ExportObjectFact(fn, f)
 		}
 	}

@@ -3,11 +3,13 @@ package effects
 import (
 	"go/ast"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
 
 	"gmplint.example/gmplint/passes/contain"
+	"gmplint.example/gmplint/passes/internal/knowledge"
 	"gmplint.example/gmplint/passes/internal/steady"
 	"gmplint.example/gmplint/passes/internal/walk"
 	"gmplint.example/gmplint/passes/preempt"
@@ -20,16 +22,17 @@ type standalone struct{ *Result }
 func (standalone) Targets(*ast.CallExpr) []walk.Target { return nil }
 func (standalone) Closed(ast.Expr) bool                { return false }
 
-func (r *Result) summarise(funcs []*types.Func, facts map[*types.Func]*fact) {
-	if len(funcs) == 0 {
+func (r *Result) summarise(funcs, getters []*types.Func, facts map[*types.Func]*fact) {
+	all := slices.Concat(funcs, getters)
+	if len(all) == 0 {
 		return
 	}
 	wanted := make(map[ast.Node]bool)
-	for _, fn := range funcs {
+	for _, fn := range all {
 		r.include(fn, wanted)
 	}
 	log := contain.Of(r.pass)
-	log.Run(funcs[0].Pos(), func() {
+	log.Run(all[0].Pos(), func() {
 		set := ssafuncs.Build(r.pass, 0, func(node ast.Node) bool { return wanted[node] })
 		engine := &walk.Engine{Preempt: r.compiler, Package: standalone{r}, Sizes: r.pass.TypesSizes}
 		engine.Add(set.Funcs)
@@ -43,7 +46,48 @@ func (r *Result) summarise(funcs []*types.Func, facts map[*types.Func]*fact) {
 				}
 			})
 		}
+		engine = &walk.Engine{Regime: walk.Parking, Preempt: r.compiler, Package: standalone{r}, Sizes: r.pass.TypesSizes}
+		engine.Add(set.Funcs)
+		for _, fn := range getters {
+			log.Run(fn.Pos(), func() {
+				if summary := engine.Function(set.Pkg.Prog.FuncValue(fn)).Summary(); summary != nil && summary.Returns() {
+					facts[fn].Effect.Polling = summary
+				}
+			})
+		}
 	})
+}
+
+// MaxGetterBytes is the length of a function that takes a lock to read a field or two.
+const MaxGetterBytes = 1000
+
+// isGetter reports whether fn is small, has a result, and looks at a lock, a context or a channel.
+func (r *Result) isGetter(fn *types.Func) bool {
+	body := r.decls[fn].Body
+	if fn.Signature().Results().Len() == 0 || body.End()-body.Pos() > MaxGetterBytes {
+		return false
+	}
+	for node := range ast.Preorder(body) {
+		switch node := node.(type) {
+		case *ast.SelectStmt:
+			return true
+		case *ast.CallExpr:
+			switch callee := typeutil.Callee(r.pass.TypesInfo, node).(type) {
+			case *types.Func:
+				if conduct := knowledge.ConductOf(callee); conduct == knowledge.Locks || conduct == knowledge.ReadsContext {
+					return true
+				}
+			case *types.Builtin:
+				if callee.Name() != "len" {
+					continue
+				}
+				if _, ok := r.pass.TypesInfo.TypeOf(node.Args[0]).Underlying().(*types.Chan); ok {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 // include adds a function to wanted, with the callees that a path can pass through.

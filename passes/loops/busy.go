@@ -31,6 +31,9 @@ func isBusyWait(cycle *walk.Loop, spin *steady.Spin) bool {
 // closedArm returns the test by which a spin needs a channel to be closed, if it does.
 func closedArm(spin *steady.Spin) *walk.Condition {
 	for _, c := range spin.Witness.Conditions {
+		if _, isCall := c.At.(*ssa.Call); isCall {
+			continue
+		}
 		if t := c.Term; t.Op == term.Equal && t.X.Op == term.Load && t.X.X.Name == walk.ChannelState && t.Y.Int == walk.ChannelClosed {
 			return &c
 		}

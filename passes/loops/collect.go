@@ -7,6 +7,7 @@ import (
 	"go/types"
 	"math"
 	"slices"
+	"sort"
 
 	"golang.org/x/tools/go/types/typeutil"
 
@@ -25,7 +26,7 @@ type shape struct {
 
 // collect lists the functions and their loops, and settles what syntax can.
 func (f *finder) collect() shape {
-	c := &collector{finder: f, constants: make(map[types.Object]float64)}
+	c := &collector{finder: f, constants: make(map[types.Object]float64), lastGoto: make(map[*function]map[types.Object]ast.Stmt)}
 	for _, file := range f.pass.Files {
 		for _, decl := range file.Decls {
 			contain.Of(f.pass).Run(decl.Pos(), func() { c.declaration(decl) })
@@ -38,6 +39,7 @@ type collector struct {
 	*finder
 	shape
 	constants map[types.Object]float64 // the last constant assigned to each variable
+	lastGoto  map[*function]map[types.Object]ast.Stmt
 }
 
 func (c *collector) declaration(decl ast.Decl) {
@@ -78,8 +80,8 @@ func (c *collector) scan(fn *function, outer *Loop, root ast.Node) {
 				return false
 			}
 		case *ast.LabeledStmt:
-			if block := stack[len(stack)-1]; c.jumpedBackTo(node, block) {
-				outer = c.add(fn, outer, node, extent{node.Pos(), block.End()})
+			if c.jumpedBackTo(fn, node) {
+				outer = c.add(fn, outer, node, extent{node.Pos(), endOfCycle(stack[len(stack)-1], c.lastGoto[fn][c.info.Defs[node.Label]])})
 			}
 		case *ast.AssignStmt:
 			c.noteConstants(node.Lhs, node.Rhs)
@@ -96,13 +98,26 @@ func (c *collector) scan(fn *function, outer *Loop, root ast.Node) {
 	})
 }
 
-func (c *collector) jumpedBackTo(label *ast.LabeledStmt, block ast.Node) bool {
-	for node := range ast.Preorder(block) {
-		if jump, ok := node.(*ast.BranchStmt); ok && jump.Tok == token.GOTO && jump.Pos() > label.Pos() && c.info.Uses[jump.Label] == c.info.Defs[label.Label] {
-			return true
+// jumpedBackTo reports whether a later goto names the label.
+func (c *collector) jumpedBackTo(fn *function, label *ast.LabeledStmt) bool {
+	if c.lastGoto[fn] == nil {
+		c.lastGoto[fn] = make(map[types.Object]ast.Stmt)
+		for node := range ast.Preorder(fn.syntax) {
+			if jump, ok := node.(*ast.BranchStmt); ok && jump.Tok == token.GOTO {
+				c.lastGoto[fn][c.info.Uses[jump.Label]] = jump
+			}
 		}
 	}
-	return false
+	jump := c.lastGoto[fn][c.info.Defs[label.Label]]
+	return jump != nil && jump.Pos() > label.Pos()
+}
+
+// endOfCycle returns the end of the statement of block that holds jump.
+func endOfCycle(block ast.Node, jump ast.Stmt) token.Pos {
+	if block, ok := block.(*ast.BlockStmt); ok {
+		return block.List[sort.Search(len(block.List)-1, func(i int) bool { return block.List[i].End() >= jump.End() })].End()
+	}
+	return block.End()
 }
 
 func (c *collector) add(fn *function, outer *Loop, node ast.Node, extent extent) *Loop {

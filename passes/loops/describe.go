@@ -2,7 +2,6 @@ package loops
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 
@@ -30,7 +29,7 @@ func (j *judge) describe(cycle *walk.Loop, spin *steady.Spin) *Spin {
 	}
 	for _, step := range spin.Witness.Steps {
 		if choice, ok := step.Instr.(*ssa.Select); ok && len(choice.States) > 0 {
-			d.Select, d.Form = selectAt(f, choice.Pos()), EmptyDefault
+			d.Select, d.Form = f.SelectSyntax(choice), EmptyDefault
 		} else if call, ok := syntaxOf(f, step.Instr).(*ast.CallExpr); ok && step.Manner != walk.NotACall {
 			d.Notes = append(d.Notes, Note{call, j.passNote(call, step)})
 		}
@@ -143,15 +142,6 @@ func syntaxOf(f *walk.Function, instr ssa.Instruction) ast.Expr {
 			if ref, ok := use.(*ssa.DebugRef); ok {
 				return ref.Expr
 			}
-		}
-	}
-	return nil
-}
-
-func selectAt(f *walk.Function, pos token.Pos) *ast.SelectStmt {
-	for node := range ast.Preorder(f.SSA.Syntax()) {
-		if stmt, ok := node.(*ast.SelectStmt); ok && stmt.Select == pos {
-			return stmt
 		}
 	}
 	return nil

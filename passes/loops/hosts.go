@@ -53,7 +53,7 @@ func (h *hosting) visit(node ast.Node, stack []ast.Node, pins pins) {
 			h.visitCall(node, in, stack[len(stack)-1], pins)
 		}
 	case *ast.RangeStmt:
-		if _, isFunc := h.info.TypeOf(node.X).Underlying().(*types.Signature); isFunc && !h.inlinesIterator(node.X) {
+		if _, isFunc := h.info.TypeOf(node.X).Underlying().(*types.Signature); isFunc && h.inlinedIterator(node.X) == nil {
 			in := h.functionAt(stack)
 			h.opaque[in] = append(h.opaque[in], node.Body)
 		}
@@ -115,15 +115,6 @@ func isWrapped(call *ast.CallExpr, fn *types.Func, parent ast.Node) bool {
 		return needsClosure
 	}
 	return false
-}
-
-// inlinesIterator reports whether the compiler can see which iterator a range statement calls.
-func (h *hosting) inlinesIterator(iterator ast.Expr) bool {
-	if call, ok := ast.Unparen(iterator).(*ast.CallExpr); ok {
-		iterator = call.Fun
-	}
-	fn, ok := h.info.Uses[sources.Name(iterator)].(*types.Func)
-	return ok && h.compiler.Func(fn).Inlinable == preempt.Yes
 }
 
 // place adds the nosplit functions into which the code at a use is compiled.

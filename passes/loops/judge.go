@@ -10,6 +10,7 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"gmplint.example/gmplint/passes/contain"
+	"gmplint.example/gmplint/passes/effects"
 	"gmplint.example/gmplint/passes/internal/sources"
 	"gmplint.example/gmplint/passes/internal/steady"
 	"gmplint.example/gmplint/passes/internal/walk"
@@ -20,9 +21,7 @@ import (
 const (
 	// maxFunctionBytes is over ten times the largest function of the Go tree.
 	maxFunctionBytes = 4 << 20
-	// Where stack checks do not count, a loop is followed into callees of this
-	// size and to this depth: enough for a getter that takes a lock.
-	maxGetterBytes = 1000
+	// Where stack checks do not count, a loop is followed into getters to this depth.
 	maxGetterDepth = 2
 	// maxWaitBlocks bounds the loops that are followed past their yields.
 	maxWaitBlocks = 16
@@ -34,8 +33,14 @@ func (l *Loop) needsValues() bool { return !l.plain || Audit && !l.checked }
 func (f *finder) judgeAll(pins pins) {
 	log := contain.Of(f.pass)
 	wanted := make(map[ast.Node]int) // how far below each the callees are wanted
+	scanned := make(map[*function]bool)
 	var first *Loop
 	for _, loop := range f.loops {
+		if loop.iterator = f.iteratorOf(loop); loop.iterator != nil {
+			loop.plain = false
+			wanted[loop.iterator.unit] = max(wanted[loop.iterator.unit], 0)
+			f.wantCallees(loop.iterator.syntax, 0, wanted)
+		}
 		loop.Pin = pins.of(loop)
 		if unit := loop.owner.unit; !loop.needsValues() {
 			continue
@@ -46,7 +51,12 @@ func (f *finder) judgeAll(pins pins) {
 			wanted[unit] = -1
 		} else {
 			wanted[unit] = max(wanted[unit], 0)
-			f.wantCallees(loop.Node, maxGetterDepth, wanted)
+			if _, isCycle := loop.Node.(*ast.LabeledStmt); !isCycle {
+				f.wantCallees(loop.Node, maxGetterDepth, wanted)
+			} else if !scanned[loop.owner] {
+				scanned[loop.owner] = true
+				f.wantCallees(loop.owner.syntax, maxGetterDepth, wanted)
+			}
 			if first == nil {
 				first = loop
 			}
@@ -70,13 +80,18 @@ func (f *finder) judgeAll(pins pins) {
 				log.Run(fn.Pos(), func() { j.function(fn, owner) })
 			}
 		}
+		for _, loop := range f.loops {
+			if loop.iterator != nil {
+				log.Run(loop.Node.Pos(), func() { j.iteration(loop) })
+			}
+		}
 	})
 }
 
 // wantCallees adds the declarations that a path through the code under root can enter.
 func (f *finder) wantCallees(root ast.Node, depth int, wanted map[ast.Node]int) {
 	want := func(node ast.Node, unchecked bool) {
-		if !unchecked && (depth == 0 || node.End()-node.Pos() > maxGetterBytes) {
+		if !unchecked && (depth == 0 || node.End()-node.Pos() > effects.MaxGetterBytes) {
 			return
 		}
 		below := max(depth-1, 0)
@@ -85,9 +100,6 @@ func (f *finder) wantCallees(root ast.Node, depth int, wanted map[ast.Node]int) 
 			wanted[f.functions[node].unit] = max(wanted[f.functions[node].unit], 0)
 			f.wantCallees(node, below, wanted)
 		}
-	}
-	if label, ok := root.(*ast.LabeledStmt); ok {
-		root = f.enclosing(label).syntax
 	}
 	for node := range ast.Preorder(root) {
 		call, ok := node.(*ast.CallExpr)
@@ -102,10 +114,6 @@ func (f *finder) wantCallees(root ast.Node, depth int, wanted map[ast.Node]int) 
 			}
 		}
 	}
-}
-
-func (f *finder) enclosing(label *ast.LabeledStmt) *function {
-	return f.loops[slices.IndexFunc(f.loops, func(l *Loop) bool { return l.Node == label })].owner
 }
 
 // reached returns the functions that a call can reach, as far as they are known.
@@ -142,14 +150,20 @@ func (j *judge) function(fn *ssa.Function, owner *function) {
 	}
 }
 
+// regime says what can take the processor from the loop.
+func (l *Loop) regime() walk.Regime {
+	if !target.Current.HasSysmon() {
+		return walk.Parking
+	}
+	if l.Pin != nil {
+		return walk.Pinned
+	}
+	return walk.Cooperative
+}
+
 // loop judges one cycle, which under gives for each regime, and reports whether it is tight.
 func (j *judge) loop(loop *Loop, under func(walk.Regime) *walk.Loop) bool {
-	regime := walk.Cooperative
-	if !target.Current.HasSysmon() {
-		regime = walk.Parking
-	} else if loop.Pin != nil {
-		regime = walk.Pinned
-	}
+	regime := loop.regime()
 	if cycle := under(regime); !loop.checked || loop.sharesCycle() || regime != walk.Cooperative {
 		if spin := j.find(cycle, func(spin *steady.Spin) bool { return !awaitsTime(spin) && !j.awaitsPinned(loop, spin) }); spin != nil {
 			holder := holderOf(loop, spin)

@@ -62,6 +62,7 @@ const (
 	Locks                   // it takes or releases a lock, at once when nobody else has it
 	ReadsClock
 	ReadsContext // Context.Err and the like
+	GetsDone     // Context.Done
 	MakesTimer
 	Works // it changes something, and returns without parking
 )
@@ -73,7 +74,7 @@ var conducts = map[string]Conduct{
 	"time.Now": ReadsClock, "time.Since": ReadsClock, "time.Until": ReadsClock,
 	"time.After": MakesTimer, "time.Tick": MakesTimer, "time.NewTimer": MakesTimer, "time.NewTicker": MakesTimer,
 	"(context.Context).Err": ReadsContext, "context.Cause": ReadsContext,
-	"(context.Context).Done": Computes, "(context.Context).Deadline": Computes, "(context.Context).Value": Computes,
+	"(context.Context).Done": GetsDone, "(context.Context).Deadline": Computes, "(context.Context).Value": Computes,
 
 	"(*sync.Mutex).Lock": Locks, "(*sync.Mutex).Unlock": Locks, "(sync.Locker).Lock": Locks, "(sync.Locker).Unlock": Locks,
 	"(*sync.RWMutex).Lock": Locks, "(*sync.RWMutex).Unlock": Locks, "(*sync.RWMutex).RLock": Locks, "(*sync.RWMutex).RUnlock": Locks,
@@ -112,8 +113,11 @@ func ConductOf(fn *types.Func) Conduct {
 		if name := fn.FullName(); strings.HasPrefix(name, "(time.Time).") || strings.HasPrefix(name, "(time.Duration).") {
 			return Computes
 		}
+		return conducts[fn.FullName()]
+	case "bytes", "context", "errors", "fmt", "log", "log/slog", "os", "runtime", "slices", "sync":
+		return conducts[fn.FullName()]
 	}
-	return conducts[fn.FullName()]
+	return MayPark
 }
 
 func takesFunc(fn *types.Func) bool {

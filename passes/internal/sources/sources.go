@@ -24,6 +24,7 @@ type Index struct {
 	invoked  map[string][]*ast.CallExpr // calls through interfaces, by method
 	typeArgs map[*types.TypeParam][]types.Type
 	closes   []ast.Expr
+	closed   map[*types.Var]bool // it holds a channel that reaches a close
 	atomics  map[*types.Var][]*ast.CallExpr
 }
 
@@ -47,6 +48,12 @@ func New(pass *analysis.Pass) *Index {
 					x.openParams(fn)
 				}
 			}
+		}
+	}
+	x.closed = make(map[*types.Var]bool)
+	for _, channel := range x.closes {
+		for _, v := range x.trace(channel).through {
+			x.closed[v] = true
 		}
 	}
 	return x

@@ -132,9 +132,7 @@ func (x *Index) Closed(channel ast.Expr) bool {
 			}
 		}
 	}
-	return slices.ContainsFunc(x.closes, func(closed ast.Expr) bool {
-		return slices.ContainsFunc(x.trace(closed).through, func(v *types.Var) bool { return slices.Contains(t.through, v) })
-	})
+	return slices.ContainsFunc(t.through, func(v *types.Var) bool { return x.closed[v] })
 }
 
 // Constant returns the value of a parameter for which every caller passes the same constant.

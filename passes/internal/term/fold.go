@@ -1,6 +1,9 @@
 package term
 
-import "go/token"
+import (
+	"go/token"
+	"slices"
+)
 
 // Add returns x + n.
 func (tb *Table) Add(x *Term, n int64) *Term {
@@ -167,6 +170,31 @@ func (tb *Table) Equal(x, y *Term) *Term {
 	return tb.intern(shape{Op: Equal, Kind: Bool, X: x, Y: y})
 }
 
+// expectation marks the equality that a compare-and-swap tests.
+const expectation = "expected"
+
+// Expected returns the test that a compare-and-swap finds the value it expects.
+// That is taken to hold if the value comes from a search, from another shared
+// read, or from this one by a function such as a float's bits, there and back:
+// lock-free code expects what it has just seen, by invariants that one pass
+// does not show.
+func (tb *Table) Expected(current, expected *Term) *Term {
+	seen := expected.Holds(Outcome) || expected.Holds(Fresh) || slices.ContainsFunc(expected.Parts(Load), func(load *Term) bool {
+		if load == current {
+			return expected.Holds(Apply)
+		}
+		return load.X.atomic && !slices.Contains(current.Parts(Load), load)
+	})
+	if seen {
+		return tb.Bool(true)
+	}
+	if test := tb.Equal(current, expected); test.Op != Equal || !expected.Holds(Param) {
+		return test
+	}
+	// A caller's argument may yet be such a value.
+	return tb.intern(shape{Op: Equal, Kind: Bool, Name: expectation, X: current, Y: expected})
+}
+
 func (t *Term) neverNil() bool {
 	switch t.Op {
 	case Variable, Field, Element, Object:
@@ -199,6 +227,9 @@ func (tb *Table) rebuild(s shape, memory Memory) *Term {
 	case Length:
 		return tb.Length(s.Kind, s.X)
 	case Equal:
+		if s.Name == expectation {
+			return tb.Expected(s.X, s.Y)
+		}
 		return tb.Equal(s.X, s.Y)
 	case Less:
 		return tb.Less(s.X, s.Y)

@@ -3,7 +3,6 @@ package walk
 import (
 	"go/token"
 	"go/types"
-	"slices"
 
 	"gmplint.example/gmplint/passes/internal/knowledge"
 	"gmplint.example/gmplint/passes/internal/term"
@@ -33,10 +32,7 @@ func (w *walker) atomic(op knowledge.AtomicOp, args []*term.Term, results *types
 	case knowledge.AtomicOr:
 		then(p.writing(address, w.Terms.Binary(token.OR, old, operand)), old)
 	case knowledge.AtomicCompareAndSwap:
-		matches := w.Terms.Equal(old, args[1])
-		if foundInPass(args[1], address) {
-			matches = w.Terms.Bool(true)
-		}
+		matches := w.Terms.Expected(old, args[1])
 		if p, ok := p.assuming(w.Terms, Gate, step.Instr, matches); ok {
 			then(p.writing(address, operand), w.Terms.Bool(true))
 		}
@@ -44,17 +40,4 @@ func (w *walker) atomic(op knowledge.AtomicOp, args []*term.Term, results *types
 			then(p, w.Terms.Bool(false))
 		}
 	}
-}
-
-// foundInPass reports whether the expected value of a compare-and-swap comes
-// from a search or from another shared read. Lock-free code expects what it has
-// just seen there, by invariants that a single pass does not show.
-func foundInPass(expected, address *term.Term) bool {
-	return expected.Holds(term.Outcome) || expected.Holds(term.Fresh) ||
-		slices.ContainsFunc(expected.Parts(term.Load), func(load *term.Term) bool {
-			if load.X == address {
-				return expected.Holds(term.Apply) // such as a float's bits, there and back
-			}
-			return load.X.IsAtomic() && !slices.Contains(address.Parts(term.Load), load)
-		})
 }

@@ -87,7 +87,7 @@ func (w *walker) compiled(c callee) preempt.Func {
 	if literal := literalOf(c.body); literal != nil {
 		return w.engine.Preempt.Literal(literal)
 	}
-	return preempt.Func{StackCheck: preempt.Yes, Points: preempt.Always}
+	return preempt.Func{StackCheck: preempt.Yes, Points: preempt.Sometimes}
 }
 
 // manner says how a call gets into its callee with no stack check, if it does.
@@ -95,6 +95,8 @@ func (w *walker) manner(call *ssa.CallCommon, c callee) Manner {
 	compiled, syntax := w.compiled(c), w.CallSyntax(call)
 	switch {
 	case compiled.Points == preempt.Always:
+	case c.object == nil && literalOf(c.body) == nil:
+		return Inlined // the body of a range statement, into its iterator
 	case compiled.Intrinsic && !c.indirect:
 		return Intrinsic
 	case syntax != nil && w.engine.Preempt.Inlined(Owner(w.SSA), syntax) == preempt.Yes:
@@ -126,6 +128,9 @@ func (w *walker) enter(c callee, step Step, p Path, then next) bool {
 		effect = w.engine.Package.Effect(c.object)
 	}
 	summary := w.engine.summaryOf(c.body)
+	if summary == nil && w.engine.Regime != Cooperative {
+		summary = effect.Polling
+	}
 	if summary == nil {
 		summary = effect.Summary
 	}

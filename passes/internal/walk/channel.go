@@ -12,17 +12,17 @@ import (
 	"gmplint.example/gmplint/passes/internal/term"
 )
 
-// The fields that stand for what the runtime knows of a channel, a context or the time.
+// The fields that stand for what the runtime knows of a channel or the time.
 const (
 	ChannelState = "(channel)"
 	TimerState   = "(timer)"
-	ContextState = "(context)"
 	ClockState   = "(clock)"
 )
 
 // The values of a channel's state.
 const (
-	channelIdle = iota
+	channelEmpty = iota // a receive would block
+	channelFull         // a send would block
 	channelReady
 	ChannelClosed
 )
@@ -44,10 +44,32 @@ func (w *walker) state(of *term.Term, field string) *term.Term {
 // inState returns the test that a channel is in the given state.
 func (w *walker) inState(channel ssa.Value, state int64, p Path) *term.Term {
 	if w.value(channel).IsZero() {
-		return w.Terms.Bool(state == channelIdle)
+		return w.Terms.Bool(state == channelEmpty || state == channelFull)
 	}
-	current := w.Terms.Read(p.Memory, w.channelState(channel), term.Int8)
-	return w.Terms.Equal(current, w.Terms.Int(term.Int8, state))
+	return w.stateIs(w.channelState(channel), state, p)
+}
+
+func (w *walker) stateIs(address *term.Term, state int64, p Path) *term.Term {
+	return w.Terms.Equal(w.Terms.Read(p.Memory, address, term.Int8), w.Terms.Int(term.Int8, state))
+}
+
+// doneOf returns the channel of a context.
+func (w *walker) doneOf(context *term.Term) *term.Term {
+	return w.Terms.Apply(term.Pointer, "done", context)
+}
+
+// contextErr follows Err, which is nil until the context's channel is closed.
+func (w *walker) contextErr(context *term.Term, step Step, p Path, then next) {
+	state := w.state(w.doneOf(context), ChannelState)
+	for _, outcome := range [...][2]*term.Term{
+		{w.stateIs(state, channelEmpty, p), w.Terms.Zero(term.Interface)},
+		{w.stateIs(state, ChannelClosed, p), w.Terms.Object(term.Interface, "cancelled", context)},
+	} {
+		if p, ok := p.assuming(w.Terms, Gate, step.Instr, outcome[0]); ok {
+			step.Terms = outcome[:1]
+			then(p.after(step), outcome[1])
+		}
+	}
 }
 
 // closable reports whether there is a sign that the channel gets closed: the
@@ -86,7 +108,9 @@ func (w *walker) receive(instr *ssa.UnOp, p Path, then next) {
 func (w *walker) choose(instr *ssa.Select, p Path, then next) {
 	idle := make([]*term.Term, len(instr.States))
 	for i, arm := range instr.States {
-		idle[i] = w.inState(arm.Chan, channelIdle, p)
+		if idle[i] = w.inState(arm.Chan, channelEmpty, p); arm.Dir == types.SendOnly {
+			idle[i] = w.inState(arm.Chan, channelFull, p)
+		}
 	}
 	take := func(arm int, tests []*term.Term) {
 		if p, ok := p.assuming(w.Terms, Gate, instr, tests...); ok {
@@ -104,7 +128,7 @@ func (w *walker) choose(instr *ssa.Select, p Path, then next) {
 		if arm.Dir == types.RecvOnly && w.closable(arm.Pos, w.okOf(instr, arm)) {
 			tests := slices.Clone(idle)
 			tests[i] = w.inState(arm.Chan, ChannelClosed, p)
-			take(i, tests)
+			take(i, append(tests, w.Terms.Not(w.Terms.Equal(w.value(arm.Chan), w.Terms.Zero(term.Pointer)))))
 		}
 		if p, ok := p.assuming(w.Terms, Gate, instr, w.inState(arm.Chan, channelReady, p)); ok {
 			w.yield(p, instr, "the select passes a value")
@@ -114,15 +138,10 @@ func (w *walker) choose(instr *ssa.Select, p Path, then next) {
 
 // okOf returns the select if the arm is one that takes the second result of its receive.
 func (w *walker) okOf(instr *ssa.Select, arm *ssa.SelectState) ssa.Value {
-	var takesOK bool
-	ast.Inspect(w.SSA.Syntax(), func(node ast.Node) bool {
-		if assign, ok := node.(*ast.AssignStmt); ok && len(assign.Lhs) == 2 && assign.Rhs[0].Pos() == arm.Pos {
-			takesOK = true
+	for _, clause := range w.SelectSyntax(instr).Body.List {
+		if assign, ok := clause.(*ast.CommClause).Comm.(*ast.AssignStmt); ok && len(assign.Lhs) == 2 && assign.Rhs[0].Pos() == arm.Pos {
+			return instr
 		}
-		return node != nil && node.Pos() <= arm.Pos && arm.Pos < node.End()
-	})
-	if takesOK {
-		return instr
 	}
 	return nil
 }

@@ -37,14 +37,15 @@ const (
 type Effect struct {
 	Touch   Touch
 	Summary *Summary // under the cooperative regime, if there is one
+	Polling *Summary // under the parking regime, if it is a getter of shared state
 	Pin     int      // +1 if it returns pinned, -1 if it unpins
 }
 
 // A Target is a function that a dynamic call can reach.
 type Target struct {
 	Func    *types.Func // or
-	Literal *ast.FuncLit
-	Wrapped bool // reached through a wrapper that the compiler generates
+	Literal ast.Node    // a function literal, or a range statement for its body
+	Wrapped bool        // reached through a wrapper that the compiler generates
 }
 
 // A Package answers the questions that go beyond one function.
@@ -79,6 +80,16 @@ func (e *Engine) Add(funcs []*ssa.Function) {
 	}
 }
 
+// Asking returns an engine like e, with nothing walked yet, that asks pkg.
+func (e *Engine) Asking(pkg Package) *Engine {
+	other := *e
+	other.Package, other.functions = pkg, make(map[*ssa.Function]*Function)
+	return &other
+}
+
+// Built returns the function of a declaration or literal, or nil if it was not added.
+func (e *Engine) Built(syntax ast.Node) *ssa.Function { return e.bySyntax[syntax] }
+
 // A Function holds the terms and the paths of one function.
 type Function struct {
 	SSA   *ssa.Function
@@ -89,7 +100,7 @@ type Function struct {
 	innermost []*Loop // by block index
 	outside   map[ssa.Value]*term.Term
 	origins   map[*term.Term]ssa.Value
-	syntax    map[token.Pos]ast.Expr
+	syntax    map[token.Pos]ast.Node
 
 	summary    *Summary
 	summarised bool
@@ -127,16 +138,24 @@ func (f *Function) ChannelSyntax(pos token.Pos) ast.Expr {
 	return nil
 }
 
-// syntaxAt finds a call by its left parenthesis, or a receive by its arrow.
-func (f *Function) syntaxAt(pos token.Pos) ast.Expr {
+// SelectSyntax returns the statement of a select instruction.
+func (f *Function) SelectSyntax(instr *ssa.Select) *ast.SelectStmt {
+	stmt, _ := f.syntaxAt(instr.Pos()).(*ast.SelectStmt)
+	return stmt
+}
+
+// syntaxAt finds a call by its left parenthesis, a receive by its arrow, or a select by its keyword.
+func (f *Function) syntaxAt(pos token.Pos) ast.Node {
 	if f.syntax == nil && f.SSA.Syntax() != nil {
-		f.syntax = make(map[token.Pos]ast.Expr)
+		f.syntax = make(map[token.Pos]ast.Node)
 		ast.Inspect(f.SSA.Syntax(), func(node ast.Node) bool {
 			switch node := node.(type) {
 			case *ast.CallExpr:
 				f.syntax[node.Lparen] = node
 			case *ast.UnaryExpr:
 				f.syntax[node.OpPos] = node
+			case *ast.SelectStmt:
+				f.syntax[node.Select] = node
 			case *ast.FuncLit:
 				return node == f.SSA.Syntax()
 			}

@@ -58,7 +58,7 @@ func (w *walker) readable(c callee) bool {
 		return true
 	}
 	effect := w.engine.Package.Effect(c.object)
-	return effect.Summary != nil || effect.Touch != Synchronises && w.compiled(c).Points == preempt.Never
+	return effect.Summary != nil || effect.Polling != nil || effect.Touch != Synchronises && w.compiled(c).Points == preempt.Never
 }
 
 func (w *walker) followConduct(c callee, conduct knowledge.Conduct, step Step, p Path, then next) bool {
@@ -69,11 +69,12 @@ func (w *walker) followConduct(c callee, conduct knowledge.Conduct, step Step, p
 	case knowledge.Locks:
 		p.Locks = true
 		then(p.after(step))
-	case knowledge.ReadsClock, knowledge.ReadsContext:
+	case knowledge.GetsDone:
+		then(p.after(step), w.doneOf(c.args[0]))
+	case knowledge.ReadsContext:
+		w.contextErr(c.args[0], step, p, then)
+	case knowledge.ReadsClock:
 		address := w.state(w.Terms.Variable("time", term.Global), ClockState)
-		if conduct == knowledge.ReadsContext {
-			address = w.state(c.args[0], ContextState)
-		}
 		step.Terms = w.results(results, c.object.Name(), extend(c.args, w.Terms.Read(p.Memory, address, term.Int64))...)
 		then(p.after(step), step.Terms...)
 	case knowledge.MakesTimer:
