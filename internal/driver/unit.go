@@ -147,10 +147,12 @@ func (u *unit) typeCheck() {
 	if u.trimmed() {
 		defer hideDropped(u.files)()
 	}
+	// Growing the large maps would be a tenth of the work. The ratios are typical ones.
+	size := codeSize(u.files)
 	u.info = &types.Info{
-		Types:        map[ast.Expr]types.TypeAndValue{},
-		Defs:         map[*ast.Ident]types.Object{},
-		Uses:         map[*ast.Ident]types.Object{},
+		Types:        make(map[ast.Expr]types.TypeAndValue, size/12),
+		Defs:         make(map[*ast.Ident]types.Object, size/80),
+		Uses:         make(map[*ast.Ident]types.Object, size/16),
 		Implicits:    map[ast.Node]types.Object{},
 		Instances:    map[*ast.Ident]types.Instance{},
 		Scopes:       map[ast.Node]*types.Scope{},
@@ -163,6 +165,18 @@ func (u *unit) typeCheck() {
 		Error:                    u.addTypeError,
 	}
 	u.pkg, _ = config.Check(u.Path, u.fset, u.files, u.info)
+}
+
+// codeSize returns the bytes that the functions take up.
+func codeSize(files []*ast.File) (size int) {
+	for _, file := range files {
+		for _, decl := range file.Decls {
+			if fn, ok := decl.(*ast.FuncDecl); ok {
+				size += int(fn.End() - fn.Pos())
+			}
+		}
+	}
+	return size
 }
 
 // hideDropped takes the marks of dropped bodies away, where the type checker

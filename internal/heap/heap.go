@@ -9,25 +9,23 @@ import (
 	"sync"
 )
 
-const (
-	// headroom is how much further than usual the heap grows between collections.
-	headroom = 160 << 20
-	// smallest is the heap that the runtime reckons with while less is live.
-	smallest = 4 << 20
-)
+// headroom is how much further than usual the heap grows between collections.
+const headroom = 160 << 20
 
 // Relax spares the process the many collections of a small, growing heap. A
-// higher GOGC would too, but would multiply a large heap. A user's GOGC prevails.
+// higher GOGC would too, but would multiply a large heap. A user's settings prevail.
 var Relax = sync.OnceFunc(func() {
-	if os.Getenv("GOGC") == "" {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		pace(struct{}{})
+		debug.SetGCPercent(-1)
 	}
 })
 
 // pace sets the goal of the next collection, and has itself called after it.
+// If that call is late, the limit is too low and never too high.
 func pace(struct{}) {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(100 + int(100*(headroom>>10)/max(live[0].Value.Uint64()>>10, smallest>>10)))
+	debug.SetMemoryLimit(int64(2*(live[0].Value.Uint64()+live[1].Value.Uint64()) + headroom))
 	runtime.AddCleanup(new(*byte), pace, struct{}{})
 }

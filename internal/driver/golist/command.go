@@ -18,7 +18,8 @@ func (q *Query) goCommand(ctx context.Context, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, "go", args...)
 	cmd.Dir = q.Dir
 	// With PWD, go names files through the symbolic links that the user came by.
-	cmd.Env = append(slices.Clip(q.Env), "PWD="+q.Dir)
+	// GOGC saves go list a third of its time; a later entry, the user's, prevails.
+	cmd.Env = slices.Concat([]string{"GOGC=400"}, q.Env, []string{"PWD=" + q.Dir})
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
