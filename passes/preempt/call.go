@@ -25,8 +25,8 @@ func (w *walker) call(e *ast.CallExpr, escapes bool) {
 	signature := core(fun.Type).(*types.Signature)
 	c := w.resolve(w.fn, e.Fun)
 	retains := c.summary == nil || c.summary.Retains
-	leaks := retains || escapes && w.returnsPointers(signature)
-	w.Retains = w.Retains || retains
+	leaks := retains || escapes && w.hasPointers(signature.Results())
+	w.Retains = w.Retains || retains && (!c.variable || c.literal || w.hasPointers(signature.Params()))
 	w.count(1)
 	w.function(e.Fun, c, leaks)
 	w.arguments(e, signature, leaks)
@@ -34,9 +34,9 @@ func (w *walker) call(e *ast.CallExpr, escapes bool) {
 	w.enter(e, c)
 }
 
-func (m *model) returnsPointers(signature *types.Signature) bool {
-	for result := range signature.Results().Variables() {
-		if m.layoutOf(result.Type()).pointers {
+func (m *model) hasPointers(list *types.Tuple) bool {
+	for v := range list.Variables() {
+		if m.layoutOf(v.Type()).pointers {
 			return true
 		}
 	}

@@ -28,7 +28,7 @@ func (w *walker) allocates(e ast.Expr) bool {
 	case *ast.FuncLit:
 		return true
 	case *ast.CompositeLit:
-		return is[*types.Slice](w.info.TypeOf(e))
+		return is[*types.Slice](w.info.TypeOf(e)) || is[*types.Map](w.info.TypeOf(e))
 	case *ast.UnaryExpr:
 		return e.Op == token.AND
 	case *ast.SliceExpr:

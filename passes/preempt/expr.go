@@ -352,7 +352,10 @@ func (w *walker) composite(e *ast.CompositeLit, t types.Type, escapes bool) {
 		}
 	case *types.Map:
 		key, elem = u.Key(), u.Elem()
-		w.emit(e, mapMake)
+		if escapes || len(e.Elts) > 0 {
+			w.emit(e, mapMake)
+		}
+		w.noteCall(Yes) // for the hash seed
 	}
 	for _, element := range e.Elts {
 		if pair, ok := element.(*ast.KeyValueExpr); ok {

@@ -12,6 +12,7 @@ import (
 const (
 	maxStackAllocation = 64 << 10
 	maxStackVariable   = 128 << 10
+	maxStackMap        = 8 // entries; MapGroupSlots in internal/abi
 )
 
 // Hidden says why an instruction that calls none of the user's functions is a
@@ -146,7 +147,7 @@ func (m *model) allocation(v ssa.Value) *operation {
 	case *ssa.MakeChan:
 		return chanMake
 	case *ssa.MakeMap:
-		if v.Reserve != nil || m.escapes(v) {
+		if hint, ok := v.Reserve.(*ssa.Const); v.Reserve != nil && (!ok || hint.Int64() > maxStackMap) || m.escapes(v) {
 			return mapMake
 		}
 	case *ssa.MakeSlice:
@@ -218,7 +219,7 @@ func (m *model) leaksThrough(call *ssa.Call, v ssa.Value) bool {
 		return true
 	}
 	fn, ok := callee.Object().(*types.Func)
-	return !ok || m.summaryOf(fn).Retains || m.returnsPointers(callee.Signature)
+	return !ok || m.summaryOf(fn).Retains || m.hasPointers(callee.Signature.Results())
 }
 
 func onlyCompared(v ssa.Value) bool {

@@ -105,14 +105,15 @@ func (m *model) equality(t types.Type, operand constant.Value) *operation {
 		inlineBytes = 2 * m.arch.WordSize
 	}
 	l := m.layoutOf(t)
+	byField := is[*types.Struct](t) && l.size <= 4*m.arch.WordSize
 	switch {
 	case operand != nil && operand.Kind() == constant.String && int64(len(constant.StringVal(operand))) <= inlineBytes:
 		return nil
 	case hasInfo(t, types.IsString):
 		return uncheckedCall
-	case l.interfaces > 0, l.strings > 0, l.generic:
+	case l.interfaces > 0, l.generic, l.strings > 0 && !byField:
 		return deepEquality
-	case is[*types.Array](t) && l.size > inlineBytes, is[*types.Struct](t) && l.size > 4*m.arch.WordSize:
+	case l.strings > 0, is[*types.Array](t) && l.size > inlineBytes, is[*types.Struct](t) && !byField:
 		return uncheckedCall
 	}
 	return nil

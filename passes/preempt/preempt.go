@@ -76,13 +76,19 @@ type Result struct {
 
 func run(pass *analysis.Pass) (any, error) {
 	m := newModel(pass, target.Current)
-	// Source order fixes where cycles of calls are cut, whatever is asked later.
-	for _, fn := range m.order {
-		contain.Of(pass).Run(fn.Pos(), func() {
-			if s := m.summaryOf(fn); fn.Exported() && !s.ordinary() {
-				pass.ExportObjectFact(fn, s)
+	// This order fixes where cycles of calls are cut, whatever is asked later,
+	// and whether or not a driver has dropped what no exported function leads to.
+	for _, exported := range []bool{true, false} {
+		for _, fn := range m.order {
+			if fn.Exported() != exported {
+				continue
 			}
-		})
+			contain.Of(pass).Run(fn.Pos(), func() {
+				if s := m.summaryOf(fn); exported && !s.ordinary() {
+					pass.ExportObjectFact(fn, s)
+				}
+			})
+		}
 	}
 	return &Result{model: m}, nil
 }

@@ -22,6 +22,13 @@ func (m *model) declAt(pos token.Pos) (*ast.File, int) {
 
 // commentsBefore returns the comments between decl and the declaration before it.
 func (m *model) commentsBefore(decl *ast.FuncDecl) []*ast.CommentGroup {
+	if m.foreign {
+		// A driver may have dropped the declaration before it, so only the doc comment is sure.
+		if decl.Doc == nil {
+			return nil
+		}
+		return []*ast.CommentGroup{decl.Doc}
+	}
 	file, i := m.declAt(decl.Pos())
 	from := file.Package
 	if i > 0 {

@@ -1,0 +1,3 @@
+module example.com/realrun
+
+go 1.26
