@@ -5,7 +5,9 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"gmplint.example/gmplint/analyzers/busywait"
+	"gmplint.example/gmplint/analyzers/loopcapture"
 	"gmplint.example/gmplint/analyzers/nosplitloop"
+	"gmplint.example/gmplint/analyzers/threadhog"
 	"gmplint.example/gmplint/analyzers/tightloop"
 	"gmplint.example/gmplint/analyzers/unawaited"
 )
@@ -20,6 +22,8 @@ type Check struct {
 var All = []Check{
 	{Analyzer: tightloop.Analyzer},
 	{Analyzer: nosplitloop.Analyzer},
+	{Analyzer: loopcapture.Analyzer},
 	{Analyzer: unawaited.Analyzer},
 	{Analyzer: busywait.Analyzer},
+	{Analyzer: threadhog.Analyzer},
 }

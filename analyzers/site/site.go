@@ -55,6 +55,7 @@ type Site struct {
 	Loop    *Loop    `json:",omitempty"`
 	Capture *Capture `json:",omitempty"`
 	Start   *Start   `json:",omitempty"`
+	Threads *Threads `json:",omitempty"`
 }
 
 // IsFinding reports whether the site is shown to the user as a fault.

@@ -1,0 +1,390 @@
+package loopcapture
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+
+	"gmplint.example/gmplint/analyzers/internal/report"
+	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/passes/rounds"
+	"gmplint.example/gmplint/passes/storage"
+)
+
+// fix gives the goroutine a copy of the value that it was started with. That is
+// safe only if this value is plainly the one meant, and nobody waits for what
+// the goroutine might write.
+func (c *checker) fix(g *goroutine, s *shared) *site.Fix {
+	if fix := c.copyPerIteration(s); fix != nil {
+		return fix
+	}
+	first := s.conflicts[0]
+	if !c.isRoundValue(g, s) || g.isOutput(s) {
+		return nil
+	}
+	if s.contents && first.handed {
+		return c.cloneOperands(g, s)
+	}
+	return c.copyAtStart(g, s)
+}
+
+// copyPerIteration puts v := v at the top of a loop whose header makes all the
+// writes, which is what Go 1.22 does by itself.
+func (c *checker) copyPerIteration(s *shared) *site.Fix {
+	loop, ok := c.updatingLoop(s)
+	if !ok {
+		return nil
+	}
+	body, _ := loop.LastChild()
+	v := variableOf(s.conflicts[0].use.Place.Root)
+	outside := func(k conflict) bool { return !body.Contains(k.expr) || len(c.mentions(k.expr, v)) == 0 }
+	if slices.ContainsFunc(s.conflicts, outside) || c.declares(body, v.name) {
+		return nil
+	}
+	// Only a range clause that declares the variable ignores what the body does to it.
+	if stmt, ok := loop.Node().(*ast.RangeStmt); !ok || stmt.Tok != token.DEFINE {
+		if writesThrough(s.uses) || hasLock(c.typeOf(c.mentions(body, v)[0])) || slices.ContainsFunc(c.mentions(body, v), func(id inspector.Cursor) bool {
+			return c.mayAssign(id) && !slices.ContainsFunc(s.conflicts, func(k conflict) bool { return k.expr.Contains(id) })
+		}) {
+			return nil
+		}
+	}
+	fix := c.Fix("copy " + v.name + " in each iteration")
+	fix.Prepend(body.Node().(*ast.BlockStmt), v.name+" := "+v.name)
+	return fix.Done()
+}
+
+// updatingLoop returns the loop whose header makes all the conflicting writes.
+func (c *checker) updatingLoop(s *shared) (loop inspector.Cursor, ok bool) {
+	for _, k := range s.conflicts {
+		if !isVariable(k.use.Place) || s.contents {
+			return loop, false
+		}
+		for _, write := range k.writes {
+			expr, found := c.writeSyntax(write)
+			if !found || !isIdent(expr.Node()) {
+				return loop, false
+			}
+			header, found := headerOf(expr, edge.ForStmt_Post)
+			if !found {
+				header, found = headerOf(expr, edge.ForStmt_Init)
+			}
+			if !found || ok && header != loop {
+				return loop, false
+			}
+			loop, ok = header, true
+		}
+	}
+	return loop, ok
+}
+
+// declares reports whether the scope of a block or clause has a name.
+func (c *checker) declares(block inspector.Cursor, name string) bool {
+	scope := c.pass.TypesInfo.Scopes[block.Node()]
+	return scope == nil || scope.Lookup(name) != nil // a function's body has its parameters' scope
+}
+
+// mayAssign reports whether a mention of a variable can lead to a write of it.
+func (c *checker) mayAssign(cur inspector.Cursor) bool {
+	for ; ; cur = cur.Parent() {
+		_, isArray := c.typeOf(cur).Underlying().(*types.Array)
+		switch cur.ParentEdgeKind() {
+		case edge.AssignStmt_Lhs, edge.IncDecStmt_X, edge.RangeStmt_Key, edge.RangeStmt_Value:
+			return true
+		case edge.UnaryExpr_X:
+			return cur.Parent().Node().(*ast.UnaryExpr).Op == token.AND
+		case edge.SliceExpr_X:
+			return isArray
+		case edge.IndexExpr_X:
+			if !isArray {
+				return false
+			}
+		case edge.SelectorExpr_X:
+			if _, indirect := c.typeOf(cur).Underlying().(*types.Pointer); indirect {
+				return false
+			}
+			if method, ok := c.pass.TypesInfo.Uses[cur.Parent().Node().(*ast.SelectorExpr).Sel].(*types.Func); ok {
+				_, byPointer := method.Signature().Recv().Type().(*types.Pointer)
+				return byPointer
+			}
+		case edge.ParenExpr_X:
+		default:
+			return false
+		}
+	}
+}
+
+// isRoundValue reports whether every round sets the storage, so that the value
+// at the start is meant. A value that the loop sets now and then, or only after
+// the start, may be one that the goroutine is supposed to see change.
+func (c *checker) isRoundValue(g *goroutine, s *shared) bool {
+	for _, k := range s.conflicts {
+		if _, counts := c.headerLoop(k); counts {
+			continue
+		}
+		if !slices.ContainsFunc(k.writes, func(write storage.Access) bool {
+			instr := write.Trail.Instr
+			return rounds.Precedes(instr, g.instr) || write.Is(storage.Append) ||
+				write.Stored.IsValid() && s.contents || instr.Block() == g.instr.Block() && isIncrement(instr)
+		}) {
+			return false
+		}
+	}
+	return true
+}
+
+// isOutput reports whether a goroutine may write the storage, so that a copy
+// would lose a result.
+func (g *goroutine) isOutput(s *shared) bool {
+	first := s.conflicts[0].use.Place
+	uses := slices.DeleteFunc(slices.Clone(s.uses), func(use storage.Access) bool {
+		return !use.Place.IsDirect() && first.IsDirect() && !s.contents // a copy leads to the same memory
+	})
+	return writesThrough(uses) || slices.ContainsFunc(g.loop.byRoot[first.Root], func(change storage.Access) bool {
+		return change.Is(storage.Async) && change.Is(storage.Write) && change.Place.Overlaps(first)
+	})
+}
+
+// writesThrough reports whether uses may change their memory. Unseen code is
+// trusted to read a slice, since the loop is about to overwrite it anyway.
+func writesThrough(uses []storage.Access) bool {
+	return slices.ContainsFunc(uses, func(use storage.Access) bool {
+		if use.Is(storage.Contents) {
+			return use.Is(storage.Write)
+		}
+		return use.Place.IsDirect() && use.Is(storage.Write|storage.Atomic|storage.Opaque)
+	})
+}
+
+// cloneOperands clones the slices or maps that the start hands over.
+func (c *checker) cloneOperands(g *goroutine, s *shared) *site.Fix {
+	fix := c.Fix("hand over a clone of " + s.name)
+	for _, k := range s.conflicts {
+		code, ok := c.clone(g, fix, k.expr, fix.Text(k.expr.Node()))
+		if !ok || !k.handed || !k.isContents() || k.expr.ParentEdgeKind() == edge.SelectorExpr_X || c.isShallow(s, k.expr) {
+			return nil
+		}
+		fix.Replace(k.expr.Node().Pos(), k.expr.Node().End(), code)
+	}
+	return fix.Done()
+}
+
+// clone returns code that copies the slice or map expr, which is written as text.
+func (c *checker) clone(g *goroutine, fix *report.Fix, expr inspector.Cursor, text string) (string, bool) {
+	modern := !c.before(g, "go1.21")
+	switch typ := c.typeOf(expr); under := typ.Underlying().(type) {
+	case *types.Map:
+		if modern {
+			return fmt.Sprintf("%s(%s)", fix.Qualified(expr.Node().Pos(), "maps", "Clone"), text), true
+		}
+	case *types.Slice:
+		elem, basic := under.Elem().(*types.Basic)
+		switch {
+		case hasLock(under.Elem()):
+		case modern:
+			return fmt.Sprintf("%s(%s)", fix.Qualified(expr.Node().Pos(), "slices", "Clone"), text), true
+		case c.isShadowed(expr, "append"):
+		case basic && typ == types.Type(under):
+			return fmt.Sprintf("append([]%s(nil), %s...)", elem.Name(), text), true
+		case isIdent(expr.Node()):
+			return fmt.Sprintf("append(%s[:0:0], %[1]s...)", text), true
+		}
+	}
+	return "", false
+}
+
+func (c *checker) isShadowed(at inspector.Cursor, builtin string) bool {
+	pos := at.Node().Pos()
+	scope, _ := c.pass.Pkg.Scope().Innermost(pos).LookupParent(builtin, pos)
+	return scope != types.Universe
+}
+
+// isShallow reports whether a copy of expr would still share memory with the
+// original that a decoder or another callee may reuse.
+func (c *checker) isShallow(s *shared, expr inspector.Cursor) bool {
+	typ := c.typeOf(expr)
+	if slice, ok := typ.Underlying().(*types.Slice); ok && s.contents {
+		typ = slice.Elem()
+	}
+	for _, k := range s.conflicts {
+		for _, write := range k.writes {
+			if write.Is(storage.Library) && !write.Is(storage.Contents) && holds(typ, isReference) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// A copyName is a variable that a fix declares in a block.
+type copyName struct {
+	block ast.Node
+	name  string
+}
+
+// copyAtStart declares a copy of a variable ahead of the statement that uses it.
+func (c *checker) copyAtStart(g *goroutine, s *shared) *site.Fix {
+	name := base(s.conflicts[0].expr)
+	id, ok := name.Node().(*ast.Ident)
+	if !ok || id.Name != s.name || c.pass.TypesInfo.ObjectOf(id) == nil || hasLock(c.typeOf(name)) || c.isShallow(s, name) {
+		return nil
+	}
+	v := &variable{id.Name, c.pass.TypesInfo.ObjectOf(id).Pos()}
+	stmt, ok := c.anchor(g, s, v)
+	if !ok {
+		return nil
+	}
+	fix, value := c.Fix("copy "+v.name+" for the "+g.actor()), v.name
+	if _, isArray := c.typeOf(name).Underlying().(*types.Array); s.contents && !isArray {
+		if value, ok = c.clone(g, fix, name, v.name); !ok {
+			return nil
+		}
+	} else if !isVariable(s.conflicts[0].use.Place) {
+		return nil
+	}
+	copied := v.name
+	if c.declares(stmt.Parent(), v.name) || c.isMentionedAfter(stmt, v) {
+		copied = c.FreshName(stmt.Node().Pos(), v.name+"Copy")
+		for n := 2; c.copies[copyName{stmt.Parent().Node(), copied}] || hasIdent(stmt.Parent(), copied); n++ {
+			copied = c.FreshName(stmt.Node().Pos(), fmt.Sprint(v.name, "Copy", n))
+		}
+		c.copies[copyName{stmt.Parent().Node(), copied}] = true
+		for _, mention := range c.mentions(stmt, v) {
+			fix.Replace(mention.Node().Pos(), mention.Node().End(), copied)
+		}
+	}
+	fix.InsertBefore(stmt.Node().(ast.Stmt), copied+" := "+value)
+	return fix.Done()
+}
+
+// anchor returns the statement ahead of which v has its value at the start, and
+// which holds all the uses: the start itself, or the definition of its closure.
+func (c *checker) anchor(g *goroutine, s *shared, v *variable) (inspector.Cursor, bool) {
+	starts := []inspector.Cursor{g.syntax}
+	for _, start := range g.starts {
+		if origin, ok := c.code.At(start.Origin.Pos()); ok {
+			starts = append(starts, origin)
+		}
+	}
+	for _, start := range starts {
+		last, ok := listedStatement(start)
+		for stmt := last; ok; stmt, ok = stmt.PrevSibling() {
+			if !slices.ContainsFunc(s.conflicts, func(k conflict) bool { return !stmt.Contains(k.expr) }) {
+				return stmt, c.canCopyBefore(stmt, last, s, v)
+			}
+		}
+	}
+	return inspector.Cursor{}, false
+}
+
+func (c *checker) canCopyBefore(stmt, start inspector.Cursor, s *shared, v *variable) bool {
+	if v.pos >= stmt.Node().Pos() && v.pos < stmt.Node().End() {
+		return false
+	}
+	for _, k := range s.conflicts {
+		for _, write := range k.writes {
+			pos := write.Trail.Instr.Pos()
+			if stmt.Node().Pos() <= pos && pos < start.Node().End() {
+				return false
+			}
+		}
+	}
+	for _, mention := range c.mentions(stmt, v) {
+		if c.mayAssign(mention) && !slices.ContainsFunc(s.conflicts, func(k conflict) bool { return k.expr.Contains(mention) }) {
+			return false
+		}
+	}
+	// A goto may not jump over a declaration.
+	for later, ok := stmt.NextSibling(); ok; later, ok = later.NextSibling() {
+		if _, labelled := later.Node().(*ast.LabeledStmt); labelled {
+			return false
+		}
+	}
+	return true
+}
+
+// listedStatement returns the statement of a block or clause that holds cur.
+func listedStatement(cur inspector.Cursor) (inspector.Cursor, bool) {
+	for outer := range cur.Enclosing() {
+		switch outer.ParentEdgeKind() {
+		case edge.BlockStmt_List, edge.CaseClause_Body, edge.CommClause_Body:
+			switch outer.Node().(type) {
+			case *ast.ForStmt, *ast.RangeStmt, *ast.CaseClause, *ast.CommClause:
+				return outer, false
+			}
+			return outer, true
+		}
+	}
+	return cur, false
+}
+
+func (c *checker) isMentionedAfter(stmt inspector.Cursor, v *variable) bool {
+	for later, ok := stmt.NextSibling(); ok; later, ok = later.NextSibling() {
+		if len(c.mentions(later, v)) > 0 || hasBareReturn(later) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasBareReturn finds a return that would not compile with a result shadowed.
+func hasBareReturn(cur inspector.Cursor) bool {
+	for ret := range cur.Preorder((*ast.ReturnStmt)(nil)) {
+		if len(ret.Node().(*ast.ReturnStmt).Results) == 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func hasIdent(cur inspector.Cursor, name string) bool {
+	for id := range cur.Preorder((*ast.Ident)(nil)) {
+		if id.Node().(*ast.Ident).Name == name {
+			return true
+		}
+	}
+	return false
+}
+
+// holds reports whether t, or a field or array element in it, passes test.
+func holds(t types.Type, test func(types.Type) bool) bool {
+	if test(t) {
+		return true
+	}
+	switch t := t.Underlying().(type) {
+	case *types.Array:
+		return holds(t.Elem(), test)
+	case *types.Struct:
+		for field := range t.Fields() {
+			if holds(field.Type(), test) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func isReference(t types.Type) bool {
+	switch t.Underlying().(type) {
+	case *types.Basic, *types.Struct, *types.Array:
+		return false
+	}
+	return true
+}
+
+// hasLock reports whether values of t must not be copied.
+func hasLock(t types.Type) bool {
+	return holds(t, func(t types.Type) bool {
+		named, ok := types.Unalias(t).(*types.Named)
+		if !ok || named.Obj().Pkg() == nil || types.IsInterface(t) {
+			return false
+		}
+		path := named.Obj().Pkg().Path()
+		return path == "sync" || path == "sync/atomic" || named.Obj().Name() == "noCopy"
+	})
+}

@@ -1,0 +1,118 @@
+package loopcapture
+
+import (
+	"go/token"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/rounds"
+	"gmplint.example/gmplint/passes/storage"
+)
+
+// A loop holds what the instructions of a cycle change.
+type loop struct {
+	blocks  map[*ssa.BasicBlock]bool
+	changes map[ssa.Instruction][]storage.Access // the accesses that may be writes
+	byRoot  map[ssa.Value][]storage.Access
+	refills bool // it writes the contents of some slice
+}
+
+// loops finds the loops of one function as they are needed.
+type loops struct {
+	storage *storage.Result
+	cycles  []*rounds.Cycle
+	known   map[*rounds.Cycle]*loop
+}
+
+func newLoops(memory *storage.Result, fn *ssa.Function) *loops {
+	return &loops{memory, rounds.Cycles(fn), map[*rounds.Cycle]*loop{}}
+}
+
+// around returns the loop that block is a part of, or else the last one on the
+// way to it: a block that ends in break belongs to no cycle.
+func (l *loops) around(block *ssa.BasicBlock) *loop {
+	for ; block != nil; block = block.Idom() {
+		if cycle := l.cycles[block.Index]; cycle != nil {
+			if l.known[cycle] == nil {
+				l.known[cycle] = l.scan(cycle)
+			}
+			return l.known[cycle]
+		}
+	}
+	return nil
+}
+
+func (l *loops) scan(cycle *rounds.Cycle) *loop {
+	found := &loop{
+		blocks:  map[*ssa.BasicBlock]bool{},
+		changes: map[ssa.Instruction][]storage.Access{},
+		byRoot:  map[ssa.Value][]storage.Access{},
+	}
+	for _, block := range cycle.Blocks {
+		found.blocks[block] = true
+		for _, instr := range block.Instrs {
+			if _, deferred := instr.(*ssa.Defer); deferred {
+				continue
+			}
+			for _, access := range l.storage.Accesses(instr) {
+				if access.Is(storage.Write | storage.Append | storage.Opaque) {
+					found.changes[instr] = append(found.changes[instr], access)
+					found.byRoot[access.Place.Root] = append(found.byRoot[access.Place.Root], access)
+					found.refills = found.refills || isLoopWrite(access) && access.Is(storage.Contents)
+				}
+			}
+		}
+	}
+	return found
+}
+
+// isLoopWrite reports whether the loop itself makes a write that can repeat.
+func isLoopWrite(access storage.Access) bool {
+	return access.Is(storage.Write|storage.Append) && !access.Is(storage.Async|storage.Callback|storage.Lazy)
+}
+
+// handOvers returns the sends of fn. Whoever receives a pointer or a slice is a
+// goroutine too, if not one that the loop started.
+func handOvers(fn *ssa.Function) []storage.Operand {
+	var sends []storage.Operand
+	for _, block := range fn.Blocks {
+		for _, instr := range block.Instrs {
+			switch instr := instr.(type) {
+			case *ssa.Send:
+				sends = append(sends, storage.Operand{Instr: instr, Value: instr.X})
+			case *ssa.Select:
+				for i, state := range instr.States {
+					if state.Send != nil {
+						sends = append(sends, storage.Operand{Instr: instr, Index: i, Value: state.Send})
+					}
+				}
+			}
+		}
+	}
+	return sends
+}
+
+// mayWait reports whether the receiver of a value could make an instruction
+// wait until it is done with that value.
+func mayWait(instr ssa.Instruction, l *loop) bool {
+	switch instr := instr.(type) {
+	case *ssa.Send, *ssa.Select:
+		return true
+	case *ssa.UnOp:
+		return instr.Op == token.ARROW
+	case *ssa.Call:
+		if _, builtin := instr.Call.Value.(*ssa.Builtin); builtin {
+			return false
+		}
+		for _, change := range l.changes[instr] {
+			if change.Is(storage.Library) && change.Trail.Next == nil {
+				return false
+			}
+		}
+		callee := instr.Call.StaticCallee()
+		return callee == nil || callee.Object() == nil || callee.Object().Pkg() == nil || !neverWaits[callee.Object().Pkg().Path()]
+	}
+	return false
+}
+
+var neverWaits = map[string]bool{"bytes": true, "errors": true, "fmt": true, "log": true, "strconv": true, "strings": true, "time": true}

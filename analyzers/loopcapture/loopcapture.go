@@ -1,0 +1,173 @@
+package loopcapture
+
+import (
+	_ "embed"
+	"go/ast"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/analysis/passes/inspect"
+	"golang.org/x/tools/go/ast/inspector"
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/analyzers/internal/locate"
+	"gmplint.example/gmplint/analyzers/internal/report"
+	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/passes/contain"
+	"gmplint.example/gmplint/passes/rounds"
+	"gmplint.example/gmplint/passes/spawn"
+	"gmplint.example/gmplint/passes/storage"
+)
+
+//go:embed doc.go
+var doc string
+
+// Analyzer reports goroutines that share storage which their loop goes on changing.
+var Analyzer = &analysis.Analyzer{
+	Name:       "loopcapture",
+	Doc:        report.Doc(doc),
+	Requires:   report.Requires(inspect.Analyzer, spawn.Analyzer, storage.Analyzer),
+	ResultType: report.ResultType,
+	Run:        run,
+}
+
+type checker struct {
+	*report.Reporter
+	pass    *analysis.Pass
+	code    locate.Code
+	spawn   *spawn.Result
+	storage *storage.Result
+
+	reported map[ast.Node]bool // the uses that have a finding
+	copies   map[copyName]bool // the names that fixes declare
+}
+
+func run(pass *analysis.Pass) (any, error) {
+	c := &checker{
+		Reporter: report.New(pass),
+		pass:     pass,
+		code:     locate.In(pass),
+		spawn:    pass.ResultOf[spawn.Analyzer].(*spawn.Result),
+		storage:  pass.ResultOf[storage.Analyzer].(*storage.Result),
+		reported: map[ast.Node]bool{},
+		copies:   map[copyName]bool{},
+	}
+	// Inner functions come first, so that a finding goes to the nearest loop.
+	for _, fn := range slices.Backward(c.spawn.Funcs()) {
+		contain.Of(pass).Run(fn.Pos(), func() { c.function(fn) })
+	}
+	return c.Finish(), nil
+}
+
+func (c *checker) function(fn *ssa.Function) {
+	starts := c.spawn.Starts(fn)
+	sends := handOvers(fn)
+	if len(starts)+len(sends) == 0 {
+		return
+	}
+	loops := newLoops(c.storage, fn)
+	judged := map[ssa.Instruction]*goroutine{}
+	var goroutines []*goroutine
+	for _, start := range starts {
+		g := judged[start.Instr]
+		if g == nil {
+			if g = c.newGoroutine(start.Instr, loops); g == nil {
+				continue
+			}
+			judged[start.Instr] = g
+			goroutines = append(goroutines, g)
+		}
+		g.starts = append(g.starts, start)
+		c.findShared(g, start, c.storage.Uses(start))
+	}
+	for _, send := range sends {
+		if judged[send.Instr] != nil || loops.cycles[send.Instr.Block().Index] == nil {
+			continue
+		}
+		if g := c.newGoroutine(send.Instr, loops); g != nil {
+			c.findShared(g, nil, c.storage.Sent(send))
+			goroutines = append(goroutines, g)
+		}
+	}
+	for _, g := range goroutines {
+		c.emit(g)
+	}
+}
+
+// A goroutine is what one instruction in a loop starts, or sends a value to.
+type goroutine struct {
+	instr  ssa.Instruction
+	starts []*spawn.Start   // none for a send
+	syntax inspector.Cursor // the go statement, the call or the send
+	around inspector.Cursor // the innermost loop, or the label of a goto cycle
+	loop   *loop
+	shared []*shared
+}
+
+// newGoroutine returns nil for an instruction that is not in a loop.
+func (c *checker) newGoroutine(instr ssa.Instruction, loops *loops) *goroutine {
+	g := &goroutine{instr: instr, loop: loops.around(instr.Block())}
+	if g.loop == nil && !rounds.IsLoopBody(instr.Parent()) {
+		return nil
+	}
+	var ok bool
+	if g.syntax, ok = c.code.Start(instr); !ok {
+		return nil
+	}
+	if g.around, ok = locate.Loop(g.syntax); !ok && loops.cycles[instr.Block().Index] != nil {
+		g.around, ok = locate.Label(g.syntax)
+	}
+	if !ok {
+		return nil
+	}
+	if g.loop == nil {
+		g.loop = new(loop)
+	}
+	return g
+}
+
+func (c *checker) emit(g *goroutine) {
+	hazards := false
+	for _, s := range g.shared {
+		if s.outcome != overwritten {
+			continue
+		}
+		hazards = true
+		if use := s.conflicts[0].expr.Node(); !c.reported[use] {
+			c.reported[use] = true
+			c.Add(c.finding(g, s))
+		}
+	}
+	// The call of an iterator has no statement of its own: its body has the site.
+	if _, iterates := g.syntax.Node().(*ast.RangeStmt); !hazards && !iterates && g.isVisible() {
+		c.Add(c.safeSite(g))
+	}
+}
+
+// isVisible reports whether the user would say that a goroutine starts here,
+// which is not so for one that a library keeps to itself.
+func (g *goroutine) isVisible() bool {
+	_, direct := g.instr.(*ssa.Go)
+	return direct || slices.ContainsFunc(g.starts, func(start *spawn.Start) bool { return len(start.Runs) > 0 })
+}
+
+func (c *checker) capture(g *goroutine, s *shared) *site.Capture {
+	capture := &site.Capture{Name: s.name, Loop: c.Span(g.around.Node()), Contents: s.conflicts[0].isContents()}
+	if decl, ok := c.declaration(s.conflicts[0]); ok {
+		capture.Decl = c.Span(decl)
+	}
+	add := func(spans *[]site.Span, node ast.Node) {
+		if span := c.Span(node); !slices.Contains(*spans, span) {
+			*spans = append(*spans, span)
+		}
+	}
+	for _, conflict := range s.conflicts {
+		add(&capture.Uses, conflict.expr.Node())
+		for _, write := range conflict.writes {
+			if expr, ok := c.writeSyntax(write); ok {
+				add(&capture.Writes, expr.Node())
+			}
+		}
+	}
+	return capture
+}

@@ -1,0 +1,239 @@
+package threadhog
+
+import (
+	"fmt"
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/passes/rounds"
+	"gmplint.example/gmplint/passes/spawn"
+	"gmplint.example/gmplint/passes/threads"
+)
+
+const (
+	// few is the number of threads that no program minds.
+	few = 100
+	// maxThreads is the runtime's default limit (sched.maxmcount). A test that
+	// stays below it on purpose is doing its job.
+	maxThreads = 10_000
+)
+
+// A count says how many goroutines can hold a thread at once.
+type count struct {
+	verdict site.Verdict
+	text    string // for a hazard: what the loop starts
+	reason  site.Reason
+}
+
+func (c *checker) limited(at ssa.Instruction, text string) count {
+	return count{verdict: site.Safe, reason: site.Reason{At: c.spanOf(at), Text: text}}
+}
+
+func (c *checker) count(start *spawn.Start, hold threads.Hold, loops []rounds.Loop) count {
+	if hold.Gate != nil {
+		return c.limited(hold.Gate, "it waits for its turn here first")
+	}
+	if limit, ok := c.limitByStarter(start); ok {
+		return limit
+	}
+	total := int64(1)
+	for _, loop := range loops {
+		if gate, text := c.limitInLoop(start, loop); gate != nil {
+			return c.limited(gate, text)
+		}
+		switch size := c.rounds(loop); {
+		case size.kind == chosen, size.kind == counted && len(rounds.Loops(hold.Call.Block())) > 0 && hold.Call != start.Origin:
+			return c.limited(start.Instr, "the loop starts a set number of workers, not one for each item")
+		case size.kind == endless && hold.IsBrief():
+			return c.limited(start.Instr, "items arrive one by one, and the call is brief")
+		case size.kind == fixed:
+			total = min(total*size.n, maxThreads*maxThreads)
+		default:
+			return count{site.Hazard, "any number of goroutines", site.Reason{At: c.spanOf(start.Instr), Text: "nothing limits how many run at once"}}
+		}
+		if total >= maxThreads || total > few && !c.inTest(start.Instr.Pos()) {
+			text := fmt.Sprintf("%d goroutines", total)
+			return count{site.Hazard, text, site.Reason{At: c.spanOf(start.Instr), Text: "all " + text + " can run at once"}}
+		}
+	}
+	return c.limited(start.Instr, fmt.Sprintf("the loop starts at most %d", total))
+}
+
+func (c *checker) inTest(pos token.Pos) bool {
+	return strings.HasSuffix(c.pass.Fset.Position(pos).Filename, "_test.go")
+}
+
+// limitByStarter looks at the way in which the goroutine is started.
+func (c *checker) limitByStarter(start *spawn.Start) (count, bool) {
+	switch start.Kind {
+	case spawn.Queue:
+		return c.limited(start.Instr, "a pool's workers run the function"), true
+	case spawn.Subtest:
+		return c.limited(start.Instr, "go test runs only a few parallel subtests at a time"), true
+	case spawn.Timer:
+		return c.limited(start.Instr, "the goroutine starts only when its time comes"), true
+	}
+	origin, ok := start.Origin.(*ssa.Call)
+	if !ok {
+		if gate := c.gateInHelper(start); gate != nil {
+			return c.limited(gate, "the helper's goroutine waits for its turn here"), true
+		}
+		if helper, ok := start.Instr.(*ssa.Call); ok && !alwaysStarts(start.Origin) {
+			return c.limited(helper, "the helper does not always start a goroutine"), true
+		}
+		return count{}, false
+	}
+	starter := threads.Callee(origin)
+	switch {
+	case starter != nil && strings.HasSuffix(starter.FullName(), "errgroup.Group).Go"):
+		if limit := c.setLimit(origin); limit != nil {
+			return c.limited(limit, "the group has a limit"), true
+		} else if isMadeHere(c.storage.Of(origin.Call.Args[0]).Root) {
+			return count{}, false
+		}
+	case c.threads.StartsPlainly(origin):
+		return count{}, false
+	}
+	unknown := c.limited(origin, "whether this call limits its goroutines cannot be seen")
+	unknown.verdict = site.Unknown
+	return unknown, true
+}
+
+// alwaysStarts reports whether no quota guards a helper's go statement.
+func alwaysStarts(origin ssa.Instruction) bool {
+	return !slices.ContainsFunc(rounds.Guards(origin.Block()), func(guard rounds.Guard) bool { return isQuota(guard.Cond) })
+}
+
+// gateInHelper returns a wait that precedes the call of a func value on the
+// goroutine that a helper starts.
+func (c *checker) gateInHelper(start *spawn.Start) ssa.Instruction {
+	origin, ok := start.Origin.(*ssa.Go)
+	if !ok || origin == start.Instr || origin.Call.StaticCallee() == nil {
+		return nil
+	}
+	return c.threads.GateOfCallback(origin.Call.StaticCallee())
+}
+
+// setLimit returns a call of SetLimit on the group of a call of Go.
+func (c *checker) setLimit(start *ssa.Call) ssa.Instruction {
+	group := c.storage.Of(start.Call.Args[0])
+	fn := start.Parent()
+	if group.IsValid() && group.Root.Parent() != nil {
+		fn = group.Root.Parent()
+	}
+	for _, block := range fn.Blocks {
+		for _, instr := range block.Instrs {
+			call, ok := instr.(*ssa.Call)
+			if !ok || !slices.ContainsFunc(call.Call.Args, func(arg ssa.Value) bool { return c.storage.Of(arg).Equal(group) }) {
+				continue
+			}
+			// Any other function that is given the group may set its limit.
+			callee := threads.Callee(call)
+			if callee == nil || callee.Name() != "Go" && callee.Name() != "Wait" {
+				if n, ok := rounds.Integer(call.Call.Args[len(call.Call.Args)-1]); !ok || n >= 0 {
+					return call
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// isMadeHere reports whether root is a new group, whose limit is in plain sight.
+func isMadeHere(root ssa.Value) bool {
+	if tuple, ok := root.(*ssa.Extract); ok {
+		call, ok := tuple.Tuple.(*ssa.Call)
+		return ok && threads.Callee(call) != nil && threads.Callee(call).Name() == "WithContext"
+	}
+	_, ok := root.(*ssa.Alloc)
+	return ok
+}
+
+// limitInLoop returns an instruction that can hold the loop back, and says how.
+func (c *checker) limitInLoop(start *spawn.Start, loop rounds.Loop) (ssa.Instruction, string) {
+	for _, guard := range rounds.Guards(start.Instr.Block()) {
+		if test, ok := guard.Cond.(ssa.Instruction); ok && loop.Blocks[test.Block()] && isQuota(guard.Cond) {
+			return test, "a goroutine is started only while there is room"
+		}
+	}
+	blocks := slices.SortedFunc(maps.Keys(loop.Blocks), func(a, b *ssa.BasicBlock) int { return a.Index - b.Index })
+	for _, block := range blocks {
+		for _, instr := range block.Instrs {
+			switch {
+			case isPaced(instr):
+				return instr, "the loop is paced by the clock"
+			case c.threads.Waits(instr) && !c.bringsItem(instr, start):
+				return instr, "the loop waits here for its goroutines, or for a slot"
+			}
+		}
+	}
+	return nil, ""
+}
+
+// isQuota recognises a test such as running < limit, other than a loop's own.
+func isQuota(cond ssa.Value) bool {
+	if call, ok := cond.(*ssa.Call); ok {
+		callee := threads.Callee(call)
+		return callee != nil && (strings.HasPrefix(callee.Name(), "CompareAndSwap") || strings.HasPrefix(callee.Name(), "Try"))
+	}
+	test, ok := cond.(*ssa.BinOp)
+	if !ok {
+		return false
+	}
+	switch test.Op {
+	case token.LSS, token.LEQ, token.GTR, token.GEQ:
+		basic, ok := test.X.Type().Underlying().(*types.Basic)
+		return ok && basic.Info()&types.IsInteger != 0 && !isLengthTest(test) && !isLoopHeader(test.Block())
+	}
+	return false
+}
+
+// isLengthTest recognises len(item) > 0, which filters items but sets no quota.
+func isLengthTest(test *ssa.BinOp) bool {
+	n, ok := rounds.Integer(test.Y)
+	return ok && n <= 1 && rounds.LengthOperand(test.X) != nil
+}
+
+func isLoopHeader(block *ssa.BasicBlock) bool {
+	return slices.ContainsFunc(block.Preds, block.Dominates)
+}
+
+func isPaced(instr ssa.Instruction) bool {
+	switch instr := instr.(type) {
+	case *ssa.UnOp:
+		return instr.Op == token.ARROW && threads.IsClock(instr.X)
+	case *ssa.Select:
+		return instr.Blocking && slices.ContainsFunc(instr.States, func(state *ssa.SelectState) bool { return threads.IsClock(state.Chan) })
+	}
+	return threads.IsSleep(instr)
+}
+
+// bringsItem tells the receive of the next item from that of a token or a result:
+// it precedes the start, carries data, and the goroutine sends nothing back on it.
+func (c *checker) bringsItem(instr ssa.Instruction, start *spawn.Start) bool {
+	var channels []ssa.Value
+	switch instr := instr.(type) {
+	case *ssa.UnOp:
+		channels = append(channels, instr.X)
+	case *ssa.Select:
+		for _, state := range instr.States {
+			if state.Send != nil {
+				return false
+			} else if !threads.IsCancellation(state.Chan) {
+				channels = append(channels, state.Chan)
+			}
+		}
+	}
+	return len(channels) == 1 && rounds.Precedes(instr, start.Instr) && !start.Holds(channels[0]) && !isSignal(channels[0])
+}
+
+func isSignal(ch ssa.Value) bool {
+	typ, ok := ch.Type().Underlying().(*types.Chan)
+	return !ok || types.Identical(typ.Elem().Underlying(), types.NewStruct(nil, nil)) || types.Identical(typ.Elem(), types.Typ[types.Bool])
+}

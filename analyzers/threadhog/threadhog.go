@@ -1,0 +1,179 @@
+package threadhog
+
+import (
+	_ "embed"
+	"fmt"
+	"go/ast"
+	"go/types"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/analysis/passes/inspect"
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/analyzers/internal/locate"
+	"gmplint.example/gmplint/analyzers/internal/report"
+	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/passes/contain"
+	"gmplint.example/gmplint/passes/rounds"
+	"gmplint.example/gmplint/passes/spawn"
+	"gmplint.example/gmplint/passes/storage"
+	"gmplint.example/gmplint/passes/threads"
+)
+
+//go:embed doc.go
+var doc string
+
+// Analyzer reports loops that start any number of goroutines which each hold a thread.
+var Analyzer = &analysis.Analyzer{
+	Name:       "threadhog",
+	Doc:        report.Doc(doc),
+	Requires:   report.Requires(inspect.Analyzer, spawn.Analyzer, storage.Analyzer, threads.Analyzer),
+	ResultType: report.ResultType,
+	Run:        run,
+}
+
+type checker struct {
+	*report.Reporter
+	pass    *analysis.Pass
+	code    locate.Code
+	spawn   *spawn.Result
+	storage *storage.Result
+	threads *threads.Result
+
+	index   func() index
+	tracing map[ssa.Value]bool       // the values whose size is being worked out
+	sizing  map[*ssa.BasicBlock]bool // likewise, the headers of loops
+}
+
+func run(pass *analysis.Pass) (any, error) {
+	c := &checker{
+		Reporter: report.New(pass),
+		pass:     pass,
+		code:     locate.In(pass),
+		spawn:    pass.ResultOf[spawn.Analyzer].(*spawn.Result),
+		storage:  pass.ResultOf[storage.Analyzer].(*storage.Result).Fork(),
+		threads:  pass.ResultOf[threads.Analyzer].(*threads.Result),
+		tracing:  map[ssa.Value]bool{},
+		sizing:   map[*ssa.BasicBlock]bool{},
+	}
+	c.index = sync.OnceValue(c.buildIndex)
+	for _, fn := range c.spawn.Funcs() {
+		contain.Of(pass).Run(fn.Pos(), func() { c.function(fn) })
+	}
+	return c.Finish(), nil
+}
+
+func (c *checker) function(fn *ssa.Function) {
+	sites := map[ssa.Instruction]site.Site{}
+	var order []ssa.Instruction
+	for _, start := range c.spawn.Starts(fn) {
+		loops := rounds.Loops(start.Instr.Block())
+		if _, direct := start.Instr.(*ssa.Go); len(loops) == 0 || !direct && len(start.Runs) == 0 {
+			continue
+		}
+		stmt, ok := c.code.Start(start.Instr)
+		if !ok {
+			continue
+		} else if _, iterates := stmt.Node().(*ast.RangeStmt); iterates {
+			continue // the iterator's body has the site
+		}
+		s := c.judge(start, loops)
+		s.At, s.Stmt = c.Span(stmt.Node()), c.Span(stmt.Node())
+		if loop, ok := locate.Loop(stmt); ok && s.Threads != nil {
+			s.Threads.Loop = c.Span(loop.Node())
+		}
+		if earlier, seen := sites[start.Instr]; !seen {
+			order = append(order, start.Instr)
+		} else if earlier.Verdict == site.Hazard {
+			continue
+		}
+		sites[start.Instr] = s
+	}
+	for _, instr := range order {
+		c.Add(sites[instr])
+	}
+}
+
+func (c *checker) judge(start *spawn.Start, loops []rounds.Loop) site.Site {
+	s := site.Site{Verdict: site.Safe, Subject: "goroutine"}
+	holds := c.holds(start)
+	if len(holds) == 0 {
+		s.Message = "goroutine gives up its thread whenever it waits"
+		s.Reasons = []site.Reason{{Text: "no call of cgo or of a blocking system call was found on its usual path"}}
+		return s
+	}
+	hold := holds[0]
+	s.Subject, s.Threads = hold.Name, new(site.Threads)
+	for _, other := range holds {
+		if call, ok := c.code.At(other.Call.Common().Pos()); ok {
+			s.Threads.Calls = append(s.Threads.Calls, c.Span(call.Node()))
+		}
+	}
+	s.Reasons = []site.Reason{{At: c.spanOf(hold.Call), Text: c.describe(hold)}}
+	count := c.count(start, hold, loops)
+	s.Reasons = append(s.Reasons, count.reason)
+	if count.verdict != site.Hazard {
+		s.Verdict, s.Message = count.verdict, fmt.Sprintf("goroutine holds a thread in %s, but not many are known to do so at once", hold.Name)
+		return s
+	}
+	s.Verdict = site.Hazard
+	s.Message = fmt.Sprintf("loop starts %s, and each holds an OS thread in %s; the runtime dies at 10,000 threads", count.text, hold.Name)
+	s.Remedy = "limit them with a semaphore, a pool of workers or errgroup's SetLimit"
+	return s
+}
+
+// holds returns the blocking calls that a goroutine is expected to make, those
+// that nothing limits first.
+func (c *checker) holds(start *spawn.Start) []threads.Hold {
+	var holds []threads.Hold
+	runs := start.Runs
+	if _, direct := start.Instr.(*ssa.Go); direct && len(runs) > 1 {
+		runs = runs[:1] // the others are called from it, behind its gates
+	}
+	for _, run := range runs {
+		for _, hold := range c.threads.Holds(run.Func) {
+			if hold.Usual {
+				holds = append(holds, hold)
+			}
+		}
+	}
+	if origin, ok := start.Origin.(*ssa.Go); ok && len(start.Runs) == 0 {
+		if hold, ok := c.threads.HoldOf(origin); ok {
+			holds = append(holds, hold)
+		}
+	}
+	rank := func(hold threads.Hold) int {
+		switch {
+		case hold.Gate != nil:
+			return 2
+		case hold.IsBrief():
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(holds, func(a, b threads.Hold) int { return rank(a) - rank(b) })
+	return holds
+}
+
+func (c *checker) describe(hold threads.Hold) string {
+	if hold.Depth > 0 {
+		callee := "this call"
+		if cur, ok := c.code.At(hold.Call.Common().Pos()); ok {
+			if call, ok := cur.Node().(*ast.CallExpr); ok && !strings.Contains(types.ExprString(call.Fun), "func(") {
+				callee = types.ExprString(call.Fun)
+			}
+		}
+		return fmt.Sprintf("%s leads to %s, and %s", callee, hold.Name, hold.Why())
+	}
+	return fmt.Sprintf("%s keeps its thread: %s", hold.Name, hold.Why())
+}
+
+func (c *checker) spanOf(instr ssa.Instruction) site.Span {
+	if cur, ok := c.code.Near(instr); ok {
+		return c.Span(cur.Node())
+	}
+	return site.Span{}
+}

@@ -1,0 +1,5 @@
+module example.com/go126
+
+go 1.26.0
+
+require golang.org/x/sync v0.25.0

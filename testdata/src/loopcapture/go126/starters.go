@@ -1,0 +1,67 @@
+//go:build go1.21
+
+package go126
+
+import (
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"example.com/go126/task"
+)
+
+func groups(xs []int) {
+	var wg sync.WaitGroup
+	var g errgroup.Group
+	for _, x := range xs {
+		wg.Go(func() { use(x) })                     // want `loop variable x`
+		g.Go(func() error { use(x); return nil })    // want `loop variable x`
+		g.TryGo(func() error { use(x); return nil }) // want `loop variable x`
+	}
+	for _, x := range xs {
+		var round errgroup.Group
+		round.Go(func() error { use(x); return nil })
+		if round.Wait() != nil {
+			return
+		}
+	}
+}
+
+func helpers(xs []int) {
+	for _, x := range xs {
+		task.Background("", func() { use(x) }) // want `loop variable x`
+		task.Print(&x)                         // want `reference to loop variable x`
+	}
+	for _, x := range xs {
+		task.Timed(func() { use(x) })
+		task.Go(func() { use(x) })
+	}
+}
+
+func pools(xs []int) {
+	pool := task.NewPool(4)
+	for _, x := range xs {
+		pool.Submit(func() { use(x) }) // want `loop variable x`
+	}
+	for _, x := range xs {
+		pool.Submit(func() { use(x) })
+		pool.Drain()
+	}
+	jobs := make(chan func())
+	go func() {
+		for job := range jobs {
+			job()
+		}
+	}()
+	for _, x := range xs {
+		jobs <- func() { use(x) } // want `loop variable x`
+	}
+}
+
+type executor interface{ Go(func()) }
+
+func unresolved(e executor, xs []int) {
+	for _, x := range xs {
+		e.Go(func() { use(x) })
+	}
+}
