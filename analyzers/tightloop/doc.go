@@ -70,6 +70,6 @@
 // profile-guided optimisation change what is inlined.
 //
 // The check does not know the program's invariants. It takes a switch with no
-// default to be exhaustive, and it passes over a loop with more than 256 paths.
-// A function of more than 4 MiB is named as skipped.
+// default to be exhaustive, and it passes over a loop with more than 32 paths or
+// 1,000 operations (256 and 8,000 if it synchronises). A function of more than 4 MiB is named as skipped.
 package tightloop

@@ -23,8 +23,8 @@ const (
 	maxFunctionBytes = 4 << 20
 	// Where stack checks do not count, a loop is followed into getters to this depth.
 	maxGetterDepth = 2
-	// maxWaitBlocks bounds the loops that are followed past their yields.
-	maxWaitBlocks = 16
+	// maxWaitBytes bounds the loops that are followed past their yields.
+	maxWaitBytes = 400
 )
 
 func (l *Loop) needsValues() bool { return !l.plain || Audit && !l.checked }
@@ -170,7 +170,10 @@ func (j *judge) loop(loop *Loop, under func(walk.Regime) *walk.Loop) bool {
 			holder.Tight, holder.Unchecked = j.describe(cycle, spin), true
 			return true
 		}
-		j.explain(loop, cycle)
+		// The laxer regimes differ only in getting past what ended a path here.
+		if j.explain(loop, cycle); loop.Lost || !slices.ContainsFunc(cycle.Passes().Paths, func(p *walk.Path) bool { return p.End == walk.Yields }) {
+			return false
+		}
 	}
 	if loop.plain {
 		return false
@@ -178,7 +181,7 @@ func (j *judge) loop(loop *Loop, under func(walk.Regime) *walk.Loop) bool {
 	cycle := under(walk.Parking)
 	if spin := j.find(cycle, func(spin *steady.Spin) bool { return isBusyWait(cycle, spin) }); spin != nil {
 		holderOf(loop, spin).Busy = j.describe(cycle, spin)
-	} else if cycle = under(walk.Unyielding); len(cycle.Own) <= maxWaitBlocks && len(cycle.Children) <= 1 {
+	} else if cycle = under(walk.Unyielding); loop.extent.end-loop.extent.pos <= maxWaitBytes {
 		if spin := j.find(cycle, nil); spin != nil {
 			loop.Waits = j.describe(cycle, spin)
 		}

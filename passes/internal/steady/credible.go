@@ -162,7 +162,7 @@ func validatesSearch(c walk.Condition) bool {
 // argument gives a constant has that value.
 func (spin *Spin) Allows(loop *walk.Loop, argument func(*ssa.Parameter) *ssa.Const) bool {
 	f := loop.Function()
-	tests := spin.Witness.Tests()
+	tests := slices.Clone(spin.Witness.Tests())
 	values := make(map[*term.Term]*term.Term)
 	for _, test := range tests {
 		for _, param := range test.Parts(term.Param) {

@@ -56,7 +56,7 @@ func (j Judge) Find(loop *walk.Loop) *Spin {
 	}
 	s := newSearch(loop)
 	for _, path := range passes.Paths {
-		if path.End != walk.Repeats {
+		if path.End != walk.Repeats || s.budget < 0 {
 			continue
 		}
 		if spin := s.from(path); spin != nil && j.credible(s, spin) && (j.Accept == nil || j.Accept(spin)) {
@@ -76,7 +76,7 @@ type search struct {
 }
 
 // maxQueries bounds the work on a loop with many paths.
-const maxQueries = 20_000
+const maxQueries = 10_000
 
 func newSearch(loop *walk.Loop) *search {
 	s := &search{
@@ -118,7 +118,7 @@ func (s *search) from(path *walk.Path) *Spin {
 			chain = append(chain, s.after(path, chain[len(chain)-1]))
 		}
 		last := s.after(path, chain[settlingPasses])
-		if last.Holds(term.Fresh) || !s.implies(chain, last) {
+		if last.Holds(term.Fresh) || !s.terms.Consistent(chain...) || !s.implies(chain, last) {
 			if c.Role == walk.Exit {
 				return nil
 			}
@@ -130,7 +130,7 @@ func (s *search) from(path *walk.Path) *Spin {
 			}
 		}
 	}
-	if !s.terms.Consistent(slices.Concat(held, lasting, path.Tests())...) {
+	if !s.terms.Admits(path.Tests(), slices.Concat(held, lasting)...) {
 		return nil
 	}
 	held, spin.Paths = s.invariant(held, lasting)
@@ -151,11 +151,12 @@ func (s *search) implies(known []*term.Term, t *term.Term) bool {
 // true. It returns them with those passes, or nil if one of these does not repeat.
 func (s *search) invariant(held, lasting []*term.Term) ([]*term.Term, []*walk.Path) {
 	for {
+		assumed := slices.Concat(held, lasting)
 		var allowed []*walk.Path
 		for _, path := range s.paths {
 			s.budget--
 			// A callee's panic is for misuse, which is no way to end a loop.
-			if path.End == walk.Panics || !s.terms.Consistent(slices.Concat(held, lasting, path.Tests())...) {
+			if path.End == walk.Panics || !s.terms.Admits(path.Tests(), assumed...) {
 				continue
 			}
 			if path.End != walk.Repeats || s.budget < 0 {
@@ -165,7 +166,7 @@ func (s *search) invariant(held, lasting []*term.Term) ([]*term.Term, []*walk.Pa
 		}
 		kept := slices.Clone(held)
 		for _, path := range allowed {
-			known := slices.Concat(held, lasting, path.Tests())
+			known := slices.Concat(assumed, path.Tests())
 			kept = slices.DeleteFunc(kept, func(t *term.Term) bool { return !s.implies(known, s.after(path, t)) })
 		}
 		if len(kept) == len(held) {
@@ -229,7 +230,7 @@ func (s *search) matters(spin *Spin, held []*term.Term, c walk.Condition) bool {
 	}
 	opposite := s.terms.Not(c.Term)
 	return slices.ContainsFunc(s.paths, func(path *walk.Path) bool {
-		if slices.Contains(spin.Paths, path) || path.End == walk.Panics || s.terms.Consistent(append(path.Tests(), c.Term)...) {
+		if slices.Contains(spin.Paths, path) || path.End == walk.Panics || s.terms.Admits(path.Tests(), c.Term) {
 			return false
 		}
 		return path.End != walk.Repeats || slices.ContainsFunc(held, func(t *term.Term) bool {

@@ -63,10 +63,11 @@ func Overlap(a *Term, aKind Kind, b *Term, bKind Kind) bool {
 	if a.Op == Anywhere {
 		return !b.Root().isPrivate() && (!b.atomic || Reach(a.Int) == AllMemory)
 	}
+	// Atomic variables are not copied as part of something larger.
 	return a == b ||
 		(aKind == bKind || aKind == Unknown || bKind == Unknown) && mayCoincide(a, b) ||
-		aKind.hasParts() && mayContain(a, b) ||
-		bKind.hasParts() && mayContain(b, a)
+		aKind.hasParts() && !b.atomic && mayContain(a, b) ||
+		bKind.hasParts() && !a.atomic && mayContain(b, a)
 }
 
 func (t *Term) isPrivate() bool { return t.Op == Variable && Scope(t.Int) == Private }

@@ -55,7 +55,9 @@ func (tb *Table) Import(nodes Portable, args []*Term, memory Memory) []*Term {
 		default:
 			t = tb.rebuild(shape{node.Op, node.Kind, node.Name, node.Int, terms[node.X], terms[node.Y]}, memory)
 		}
-		t.atomic = t.atomic || node.Atomic
+		if node.Atomic {
+			tb.MarkAtomic(t)
+		}
 		terms = append(terms, t)
 	}
 	return terms

@@ -6,40 +6,65 @@ import (
 	"slices"
 )
 
-// Consistent reports whether the boolean terms may all be true at once. It
-// reasons about each quantity alone: a term, or the difference of two.
-func (tb *Table) Consistent(conditions ...*Term) bool {
-	var known quantities
+// Consistent reports whether the boolean terms may all be true at once.
+func (tb *Table) Consistent(conditions ...*Term) bool { return tb.Admits(nil, conditions...) }
+
+// Admits reports whether more conditions may be true along with some that are
+// consistent. It reasons about each quantity alone: a term, or the difference of two.
+func (tb *Table) Admits(given []*Term, more ...*Term) bool {
+	var leaves uint64
+	for _, c := range more {
+		leaves |= c.leaves
+	}
+	conditions := make([]*Term, 0, 16)
+	for _, c := range given {
+		if c.leaves&leaves != 0 {
+			conditions = append(conditions, c)
+		}
+	}
+	conditions = append(conditions, more...)
+	known := make(quantities, 0, 8)
 	for _, c := range conditions {
 		if !known.assume(c) {
 			return false
 		}
 	}
 	// A quantity that is down to one value settles the terms built on it.
-	var values map[*Term]*Term
-	for _, q := range known {
-		if q.minus == nil && q.least == q.greatest && q.of.Kind.IsInteger() {
-			if values == nil {
-				values = make(map[*Term]*Term)
-			}
-			values[q.of] = tb.Int(q.of.Kind, q.of.Kind.rank(q.least))
+	for i := range len(known) {
+		q := known[i]
+		if q.minus != nil || q.least != q.greatest || !q.of.Kind.IsInteger() {
+			continue
 		}
-	}
-	if values == nil {
-		return true
-	}
-	settle := tb.Rewriter(values, nil)
-	for _, c := range conditions {
-		if !known.assume(settle.Rewrite(c)) {
-			return false
+		for _, c := range conditions {
+			if c.Op == Not && c.X.buildsOn(q.of) || c.Op != Not && c.buildsOn(q.of) {
+				value := tb.Int(q.of.Kind, q.of.Kind.rank(q.least))
+				if !known.assume(tb.Rewriter(map[*Term]*Term{q.of: value}, nil).Rewrite(c)) {
+					return false
+				}
+			}
 		}
 	}
 	return true
 }
 
-// Implies reports whether the conditions make c true.
+// buildsOn reports whether a test computes with x, beyond comparing it with a constant.
+func (t *Term) buildsOn(x *Term) bool {
+	if t.X == x && t.Y != nil && t.Y.Op == Const || t.Y == x && t.X.Op == Const {
+		return false
+	}
+	return t.computesWith(x)
+}
+
+func (t *Term) computesWith(x *Term) bool {
+	if t == nil || t.leaves&x.leaves == 0 {
+		return false
+	}
+	return t == x || t.Op >= Offset && t.Op <= Not && (t.X.computesWith(x) || t.Y.computesWith(x))
+}
+
+// Implies reports whether consistent conditions make c true.
 func (tb *Table) Implies(conditions []*Term, c *Term) bool {
-	return c.IsTrue() || slices.Contains(conditions, c) || !tb.Consistent(append(slices.Clip(conditions), tb.Not(c))...)
+	return c.IsTrue() || slices.Contains(conditions, c) || !tb.Admits(conditions, tb.Not(c))
 }
 
 // A quantity is the set of values still open to of - minus, or to the rank of of.

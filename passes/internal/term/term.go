@@ -52,6 +52,7 @@ type Term struct {
 	id     int32
 	size   int32 // as a tree, saturating
 	holds  opSet
+	leaves uint64 // a bit for each unknown in it; terms that share none are unrelated
 	atomic bool
 }
 
@@ -70,9 +71,6 @@ func (t *Term) Holds(op Op) bool { return t.holds&(1<<op) != 0 }
 
 // IsAtomic reports whether the address t was seen in an atomic operation.
 func (t *Term) IsAtomic() bool { return t.atomic }
-
-// MarkAtomic records that the address t is used to synchronise.
-func (t *Term) MarkAtomic() { t.atomic = true }
 
 // IsZero reports whether t is the constant 0, false, nil or the like.
 func (t *Term) IsZero() bool { return t.Op == Const && t.Int == 0 && t.Name == "" }
@@ -130,9 +128,16 @@ func Parts(op Op, terms ...*Term) []*Term {
 type Table struct {
 	terms   map[shape]*Term
 	unknown int64
+	atomics bool
 }
 
 func NewTable() *Table { return &Table{terms: make(map[shape]*Term)} }
+
+// MarkAtomic records that an address is used to synchronise.
+func (tb *Table) MarkAtomic(address *Term) { address.atomic, tb.atomics = true, true }
+
+// HasAtomics reports whether any address was marked.
+func (tb *Table) HasAtomics() bool { return tb.atomics }
 
 // maxSize bounds the work on any term. Larger ones, such as the rounds of a
 // hash, become unknowns.
@@ -147,7 +152,14 @@ func (tb *Table) intern(s shape) *Term {
 		if operand != nil {
 			t.size += operand.size
 			t.holds |= operand.holds
+			t.leaves |= operand.leaves
 		}
+	}
+	switch s.Op {
+	case Load, Apply, Outcome:
+		t.leaves = 1 << (t.id % 61)
+	case Symbol, Param, Fresh, Variable, Object:
+		t.leaves |= 1 << (t.id % 61)
 	}
 	if t.size > maxSize {
 		return tb.Fresh(s.Kind)

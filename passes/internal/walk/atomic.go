@@ -11,7 +11,7 @@ import (
 // atomic follows an operation of sync/atomic on args[0].
 func (w *walker) atomic(op knowledge.AtomicOp, args []*term.Term, results *types.Tuple, step Step, p Path, then next) {
 	address, operand := args[0], args[len(args)-1]
-	address.MarkAtomic()
+	w.Terms.MarkAtomic(address)
 	kind := operand.Kind
 	if op == knowledge.AtomicLoad {
 		kind = w.kind(results.At(0).Type())

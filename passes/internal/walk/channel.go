@@ -37,7 +37,7 @@ func (w *walker) channelState(channel ssa.Value) *term.Term {
 
 func (w *walker) state(of *term.Term, field string) *term.Term {
 	address := w.Terms.Field(of, field)
-	address.MarkAtomic()
+	w.Terms.MarkAtomic(address)
 	return address
 }
 

@@ -119,7 +119,7 @@ func (w *walker) checkBounds(instr ssa.Instruction, p Path) Path {
 		check.Limit = array.Len()
 	}
 	if check.Value.Op != term.Const {
-		p.Indexes = extend(p.Indexes, check)
+		p.Indexes = append(p.Indexes, check)
 	}
 	return p
 }

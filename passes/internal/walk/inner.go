@@ -67,7 +67,7 @@ func (w *walker) skipRounds(inner *Loop, carried []*term.Term, p Path) (Path, bo
 	if digest.work.Works {
 		p = p.after(digest.work)
 	}
-	p.Inner = extend(p.Inner, inner)
+	p.Inner = append(p.Inner, inner)
 	return p, true
 }
 

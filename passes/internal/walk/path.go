@@ -62,7 +62,8 @@ type Index struct {
 	Limit int64 // an array's length, or else 0
 }
 
-// A Path is one way through a pass of a loop, or through a function.
+// A Path is one way through a pass of a loop, or through a function. The
+// search is depth first, so paths under way append to shared arrays.
 type Path struct {
 	End        End
 	Conditions []Condition
@@ -77,39 +78,43 @@ type Path struct {
 	Stop       ssa.Instruction // when it yields: where, and
 	Why        string          // why
 
+	tests    []*term.Term
 	deferred []*ssa.Defer
 }
 
-// Tests returns the terms of the path's conditions.
-func (p *Path) Tests() []*term.Term {
-	tests := make([]*term.Term, len(p.Conditions))
-	for i, c := range p.Conditions {
-		tests[i] = c.Term
-	}
-	return tests
-}
+// Tests returns the terms of the path's conditions, which callers must not change.
+func (p *Path) Tests() []*term.Term { return slices.Clip(p.tests) }
 
-// Paths share their prefixes, so every append must copy.
+// extend appends to a copy.
 func extend[E any](list []E, more ...E) []E { return append(slices.Clip(list), more...) }
 
 func (p Path) writing(address, value *term.Term) Path {
-	p.Memory = extend(p.Memory, term.Write{Address: address, Value: value})
+	p.Memory = append(p.Memory, term.Write{Address: address, Value: value})
 	p.Locks = p.Locks || address.IsAtomic()
 	return p
 }
 
 func (p Path) after(step Step) Path {
-	p.Steps = extend(p.Steps, step)
+	p.Steps = append(p.Steps, step)
 	return p
 }
 
 // assuming adds conditions, and reports whether the path is still possible.
 func (p Path) assuming(terms *term.Table, role Role, at ssa.Instruction, tests ...*term.Term) (Path, bool) {
-	known := len(p.Conditions)
+	if !terms.Admits(p.tests, tests...) {
+		return p, false
+	}
 	for _, test := range tests {
 		if !test.IsTrue() {
-			p.Conditions = extend(p.Conditions, Condition{test, role, at})
+			p.Conditions, p.tests = append(p.Conditions, Condition{test, role, at}), append(p.tests, test)
 		}
 	}
-	return p, len(p.Conditions) == known || terms.Consistent(p.Tests()...)
+	return p, true
+}
+
+// detached returns a copy that later paths cannot overwrite.
+func (p Path) detached() *Path {
+	p.Conditions, p.tests, p.Memory = slices.Clone(p.Conditions), slices.Clone(p.tests), slices.Clone(p.Memory)
+	p.Blocks, p.Steps, p.Indexes, p.Inner = slices.Clone(p.Blocks), slices.Clone(p.Steps), slices.Clone(p.Indexes), slices.Clone(p.Inner)
+	return &p
 }

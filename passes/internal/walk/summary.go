@@ -21,10 +21,8 @@ type Outline struct {
 	Works   bool
 }
 
-// Each outline multiplies the paths of a caller, and facts should be small.
 const (
-	maxOutlines     = 16
-	maxSummaryTerms = 200
+	maxSummaryTerms = 200 // facts should be small
 	maxCallDepth    = 64
 )
 
@@ -39,8 +37,8 @@ func (f *Function) Summary() *Summary {
 	defer func() { f.engine.depth-- }()
 
 	w := newWalker(f, nil)
-	w.run(f.SSA.Blocks[0], 0, Path{Blocks: f.SSA.Blocks[:1:1]})
-	if w.lost || len(w.paths) > maxOutlines {
+	w.run(f.SSA.Blocks[0], 0, Path{Blocks: []*ssa.BasicBlock{f.SSA.Blocks[0]}})
+	if w.lost {
 		return nil
 	}
 	var exporter term.Exporter

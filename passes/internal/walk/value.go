@@ -135,6 +135,9 @@ func (f *Function) unary(v *ssa.UnOp, kind term.Kind, operand func(ssa.Value) *t
 	case token.XOR:
 		return f.Terms.Binary(token.XOR, operand(v.X), f.Terms.Int(kind, -1))
 	case token.MUL:
+		if fields, ok := v.Type().Underlying().(*types.Struct); ok && fields.NumFields() == 0 {
+			return f.Terms.Zero(kind)
+		}
 		// An interface in a package-level variable is a sentinel such as io.EOF.
 		if global, ok := v.X.(*ssa.Global); ok && kind == term.Interface && global.Pkg != f.SSA.Pkg {
 			return f.Terms.Object(kind, global.String())

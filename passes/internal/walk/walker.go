@@ -9,13 +9,14 @@ import (
 	"gmplint.example/gmplint/passes/internal/term"
 )
 
-// A wait is a small loop, or a short cycle in a large one. These limits keep
-// branchy numeric code from costing more than it is worth.
-const (
-	maxPaths        = 256
-	maxInstructions = 8000
-	maxConditions   = 48
-	maxWrites       = 48
+// A wait is a small loop, or a short cycle in a large one. Limits keep branchy
+// numeric code from costing more than it is worth.
+type limits struct{ paths, instructions, conditions, writes int }
+
+var (
+	plainLimits   = limits{paths: 32, instructions: 1000, conditions: 16, writes: 32}
+	atomicLimits  = limits{paths: 256, instructions: 8000, conditions: 48, writes: 48}
+	summaryLimits = limits{paths: 16, instructions: 600, conditions: 16, writes: 32}
 )
 
 // A walker searches depth first. A path visits a block once, so the values of
@@ -54,8 +55,7 @@ func (w *walker) valuesOf(operands []ssa.Value) []*term.Term {
 
 func (w *walker) finish(p Path, end End) {
 	p.End = end
-	w.paths = append(w.paths, &p)
-	w.lost = w.lost || len(w.paths) > maxPaths
+	w.paths = append(w.paths, p.detached())
 }
 
 func (w *walker) yield(p Path, at ssa.Instruction, why string) {
@@ -66,7 +66,13 @@ func (w *walker) yield(p Path, at ssa.Instruction, why string) {
 // spend charges for work, and reports whether the walk may go on.
 func (w *walker) spend(instructions int, p Path) bool {
 	w.spent += instructions
-	w.lost = w.lost || w.spent > maxInstructions || len(p.Conditions) > maxConditions || len(p.Memory) > maxWrites
+	most := plainLimits
+	if w.loop == nil {
+		most = summaryLimits
+	} else if w.Terms.HasAtomics() {
+		most = atomicLimits
+	}
+	w.lost = w.lost || len(w.paths) > most.paths || w.spent > most.instructions || len(p.Conditions) > most.conditions || len(p.Memory) > most.writes
 	return !w.lost
 }
 
@@ -192,6 +198,6 @@ func (w *walker) follow(from, to *ssa.BasicBlock, p Path) {
 	for i, phi := range nodes {
 		w.values[phi] = incoming[i]
 	}
-	p.Blocks = extend(p.Blocks, to)
+	p.Blocks = append(p.Blocks, to)
 	w.run(to, len(nodes), p)
 }
