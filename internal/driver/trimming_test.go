@@ -2,6 +2,7 @@ package driver
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"reflect"
 	"slices"
@@ -82,12 +83,12 @@ func differingFacts(a, b summary) (names []string) {
 	x, y := factsByName(a), factsByName(b)
 	for name := range x {
 		if !reflect.DeepEqual(x[name], y[name]) {
-			names = append(names, name)
+			names = append(names, fmt.Sprintf("\n%s: %+v, trimmed %+v", name, x[name], y[name]))
 		}
 	}
 	for name := range y {
 		if x[name] == nil {
-			names = append(names, name)
+			names = append(names, fmt.Sprintf("\n%s: none, trimmed %+v", name, y[name]))
 		}
 	}
 	slices.Sort(names)
