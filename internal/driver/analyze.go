@@ -25,25 +25,52 @@ func withRequirements(analyzers []*analysis.Analyzer) []*analysis.Analyzer {
 	return order
 }
 
-// runAnalyzers runs analyzers in order. One that fails stops only those that
-// require it, and is a problem unless the package is known to be unsound.
+// An action is the run of one analyzer on one package.
+type action struct {
+	done    chan struct{}
+	skipped bool // something that it requires failed
+	result  any
+	err     error
+}
+
+// runAnalyzers runs each analyzer as soon as those that it requires are done,
+// which shortens the wait for one large package. One that fails stops only those
+// that require it, and is a problem unless the package is known to be unsound.
 func (u *unit) runAnalyzers(analyzers []*analysis.Analyzer) {
 	u.facts = map[factKey]analysis.Fact{}
-	results := map[*analysis.Analyzer]any{}
+	actions := map[*analysis.Analyzer]*action{}
 	for _, a := range analyzers {
-		if slices.ContainsFunc(a.Requires, func(required *analysis.Analyzer) bool { _, ok := results[required]; return !ok }) {
-			continue
-		}
-		result, err := runPass(u.newPass(a, results))
-		if err != nil {
-			u.failed(a, err)
-			continue
-		}
-		results[a] = result
-		if found, ok := result.(*site.Result); ok && found != nil && slices.Contains(u.run.Analyzers, a) {
+		actions[a] = &action{done: make(chan struct{})}
+	}
+	for _, a := range analyzers {
+		go actions[a].run(u.newPass(a), actions)
+	}
+	for _, a := range analyzers {
+		act := actions[a]
+		if <-act.done; act.err != nil {
+			u.failed(a, act.err)
+		} else if found, ok := act.result.(*site.Result); ok && found != nil && slices.Contains(u.run.Analyzers, a) {
 			u.collect(found)
 		}
 	}
+}
+
+func (act *action) run(pass *analysis.Pass, actions map[*analysis.Analyzer]*action) {
+	defer close(act.done)
+	defer func() {
+		if cause := recover(); cause != nil {
+			act.err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	for _, a := range pass.Analyzer.Requires {
+		required := actions[a]
+		if <-required.done; required.skipped || required.err != nil {
+			act.skipped = true
+			return
+		}
+		pass.ResultOf[a] = required.result
+	}
+	act.result, act.err = pass.Analyzer.Run(pass)
 }
 
 func (u *unit) failed(a *analysis.Analyzer, err error) {
@@ -66,7 +93,7 @@ func (u *unit) collect(found *site.Result) {
 	}
 }
 
-func (u *unit) newPass(a *analysis.Analyzer, results map[*analysis.Analyzer]any) *analysis.Pass {
+func (u *unit) newPass(a *analysis.Analyzer) *analysis.Pass {
 	pass := &analysis.Pass{
 		Analyzer: a, Fset: u.fset, Files: u.files, OtherFiles: u.AsmFiles, Module: u.Module,
 		Pkg: u.pkg, TypesInfo: u.info, TypesSizes: u.run.sizes,
@@ -74,18 +101,6 @@ func (u *unit) newPass(a *analysis.Analyzer, results map[*analysis.Analyzer]any)
 		Report:   func(analysis.Diagnostic) {}, // the sites say more
 		ReadFile: u.readFile,
 	}
-	for _, required := range a.Requires {
-		pass.ResultOf[required] = results[required]
-	}
 	u.provideFacts(pass)
 	return pass
-}
-
-func runPass(pass *analysis.Pass) (result any, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error: %v", cause)
-		}
-	}()
-	return pass.Analyzer.Run(pass)
 }

@@ -53,20 +53,28 @@ func (u *unit) provideFacts(pass *analysis.Pass) {
 		if obj.Pkg() != u.pkg {
 			panic(fmt.Sprintf("a fact for %s, of another package", obj))
 		}
-		u.facts[factKey{obj, reflect.TypeOf(fact)}] = fact
+		u.exportFact(obj, fact)
 	}
-	pass.ExportPackageFact = func(fact analysis.Fact) { u.facts[factKey{nil, reflect.TypeOf(fact)}] = fact }
+	pass.ExportPackageFact = func(fact analysis.Fact) { u.exportFact(nil, fact) }
 
 	const unlisted = "facts cannot be listed: the cache keys cover only the imported names that a package mentions"
 	pass.AllObjectFacts = func() []analysis.ObjectFact { panic(unlisted) }
 	pass.AllPackageFacts = func() []analysis.PackageFact { panic(unlisted) }
 }
 
+func (u *unit) exportFact(obj types.Object, fact analysis.Fact) {
+	u.factsMu.Lock()
+	defer u.factsMu.Unlock()
+	u.facts[factKey{obj, reflect.TypeOf(fact)}] = fact
+}
+
 func (u *unit) importFact(pkg *types.Package, obj types.Object, into analysis.Fact) bool {
 	key := factKey{obj, reflect.TypeOf(into)}
 	var fact analysis.Fact
 	if pkg == u.pkg {
+		u.factsMu.Lock()
 		fact = u.facts[key]
+		u.factsMu.Unlock()
 	} else if pkg != nil {
 		fact = u.visible[pkg.Path()].fact(key)
 	}

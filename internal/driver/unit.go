@@ -4,18 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"go/ast"
-	"go/parser"
-	"go/scanner"
 	"go/token"
 	"go/types"
-	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/tools/go/analysis"
 
 	"gmplint.example/gmplint/analyzers/site"
-	"gmplint.example/gmplint/internal/driver/trim"
 	"gmplint.example/gmplint/passes/bodies"
 )
 
@@ -29,7 +26,9 @@ type unit struct {
 	files []*ast.File
 	pkg   *types.Package
 	info  *types.Info
-	facts map[factKey]analysis.Fact
+
+	factsMu sync.Mutex
+	facts   map[factKey]analysis.Fact
 
 	malformed  bool // a file could not be read or parsed
 	sound      bool // it has no errors and uses no holes
@@ -84,55 +83,6 @@ func (u *unit) findings() *findings {
 	found := &findings{u.checked, u.blocked}
 	found.Problems = slices.Concat(found.Problems, u.problems)
 	return found
-}
-
-// readFile reads one of the package's files, and notices if it changed after it was summed.
-func (u *unit) readFile(path string) ([]byte, error) {
-	content, err := os.ReadFile(path)
-	if u.run.cache.Usable() && (err != nil || !u.run.graph.Snapshot.Matches(path, content)) {
-		u.run.unsteady.Store(true)
-	}
-	return content, err
-}
-
-// parse parses the files, unless that has been done.
-func (u *unit) parse() {
-	if u.fset != nil {
-		return
-	}
-	u.fset = token.NewFileSet()
-	for _, path := range u.GoFiles {
-		content, err := u.readFile(path)
-		if err == nil {
-			var file *ast.File // partial after an error, which still gives importers most types
-			file, err = parser.ParseFile(u.fset, path, content, parser.ParseComments|parser.SkipObjectResolution)
-			u.files = append(u.files, file)
-		}
-		if err != nil {
-			u.malformed = true
-			u.problems = append(u.problems, syntaxProblems(err)...)
-		}
-	}
-	if u.trimmed() && !u.malformed {
-		names := map[string]string{}
-		for _, edge := range u.Imports {
-			names[edge.Path] = u.run.graph.Packages[edge.Index].Name
-		}
-		trim.Package(u.files, names)
-	}
-}
-
-func syntaxProblems(err error) []site.Problem {
-	list, ok := errors.AsType[scanner.ErrorList](err)
-	if !ok {
-		return []site.Problem{{Message: err.Error()}}
-	}
-	var problems []site.Problem
-	for _, err := range list {
-		at := site.Span{File: err.Pos.Filename, Line: err.Pos.Line, Column: err.Pos.Column}
-		problems = append(problems, site.Problem{At: at, Message: err.Msg})
-	}
-	return problems
 }
 
 func (u *unit) describe(err types.Error) site.Problem {

@@ -152,20 +152,28 @@ func (t *trimmer) sweep(file *ast.File, packageNames map[string]string) {
 		t.kept[spec] = name == "." || t.qualifiers[qualifier{file, name}]
 		return !t.kept[spec]
 	})
-	file.Decls = slices.DeleteFunc(file.Decls, func(decl ast.Decl) bool {
-		switch decl := decl.(type) {
-		case *ast.FuncDecl:
-			if decl.Body != nil && !t.kept[decl.Body] {
-				bodies.Drop(decl)
-			}
-		case *ast.GenDecl:
-			if decl.Tok != token.CONST {
-				decl.Specs = slices.DeleteFunc(decl.Specs, func(spec ast.Spec) bool { return !t.kept[spec] })
-				return len(decl.Specs) == 0
-			}
+	for i, decl := range file.Decls {
+		// The gap keeps its extent, or its directives would seem to belong to the next declaration.
+		if gap := (ast.BadDecl{From: decl.Pos(), To: decl.End()}); !t.prune(decl) {
+			file.Decls[i] = &gap
 		}
-		return !t.kept[decl]
-	})
+	}
+}
+
+// prune removes from a declaration what was not kept, and reports whether anything is left.
+func (t *trimmer) prune(decl ast.Decl) bool {
+	switch decl := decl.(type) {
+	case *ast.FuncDecl:
+		if decl.Body != nil && !t.kept[decl.Body] {
+			bodies.Drop(decl)
+		}
+	case *ast.GenDecl:
+		if decl.Tok != token.CONST {
+			decl.Specs = slices.DeleteFunc(decl.Specs, func(spec ast.Spec) bool { return !t.kept[spec] })
+			return len(decl.Specs) > 0
+		}
+	}
+	return t.kept[decl]
 }
 
 // importName returns the name that an import declares, or "." if that could be any.

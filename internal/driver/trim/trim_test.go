@@ -49,7 +49,7 @@ func TestPackage(t *testing.T) {
 		if err := printer.Fprint(&text, fset, file); err != nil {
 			t.Fatal(err)
 		}
-		if got := strings.Join(strings.Fields(text.String())[2:], " "); got != test.want {
+		if got := strings.Join(strings.Fields(strings.ReplaceAll(text.String(), "BadDecl", ""))[2:], " "); got != test.want {
 			t.Errorf("%s:\n got %s\nwant %s", test.name, got, test.want)
 		}
 	}
