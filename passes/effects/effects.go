@@ -42,10 +42,11 @@ func (f *fact) String() string {
 
 // A Result answers questions about one package. It is safe for concurrent use.
 type Result struct {
-	pass     *analysis.Pass
-	compiler *preempt.Result
-	decls    map[*types.Func]*ast.FuncDecl // those whose bodies facts may rest on
-	pins     map[*types.Func]int
+	pass        *analysis.Pass
+	compiler    *preempt.Result
+	decls       map[*types.Func]*ast.FuncDecl // those whose bodies facts may rest on
+	pins        map[*types.Func]int
+	initialised func() map[types.Object]bool
 
 	mu      sync.Mutex
 	touches map[*types.Func]walk.Touch
@@ -85,6 +86,12 @@ func (r *Result) imported(fn *types.Func) fact {
 	return f
 }
 
+// IsSentinel reports whether a package-level variable has an initial value, as
+// another package's is taken to have.
+func (r *Result) IsSentinel(variable types.Object) bool {
+	return variable != nil && (variable.Pkg() != r.pass.Pkg || r.initialised()[variable])
+}
+
 // MayRunUnchecked reports whether some call of fn can return without a preemption point.
 func (r *Result) MayRunUnchecked(fn *types.Func) bool {
 	compiled := r.compiler.Func(fn)
@@ -96,6 +103,13 @@ func run(pass *analysis.Pass) (any, error) {
 		pass: pass, compiler: pass.ResultOf[preempt.Analyzer].(*preempt.Result),
 		decls: make(map[*types.Func]*ast.FuncDecl), pins: make(map[*types.Func]int), touches: make(map[*types.Func]walk.Touch),
 	}
+	r.initialised = sync.OnceValue(func() map[types.Object]bool {
+		variables := make(map[types.Object]bool)
+		for _, initializer := range pass.TypesInfo.InitOrder {
+			variables[initializer.Lhs[0]] = true
+		}
+		return variables
+	})
 	foreign := bodies.Foreign(pass)
 	var exported []*types.Func
 	for _, file := range pass.Files {

@@ -18,9 +18,14 @@ const longestSpin = time.Millisecond
 // isBusyWait reports whether a loop that never parks is waiting, and not working.
 func isBusyWait(cycle *walk.Loop, spin *steady.Spin) bool {
 	if closedArm(spin) != nil {
-		return true
+		// A callee's work may be to make another arm ready.
+		return !spin.SkipsCallee(cycle)
 	}
 	if spin.Work != steady.Idle || spin.Ending != steady.ByOther {
+		return false
+	}
+	// Taking locks until a deadline, and looking at nothing else, is a stress test.
+	if spin.Witness.Locks && !slices.ContainsFunc(spin.Deciding, func(c walk.Condition) bool { return !reads(c.Term, walk.ClockState) }) {
 		return false
 	}
 	return !slices.ContainsFunc(spin.Deciding, func(c walk.Condition) bool {

@@ -13,13 +13,13 @@ type Treatment int
 
 const (
 	Unstated     Treatment = iota // it may look at the operand
-	Overwrites                   // it replaces what the operand refers to
-	Extends                      // it changes the operand but keeps the bytes that it lent out
-	Appends                      // it returns the operand, appended to
-	Narrows                      // it returns a part of the operand
-	Lends                        // it returns memory that belongs to the operand
-	Ignores                      // it does not look behind the operand
-	Synchronises                 // it is safe for concurrent use and stores nothing of the user's
+	Overwrites                    // it replaces what the operand refers to
+	Extends                       // it changes the operand but keeps the bytes that it lent out
+	Appends                       // it returns the operand, appended to
+	Narrows                       // it returns a part of the operand
+	Lends                         // it returns memory that belongs to the operand
+	Ignores                       // it does not look behind the operand
+	Synchronises                  // it is safe for concurrent use and stores nothing of the user's
 	LoadsAtomically
 	StoresAtomically
 )

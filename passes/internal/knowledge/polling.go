@@ -50,6 +50,16 @@ func IsScheduler(path string) bool {
 	return path == "runtime" || strings.HasPrefix(path, "internal/runtime/")
 }
 
+// IsRawSyscall reports whether fn enters the kernel unseen by the scheduler,
+// from where it need not return (syscall and x/sys/unix, Go 1.26).
+func IsRawSyscall(fn *types.Func) bool {
+	if fn.Pkg() == nil {
+		return false
+	}
+	path := fn.Pkg().Path()
+	return (path == "syscall" || path == "golang.org/x/sys/unix") && strings.HasPrefix(strings.ToLower(fn.Name()), "rawsyscall")
+}
+
 // A Conduct is what a library function does for a goroutine that runs alone,
 // where its body does not show it.
 type Conduct uint8
@@ -80,6 +90,7 @@ var conducts = map[string]Conduct{
 	"(*sync.RWMutex).Lock": Locks, "(*sync.RWMutex).Unlock": Locks, "(*sync.RWMutex).RLock": Locks, "(*sync.RWMutex).RUnlock": Locks,
 	"(*sync.Map).Load": Inspects, "(*sync.RWMutex).TryLock": Inspects, "(*sync.RWMutex).TryRLock": Inspects,
 	"runtime.NumGoroutine": Inspects, "runtime.KeepAlive": Computes,
+	"runtime.LockOSThread": Computes, "runtime.UnlockOSThread": Computes,
 
 	"errors.Is": Computes, "errors.New": Computes, "fmt.Errorf": Computes,
 	"fmt.Sprint": Inspects, "fmt.Sprintf": Inspects, "fmt.Sprintln": Inspects,

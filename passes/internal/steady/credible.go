@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"gmplint.example/gmplint/passes/internal/knowledge"
 	"gmplint.example/gmplint/passes/internal/term"
 	"gmplint.example/gmplint/passes/internal/walk"
 )
@@ -16,8 +17,15 @@ func (j Judge) credible(s *search, spin *Spin) bool {
 	if j.fallsOffDispatch(s, spin) || s.guessesAssignedValue(spin) || slices.ContainsFunc(spin.Deciding, validatesSearch) {
 		return false
 	}
+	// A loop with no exit round a raw system call insists on that call not returning.
+	if spin.Ending == Never && slices.ContainsFunc(spin.Witness.Steps, func(step walk.Step) bool { return step.Callee != nil && knowledge.IsRawSyscall(step.Callee) }) {
+		return false
+	}
 	if slices.ContainsFunc(spin.Awaited, (*term.Term).IsAtomic) {
 		return true
+	}
+	if !spin.Witness.Locks && spin.SkipsCallee(s.loop) {
+		return false
 	}
 	// With plain data, a pass that gets nowhere is a wait only if it is the whole
 	// loop, or if one test, on something the loop leaves alone, stands between it
@@ -37,15 +45,25 @@ func (j Judge) credible(s *search, spin *Spin) bool {
 	return len(gates) <= 1 || spin.Witness.Locks || !s.canEnd()
 }
 
+// SkipsCallee reports whether the spin needs one of the user's functions to
+// return early, where it would otherwise do something that was not followed.
+func (spin *Spin) SkipsCallee(loop *walk.Loop) bool {
+	return slices.ContainsFunc(spin.Witness.Steps, func(step walk.Step) bool {
+		if step.Manner == walk.NotACall || step.Callee != nil && step.Callee.Pkg() != nil && step.Callee.Pkg().Path() == "sync" {
+			return false
+		}
+		return slices.ContainsFunc(loop.Passes().Paths, func(path *walk.Path) bool { return path.End == walk.Yields && path.Stop == step.Instr })
+	})
+}
+
 // changedByLoop reports whether the loop itself can settle a test: it reads a
-// variable that the loop carries, or only memory that a pass writes.
+// variable that the loop carries, or memory that a pass moves on.
 func (s *search) changedByLoop(test *term.Term) bool {
 	if slices.ContainsFunc(test.Parts(term.Symbol), func(symbol *term.Term) bool { return s.loop.Carried(symbol) != nil }) {
 		return true
 	}
-	loads := innermost(test.Parts(term.Load))
-	return len(loads) > 0 && !slices.ContainsFunc(loads, func(load *term.Term) bool {
-		return !slices.ContainsFunc(s.paths, func(path *walk.Path) bool {
+	return slices.ContainsFunc(test.Parts(term.Load), func(load *term.Term) bool {
+		return slices.ContainsFunc(s.paths, func(path *walk.Path) bool {
 			return path.End == walk.Repeats && s.after(path, load) != load && s.after(path, load).Op != term.Const
 		})
 	})
@@ -96,7 +114,7 @@ func (j Judge) hasOtherState(spin *Spin, cases []int64) bool {
 
 // guessesAssignedValue reports whether the spin needs a value that the witness
 // assigns, in a branch, to fail the test once more. Such a branch is how a loop
-// ends ("found = node") or restarts ("node = head").
+// ends ("found = node"), restarts ("node = head") or helps ("tail = next").
 func (s *search) guessesAssignedValue(spin *Spin) bool {
 	witness := spin.Witness
 	for _, c := range spin.Deciding {
@@ -117,7 +135,11 @@ func (s *search) guessesAssignedValue(spin *Spin) bool {
 			}
 		}
 		for _, load := range c.Term.Parts(term.Load) {
-			if value := s.after(witness, load); value != load && !load.X.IsAtomic() && value.Op != term.Const && s.writtenInBranch(load) {
+			value := s.after(witness, load)
+			if value == load || value.Op == term.Const || s.terms.Implies(witness.Tests(), next) {
+				continue
+			}
+			if s.terms.Read(witness.Memory, load.X, load.Kind) != load && (load.X.IsAtomic() || s.writtenInBranch(load)) {
 				return true
 			}
 		}

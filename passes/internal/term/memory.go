@@ -10,6 +10,9 @@ type Memory []Write
 
 // Read returns what address holds after the writes.
 func (tb *Table) Read(memory Memory, address *Term, kind Kind) *Term {
+	if address.Op == Field && address.X.IsZero() {
+		return tb.Zero(kind) // of a nil map or channel; through a nil pointer it panics
+	}
 	for i, write := range slices.Backward(memory) {
 		if value := tb.within(write, address, kind); value != nil {
 			return value

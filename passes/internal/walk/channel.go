@@ -53,9 +53,11 @@ func (w *walker) stateIs(address *term.Term, state int64, p Path) *term.Term {
 	return w.Terms.Equal(w.Terms.Read(p.Memory, address, term.Int8), w.Terms.Int(term.Int8, state))
 }
 
+const doneName = "done"
+
 // doneOf returns the channel of a context.
 func (w *walker) doneOf(context *term.Term) *term.Term {
-	return w.Terms.Apply(term.Pointer, "done", context)
+	return w.Terms.Apply(term.Pointer, doneName, context)
 }
 
 // contextErr follows Err, which is nil until the context's channel is closed.
@@ -125,7 +127,8 @@ func (w *walker) choose(instr *ssa.Select, p Path, then next) {
 		w.yield(p, instr, "the select blocks until a channel is ready")
 	}
 	for i, arm := range instr.States {
-		if arm.Dir == types.RecvOnly && w.closable(arm.Pos, w.okOf(instr, arm)) {
+		// A select that can be left by its default drains a channel that is still open.
+		if ok := w.okOf(instr, arm); arm.Dir == types.RecvOnly && (instr.Blocking || ok != nil || w.value(arm.Chan).Name == doneName) && w.closable(arm.Pos, ok) {
 			tests := slices.Clone(idle)
 			tests[i] = w.inState(arm.Chan, ChannelClosed, p)
 			take(i, append(tests, w.Terms.Not(w.Terms.Equal(w.value(arm.Chan), w.Terms.Zero(term.Pointer)))))

@@ -51,6 +51,8 @@ type Target struct {
 // A Package answers the questions that go beyond one function.
 type Package interface {
 	Effect(*types.Func) Effect
+	// IsSentinel reports whether a package-level interface is never nil, like io.EOF.
+	IsSentinel(types.Object) bool
 	// Targets returns all that a call can reach, or nil if the package does not show it.
 	Targets(*ast.CallExpr) []Target
 	// Closed reports whether the program visibly closes the channel.

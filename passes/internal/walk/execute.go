@@ -19,6 +19,7 @@ func (w *walker) execute(instr ssa.Instruction, p Path) Path {
 		return p.writing(w.contents(instr.Map), w.Terms.Fresh(term.Aggregate))
 	case *ssa.Defer:
 		p.deferred = extend(p.deferred, instr)
+		return p.after(Step{Instr: instr, Works: w.loop != nil})
 	case *ssa.Go:
 		return p.after(Step{Instr: instr, Works: true})
 	case *ssa.Alloc:

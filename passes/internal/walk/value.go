@@ -138,8 +138,7 @@ func (f *Function) unary(v *ssa.UnOp, kind term.Kind, operand func(ssa.Value) *t
 		if fields, ok := v.Type().Underlying().(*types.Struct); ok && fields.NumFields() == 0 {
 			return f.Terms.Zero(kind)
 		}
-		// An interface in a package-level variable is a sentinel such as io.EOF.
-		if global, ok := v.X.(*ssa.Global); ok && kind == term.Interface && global.Pkg != f.SSA.Pkg {
+		if global, ok := v.X.(*ssa.Global); ok && kind == term.Interface && f.engine.Package.IsSentinel(global.Object()) {
 			return f.Terms.Object(kind, global.String())
 		}
 	}
