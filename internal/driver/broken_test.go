@@ -15,7 +15,7 @@ import (
 
 func TestBrokenPackageLeavesTheOthers(t *testing.T) {
 	const healthy = "healthy/h.go:2: 0 =1"
-	const blocked = "problem :0: example.com/m/app was not linted: it imports example.com/m/lib, which has errors"
+	const blocked = "problem :0: example.com/m/app was not linted: it imports example.com/m/lib, which is missing or has errors"
 	app := []string{"app/app.go:3: 1", "app/other.go:3: 2", healthy}
 	for name, test := range map[string]struct {
 		lib  string

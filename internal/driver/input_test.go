@@ -263,7 +263,9 @@ func TestNothingToLint(t *testing.T) {
 	tr.expect("./gone", "problem :0: ...")
 
 	tr.write("go.mod", "module example.com/m\ngo 1.999\n")
-	tr.expect("", "error: go: go.mod requires go >= 1.999...")
+	if got := tr.lint(); !strings.Contains(got, "requires go >= 1.999") || !strings.Contains(got, "install gmplint with it") {
+		t.Errorf("code for a newer Go gave %q", got)
+	}
 
 	t.Setenv("PATH", t.TempDir())
 	tr.expect("", "error: the go command is not on PATH...")

@@ -152,7 +152,7 @@ func (total *result) blame(blocked *node) {
 	findFakes(blocked)
 	if blocked.Root {
 		total.Outcome.Problems = append(total.Outcome.Problems, site.Problem{
-			Message: fmt.Sprintf("%s was not linted: it imports %s, which has errors", blocked.Path, blocked.holedImport().Path),
+			Message: fmt.Sprintf("%s was not linted: it imports %s, which is missing or has errors", blocked.Path, blocked.holedImport().Path),
 		})
 	}
 }

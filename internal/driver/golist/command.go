@@ -30,6 +30,8 @@ func (q *Query) goCommand(ctx context.Context, args ...string) ([]byte, error) {
 		return nil, ctx.Err()
 	case errors.Is(err, exec.ErrNotFound):
 		return nil, errors.New("the go command is not on PATH: install Go, or add its bin folder to PATH")
+	case strings.Contains(stderr.String(), " requires go >= "):
+		return nil, fmt.Errorf("%s: put that release of Go on PATH, and install gmplint with it", strings.TrimSpace(stderr.String()))
 	case stderr.Len() > 0:
 		return nil, errors.New(strings.TrimSpace(stderr.String()))
 	}
