@@ -3,6 +3,7 @@ package spawn
 import (
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -63,6 +64,7 @@ func (b *builder) call(common *ssa.CallCommon, value *ssa.Call) {
 		b.repeatedly(func() { b.emit(event{Op: opCall, Obj: b.object(body)}) })
 		return
 	}
+	b.readPipes(c)
 	if c.fn == nil {
 		b.dynamic(c, "")
 		return
@@ -79,6 +81,21 @@ func (b *builder) call(common *ssa.CallCommon, value *ssa.Call) {
 		b.standardCall(c)
 	} else {
 		b.opaque(c)
+	}
+}
+
+// readPipes emits a join where a call is given the read end of a pipe, which it is taken to read to the end.
+func (b *builder) readPipes(c callSite) {
+	results := c.Signature().Results()
+	if results.Len() > 0 && b.prog.isStream(results.At(0).Type()) || c.fn != nil && strings.HasPrefix(c.fn.Name(), "Close") {
+		return
+	}
+	for _, arg := range c.args {
+		if b.prog.streamOf(arg.Type()).reads {
+			if writer := b.lookup(b.object(arg), feeder); writer != 0 {
+				b.emit(event{Op: opJoin, Via: viaEOF, Obj: writer})
+			}
+		}
 	}
 }
 
@@ -287,13 +304,13 @@ func methodDirection(of direction, method string) direction {
 	if knowledge.IsWriteMethod(method) {
 		return direction{writes: of.writes}
 	}
-	return direction{reads: of.reads && (method == "Scan" || method == "Decode" || len(method) >= 4 && method[:4] == "Read")}
+	return direction{reads: of.reads && (method == "Scan" || method == "Decode" || strings.HasPrefix(method, "Read"))}
 }
 
 // keepsWriter reports whether a function only stores the writer that it is given.
 func keepsWriter(fn *types.Func) bool {
 	name := fn.Name()
-	return len(name) >= 3 && (name[:3] == "New" || name[:3] == "Set") || name == "Reset" || name == "Init"
+	return strings.HasPrefix(name, "New") || strings.HasPrefix(name, "Set") || name == "Reset" || name == "Init"
 }
 
 // shortName returns a name such as "fmt.Println" or "File.Write".

@@ -1,7 +1,7 @@
 package spawn
 
 import (
-	"fmt"
+	"encoding/binary"
 	"slices"
 )
 
@@ -34,13 +34,13 @@ func (t *trace) compress(limit int) []event {
 			e.Flags &^= deferredCall
 		}
 	}
-	merged := map[string]int{}
+	merged := map[passiveKey]int{}
 	for n := range node(len(t.events)) {
-		e := t.events[n]
-		if kept(n) || e.Op == opNop || !e.Op.passive() || len(before[n]) == 0 {
+		if o := t.events[n].Op; o == opNop || !o.passive() || kept(n) || len(before[n]) == 0 {
 			continue
 		}
-		key := fmt.Sprint(e.Op, e.Via, e.Flags, t.find(e.Obj), e.run, before[n], after[n])
+		e := t.events[n]
+		key := passiveKey{e.Op, e.Via, e.Flags, t.find(e.Obj), e.run, encode(before[n]), encode(after[n])}
 		if at, ok := merged[key]; ok {
 			events[at].leaves = appendLeaves(events[at].leaves, e.leaves)
 			continue
@@ -60,6 +60,24 @@ func (t *trace) compress(limit int) []event {
 		return nil
 	}
 	return events
+}
+
+// A passiveKey holds what must be equal for passive events to be merged.
+type passiveKey struct {
+	op            op
+	via           via
+	flags         flag
+	obj           object
+	run           Run
+	before, after string
+}
+
+func encode(nodes []node) string {
+	bytes := make([]byte, 0, 2*len(nodes))
+	for _, n := range nodes {
+		bytes = binary.AppendUvarint(bytes, uint64(n))
+	}
+	return string(bytes)
 }
 
 // maxLeaves is how many instructions a merged event remembers.
@@ -92,16 +110,12 @@ func (t *trace) keptNodes() []node {
 // neighbours connects the kept events, and returns those before and after each of the others.
 func (t *trace) neighbours(index []node, events []event) (before, after map[node][]node) {
 	before, after = map[node][]node{}, map[node][]node{}
-	preds := make([][]node, len(t.events))
-	for n := range t.events {
-		for _, next := range t.events[n].Next {
-			preds[next] = append(preds[next], node(n))
-		}
-	}
+	preds := t.predecessors()
 	stamp, round := make([]int, len(t.events)), 0
+	var work []node
 	spread := func(from []node, edges func(node) []node, passive map[node][]node, origin node) (kept []node) {
 		round++
-		for work := slices.Clone(from); len(work) > 0; {
+		for work = append(work[:0], from...); len(work) > 0; {
 			n := work[len(work)-1]
 			work = work[:len(work)-1]
 			if stamp[n] == round {
@@ -122,7 +136,7 @@ func (t *trace) neighbours(index []node, events []event) (before, after map[node
 	}
 	for n := range node(len(t.events)) {
 		if n == 0 || index[n] != 0 {
-			events[index[n]].Next = spread(t.events[n].Next, func(m node) []node { return t.events[m].Next }, before, index[n])
+			events[index[n]].Next = spread(t.events[n].Next, t.next, before, index[n])
 			spread(preds[n], func(m node) []node { return preds[m] }, after, index[n])
 		}
 	}

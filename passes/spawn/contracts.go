@@ -138,7 +138,7 @@ func (b *builder) source(contract knowledge.Contract, c callSite) {
 	case knowledge.TimerChannel:
 		b.mark(b.resultOf(c, 0), timer)
 	case knowledge.MakesPipe:
-		b.mark(b.resultOf(c, 1), pipeEnd)
+		b.link(b.resultOf(c, 0), feeder, b.mark(b.resultOf(c, 1), pipeEnd))
 		if c.fn.Pkg().Path() == "net" {
 			b.mark(b.resultOf(c, 0), pipeEnd)
 		}

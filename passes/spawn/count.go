@@ -12,6 +12,8 @@ const maxRivals = 16
 // goroutine's last signal. Its early signals are those that more work follows.
 func (s *scene) miscount(start node, ch channel, signals, early []node) Flaw {
 	switch via := s.events[signals[0]].Via; {
+	case s.events[signals[0]].is(borrowed) && len(early) == 0:
+		return NoFlaw
 	case via == viaGroup:
 		return s.groupFlaw(start, ch.obj, signals)
 	case via != viaMessage && via != viaClose && via != viaSubtest, s.has(ch.obj, several):
@@ -30,7 +32,7 @@ func (s *scene) miscount(start node, ch channel, signals, early []node) Flaw {
 	if len(early) > 0 && have == 1 {
 		return EarlySignal
 	}
-	if s.closesIfLast(start, signals) {
+	if s.signalsIfLast(start, signals) {
 		return NoFlaw
 	}
 	need := s.instances(start, joins)
@@ -51,10 +53,11 @@ func (s *scene) countedJoins(start node, ch channel) []node {
 	return slices.DeleteFunc(slices.Clone(s.joins[ch.obj]), func(n node) bool { return s.events[n].is(presumed) || s.owners[n] == start })
 }
 
-// closesIfLast reports whether the signal is a close that only some instances reach.
-func (s *scene) closesIfLast(start node, signals []node) bool {
-	unsignalled := s.walk([]node{s.events[start].Body}, func(n node) bool { return !slices.Contains(signals, n) })
-	return s.events[signals[0]].Via == viaClose && slices.ContainsFunc(s.members[start], func(n node) bool { return s.events[n].Op == opEnd && unsignalled[n] })
+// signalsIfLast reports whether only some instances of the goroutine signal, as the last to finish might.
+func (s *scene) signalsIfLast(start node, signals []node) bool {
+	others := s.setOf(signals...).lacks
+	return s.cycles(signals[0]) && s.leadsTo(s.loop(signals[0]), is(s.loop(signals[0])), others) ||
+		!s.cycles(signals[0]) && s.leadsTo(s.events[start].Body, s.isOp(opEnd), func(n node) bool { return others(n) && !s.events[n].is(onError) })
 }
 
 // rounds returns how often n runs each time that peer does.
@@ -109,14 +112,13 @@ func (s *scene) withRivals(start node, o object, joins []node, need int) int {
 			rivals = append(rivals, rival)
 		}
 	}
-	slices.Sort(rivals)
-	rivals = slices.Compact(rivals)
+	rivals = sortedSet(rivals)
 	if len(rivals) > maxRivals || s.has(o, isContext) {
 		return need
 	}
 	isJoin := func(n node) bool { return slices.Contains(joins, n) }
 	for _, rival := range rivals {
-		before := s.leadsTo(rival, is(start), nil) && !s.walk([]node{s.events[s.owners[start]].Body}, s.avoiding(rival))[start]
+		before := s.leadsTo(rival, is(start), nil) && !s.walk([]node{s.events[s.owners[start]].Body}, s.avoiding(rival)).has(start)
 		after := s.leadsTo(start, is(rival), func(n node) bool { return !isJoin(n) }) && !s.leadsTo(start, isJoin, s.avoiding(rival))
 		if n := s.instances(rival, joins); (before || after) && n != many && s.alwaysSignals(rival, o) {
 			need += n
@@ -171,12 +173,15 @@ func (s *scene) groupFlaw(start node, group object, dones []node) Flaw {
 
 // registersItself reports whether the goroutine's only Done answers its own Add.
 func (s *scene) registersItself(start node, group object, dones []node) bool {
-	isDone := func(n node) bool { return slices.Contains(dones, n) }
+	if !slices.ContainsFunc(s.adds[group], func(add node) bool { return s.owners[add] == start }) {
+		return false
+	}
+	isDone := s.setOf(dones...).has
 	if slices.ContainsFunc(dones, func(done node) bool { return s.leadsTo(done, func(n node) bool { return n != done && isDone(n) }, nil) }) {
 		return false
 	}
 	unadded := s.walk([]node{s.events[start].Body}, func(n node) bool { return !slices.Contains(s.adds[group], n) })
-	if slices.ContainsFunc(dones, func(n node) bool { return unadded[n] }) {
+	if slices.ContainsFunc(dones, unadded.has) {
 		return false
 	}
 	// The Add may be for a child, or be announced before anyone waits.

@@ -37,7 +37,11 @@ type flaw struct {
 
 // signalsOf groups the signals of a goroutine.
 func (s *scene) signalsOf(goroutine node) map[channel][]node {
+	if known, ok := s.grouped[goroutine]; ok {
+		return known
+	}
 	found := map[channel][]node{}
+	s.grouped[goroutine] = found
 	for _, n := range s.members[goroutine] {
 		switch e, o := &s.events[n], s.find(s.events[n].Obj); {
 		case o == 0:
@@ -45,7 +49,8 @@ func (s *scene) signalsOf(goroutine node) map[channel][]node {
 			found[channel{o, false}] = append(found[channel{o, false}], n)
 		case e.Op == opSignal, e.Op == opJoin && e.Via == viaMessage && !e.is(carrying|presumed) && !s.has(o, timer|isContext|osSignal):
 			// A slot that the goroutine takes by itself may not be taken yet when others look.
-			if !slices.ContainsFunc(s.members[goroutine], func(m node) bool { return s.acquires(m) && s.find(s.events[m].Obj) == o && s.leadsTo(m, is(n), nil) }) {
+			takes := func(m node) bool { return s.owners[m] == goroutine && s.acquires(m) && s.leadsTo(m, is(n), nil) }
+			if !slices.ContainsFunc(s.signals[o], takes) && !slices.ContainsFunc(s.joins[o], takes) {
 				found[channel{o, true}] = append(found[channel{o, true}], n)
 			}
 		}
@@ -61,18 +66,20 @@ func (s *scene) acquires(n node) bool {
 // coverAfter returns the signals that follow all of a goroutine's work, with
 // those that other goroutines give in turn, and what is wrong with the rest.
 func (s *scene) coverAfter(start node, work []node) (cover, flaw) {
-	isWork := func(n node) bool { return slices.Contains(work, n) }
 	c, worst := cover{}, flaw{}
+	works := s.leadingTo(work, nil)
+	ends := s.membersWhere(start, s.isOp(opEnd))
 	for ch, signals := range s.signalsOf(start) {
-		isSignal := func(n node) bool { return slices.Contains(signals, n) }
-		unsignalled := slices.DeleteFunc(slices.Clone(work), func(w node) bool {
-			return isSignal(w) || !s.leadsTo(w, s.isOp(opEnd), func(n node) bool { return !isSignal(n) })
-		})
-		early := slices.DeleteFunc(slices.Clone(signals), func(n node) bool { return !s.leadsTo(n, isWork, nil) })
-		kind := EarlySignal
-		if !slices.ContainsFunc(early, func(n node) bool {
-			return s.leadsTo(n, func(m node) bool { return slices.Contains(unsignalled, m) }, nil)
-		}) {
+		early := filter(signals, func(n node) bool { return works.has(n) && !s.events[n].is(borrowed) && !s.marksLastRound(n, work) })
+		kind := NoFlaw
+		if len(early) > 0 {
+			others := s.setOf(signals...).lacks
+			unsignalled := filter(filter(work, others), s.leadingTo(ends, others).has)
+			if slices.ContainsFunc(early, s.leadingTo(unsignalled, nil).has) {
+				kind = EarlySignal
+			}
+		}
+		if kind == NoFlaw {
 			kind = s.miscount(start, ch, signals, early)
 		}
 		if kind == NoFlaw {
@@ -85,6 +92,19 @@ func (s *scene) coverAfter(start node, work []node) (cover, flaw) {
 	return c, worst
 }
 
+// marksLastRound reports whether a signal ends only some rounds of a loop, as
+// one does that says "nothing is left". More work is then not expected.
+func (s *scene) marksLastRound(signal node, work []node) bool {
+	head := s.loop(signal)
+	if head == 0 || s.events[signal].Op != opSignal {
+		return false
+	}
+	inRound := func(n node) bool { return n != head && s.inside(n, head) }
+	return !s.leadsTo(signal, s.setOf(work...).has, inRound) && slices.ContainsFunc(work, func(w node) bool {
+		return s.leadsTo(w, is(signal), inRound) && s.leadsTo(w, is(head), func(n node) bool { return n != signal && inRound(n) })
+	})
+}
+
 func (s *scene) proofOf(signals []node) proof {
 	if i := slices.IndexFunc(signals, func(n node) bool { return !s.events[n].is(onError) }); i >= 0 {
 		return proof{signal: signals[i]}
@@ -94,7 +114,7 @@ func (s *scene) proofOf(signals []node) proof {
 
 // relay adds the signals that other goroutines give after they have joined a covered one.
 func (s *scene) relay(start node, c cover) {
-	heard := nodeSet{}
+	heard := s.setOf()
 	for changed := true; changed; {
 		changed = false
 		for _, ch := range c.sorted() {
@@ -104,13 +124,14 @@ func (s *scene) relay(start node, c cover) {
 			}
 			for _, join := range waits {
 				other := s.owners[join]
-				if other == 0 || other == start || heard[join] || !s.awaits(start, join, c) {
+				if other == 0 || other == start || heard.has(join) || !s.awaits(start, join, c) {
 					continue
 				}
-				heard[join], changed = true, true
+				heard.add(join)
+				changed = true
 				after := s.walk(s.events[join].Next, nil)
 				for next, signals := range s.signalsOf(other) {
-					if _, known := c[next]; !known && slices.ContainsFunc(signals, func(n node) bool { return after[n] }) {
+					if _, known := c[next]; !known && slices.ContainsFunc(signals, after.has) {
 						c[next] = proof{signal: signals[0], onlyError: c[ch].onlyError}
 					}
 				}

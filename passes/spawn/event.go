@@ -89,6 +89,7 @@ const (
 	presumed                      // a join that a helper makes on some paths only, or a call that may be a server
 	logging                       // work that is a line in a log
 	sticky                        // a doom that outlives the function's result
+	borrowed                      // a signal that a dependency gives, which is trusted to be timely
 	deferredCall                  // a nop at which a deferred call begins
 	blind                         // an opaque call that could do anything, even signal or never return
 )
@@ -214,42 +215,6 @@ func (t *trace) loop(n node) node {
 	}
 	return 0
 }
-
-// A nodeSet is the result of a walk.
-type nodeSet map[node]bool
-
-// walk visits what can run from the given nodes on, in one goroutine. It goes
-// past a node if through accepts it, and returns all that it came to.
-func (t *trace) walk(from []node, through func(node) bool) nodeSet {
-	seen := nodeSet{}
-	for work := slices.Clone(from); len(work) > 0; work = work[1:] {
-		n := work[0]
-		if seen[n] {
-			continue
-		}
-		seen[n] = true
-		// An expanded call stays only for the targets that a caller may add.
-		if e := &t.events[n]; !t.expanded(e) && (through == nil || through(n)) {
-			work = append(work, e.Next...)
-		}
-	}
-	return seen
-}
-
-// leadsTo reports whether a path from just after n comes to a node that goal
-// accepts, passing only nodes that through accepts.
-func (t *trace) leadsTo(n node, goal, through func(node) bool) bool {
-	found := false
-	t.walk(t.events[n].Next, func(m node) bool {
-		found = found || goal(m)
-		return !found && (through == nil || through(m))
-	})
-	return found
-}
-
-func is(n node) func(node) bool { return func(m node) bool { return m == n } }
-
-func (t *trace) isOp(o op) func(node) bool { return func(n node) bool { return t.events[n].Op == o } }
 
 // expanded reports whether e is a call all of whose targets are in the graph.
 func (t *trace) expanded(e *event) bool {

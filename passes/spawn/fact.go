@@ -72,6 +72,8 @@ func (p *program) portable(s *summary, depth int) *summary {
 		// What a dependency does on its own account is not the user's to wait for.
 		if e := &t.events[n]; e.Op == opEnter || p.foreign && (e.Op == opWork || e.Op == opExit) {
 			t.erase(node(n))
+		} else if p.foreign && e.Op == opSignal && t.owner(node(n)) != 0 {
+			e.Flags |= borrowed
 		}
 	}
 	s = t.summarize(factBudget)

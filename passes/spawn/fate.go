@@ -174,7 +174,7 @@ func (p *pursuit) findExit(ef *effort) (exit node, excuse Fate) {
 	if len(ef.releases) > 0 {
 		// Only what follows the release matters: until then the goroutine just waits.
 		reached := p.walk(from, func(n node) bool { return p.unjoined(n, true) && p.events[n].Op != opDoomed })
-		from = slices.DeleteFunc(slices.Clone(ef.releases), func(n node) bool { return !reached[n] })
+		from = slices.DeleteFunc(slices.Clone(ef.releases), func(n node) bool { return !reached.has(n) })
 	}
 	p.reached = p.walk(from, through)
 	return exit, excuse
@@ -239,7 +239,7 @@ func (p *pursuit) exitInstr(exit node, ef *effort) ssa.Instruction {
 		return p.events[exit].leaf()
 	}
 	for n := range node(len(p.events)) {
-		if span := p.events[n].span; p.reached[n] && len(span) > 0 {
+		if span := p.events[n].span; p.reached.has(n) && len(span) > 0 {
 			ret, ok := span[len(span)-1].(*ssa.Return)
 			if ok && p.leadsTo(n, is(exit), func(m node) bool { return p.excuses(m, ef) == Abandoned }) {
 				return ret
@@ -253,7 +253,7 @@ func (p *pursuit) leaves() []ssa.Instruction {
 	var leaves []ssa.Instruction
 	for n := range node(len(p.events)) {
 		switch e := &p.events[n]; {
-		case !p.reached[n]:
+		case !p.reached.has(n):
 		case e.Op == opExit:
 			leaves = append(leaves, e.instr)
 		case len(e.span) > 0:

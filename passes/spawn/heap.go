@@ -29,6 +29,7 @@ type edge struct {
 const (
 	pointee  = "*"  // what the pointer, channel or func in a variable refers to
 	elements = "[]" // of an array, slice, map or channel
+	feeder   = "|"  // the write end of a pipe, from its read end
 	outer    = "^"  // the parent of a context
 )
 

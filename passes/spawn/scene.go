@@ -15,13 +15,16 @@ type scene struct {
 	prompt  map[node]nodeSet
 	efforts map[node]*effort
 	inLoops []node
+	preds   [][]node
+	grouped map[node]map[channel][]node
+	starts  []*Start
 }
 
 func newScene(t *trace) *scene {
 	s := &scene{
 		trace: t, owners: make([]node, len(t.events)), members: map[node][]node{}, outside: t.external(),
 		signals: map[object][]node{}, joins: map[object][]node{}, adds: map[object][]node{},
-		prompt: map[node]nodeSet{}, efforts: map[node]*effort{},
+		prompt: map[node]nodeSet{}, efforts: map[node]*effort{}, grouped: map[node]map[channel][]node{},
 	}
 	lost := t.where(func(c *cell) bool { return c.Traits&(escaped|unknown) != 0 })
 	for i := range t.events {
@@ -41,7 +44,7 @@ func newScene(t *trace) *scene {
 				s.joins[o] = append(s.joins[o], n)
 			}
 		case s.unresolved(n):
-			lost = slices.Concat(lost, e.Args, e.Results)
+			lost = append(append(lost, e.Args...), e.Results...)
 			if e.Name != "" {
 				lost = append(lost, o)
 			}
@@ -58,13 +61,7 @@ func (s *scene) unresolved(n node) bool {
 
 // membersWhere returns the events of a goroutine that pass a test.
 func (s *scene) membersWhere(goroutine node, test func(node) bool) []node {
-	var found []node
-	for _, n := range s.members[goroutine] {
-		if test(n) {
-			found = append(found, n)
-		}
-	}
-	return found
+	return filter(s.members[goroutine], test)
 }
 
 // outermost returns the start, among the function's own events, that leads to a goroutine.
@@ -103,7 +100,7 @@ func (s *scene) isPrompt(signal node) bool {
 			return !s.idles(n) && e.Op != opFault && (e.Op != opJoin || !s.inherits(e.Obj, osSignal))
 		})
 	}
-	return s.prompt[goroutine][signal]
+	return s.prompt[goroutine].has(signal)
 }
 
 // idles reports whether n blocks for as long as a server runs or the user likes.

@@ -119,13 +119,15 @@ func (r *Result) Starts(fn *ssa.Function) []*Start {
 	if s == nil {
 		return nil
 	}
-	var starts []*Start
-	for _, n := range s.membersWhere(0, s.isOp(opStart)) {
-		if e := &s.events[n]; s.outlives(n) {
-			starts = append(starts, &Start{Instr: e.instr, Origin: e.leaf(), Kind: e.Kind, Runs: s.runs(n), result: r, scene: s, node: n})
+	if s.starts == nil {
+		s.starts = []*Start{}
+		for _, n := range s.membersWhere(0, s.isOp(opStart)) {
+			if e := &s.events[n]; s.outlives(n) {
+				s.starts = append(s.starts, &Start{Instr: e.instr, Origin: e.leaf(), Kind: e.Kind, Runs: s.runs(n), result: r, scene: s, node: n})
+			}
 		}
 	}
-	return starts
+	return slices.Clone(s.starts)
 }
 
 // Goroutines returns what becomes of the goroutines that fn leads to, if the

@@ -78,6 +78,9 @@ func (s *scene) outlives(start node) bool {
 			return false
 		}
 	}
+	if _, direct := s.events[start].instr.(*ssa.Go); direct {
+		return true
+	}
 	c, _ := s.coverAfter(start, s.membersWhere(start, func(n node) bool { return s.events[n].Op == opEnter || s.unresolved(n) }))
 	p := s.pursue(start, c)
 	return s.leadsTo(start, func(n node) bool { return len(s.events[n].span) > 0 }, func(n node) bool { return p.unjoined(n, false) })
@@ -101,13 +104,13 @@ func (st *Start) Unjoined(uses []ssa.Instruction, visit func(ssa.Instruction) bo
 		defer st.result.mu.Unlock()
 		return p.unjoined(n, false) && !st.mayJoin(n)
 	}
-	seen := nodeSet{}
+	seen := s.setOf()
 	for work := slices.Clone(p.from()); len(work) > 0; work = work[1:] {
 		n := work[0]
-		if seen[n] {
+		if seen.has(n) {
 			continue
 		}
-		seen[n] = true
+		seen.add(n)
 		e := &s.events[n]
 		if len(e.Applied) > 0 && !st.resumes(n) || e.Op != opNop && !unjoined(n) || slices.ContainsFunc(e.span, func(instr ssa.Instruction) bool { return !visit(instr) }) {
 			continue
@@ -171,10 +174,9 @@ func (st *Start) coverUses(uses []ssa.Instruction) cover {
 	}
 	c := cover{}
 	for _, goroutine := range append([]node{st.node}, s.membersWhere(st.node, s.isOp(opStart))...) {
+		entering := s.leadingTo(s.membersWhere(goroutine, entersUse), nil)
 		for ch, signals := range s.signalsOf(goroutine) {
-			before := slices.DeleteFunc(slices.Clone(signals), func(n node) bool {
-				return !slices.ContainsFunc(s.events[n].leaves, func(leaf ssa.Instruction) bool { return early[leaf] }) && !s.leadsTo(n, entersUse, nil)
-			})
+			before := filter(signals, func(n node) bool { return early[s.events[n].leaf()] || entering.has(n) })
 			follows := len(before) < len(signals) || slices.ContainsFunc(before, func(n node) bool { return late[s.events[n].leaf()] })
 			if follows && s.miscount(goroutine, ch, signals, before) == NoFlaw {
 				c[ch] = s.proofOf(signals)
@@ -212,7 +214,7 @@ func (t *trace) signalsAround(use ssa.Instruction, early, late map[ssa.Instructi
 	for n := range node(len(t.events)) {
 		if e := &t.events[n]; (e.Op == opSignal || e.Op == opJoin) && t.owner(n) == 0 {
 			early[e.leaf()] = early[e.leaf()] || t.leadsTo(n, isUse, nil)
-			late[e.leaf()] = late[e.leaf()] || after[n]
+			late[e.leaf()] = late[e.leaf()] || after.has(n)
 		}
 	}
 }

@@ -30,17 +30,16 @@ func (s *scene) measure(start node) *effort {
 	entry := []node{s.events[start].Body}
 	live := s.walk(entry, s.proceeds)
 	untold := s.walk(entry, func(n node) bool { return s.proceeds(n) && !s.stops(n) && !s.drains(n) })
-	finishes := func(n node) bool {
-		return live[n] && s.leadsTo(n, s.isOp(opEnd), func(m node) bool { return s.proceeds(m) && !s.stops(m) })
-	}
+	ending := s.leadingTo(s.membersWhere(start, s.isOp(opEnd)), func(n node) bool { return s.proceeds(n) && !s.stops(n) })
+	finishes := func(n node) bool { return live.has(n) && ending.has(n) }
 	ef.starts = s.membersWhere(start, func(n node) bool { return s.events[n].Op == opStart && finishes(n) })
 	ef.work = s.membersWhere(start, func(n node) bool { return s.isOutward(n) && finishes(n) })
 	if len(ef.work) == 0 && !ef.opaque {
 		// A line in the log is work only where it is all that the goroutine is for.
 		quiet := s.walk(entry, func(n node) bool { return s.events[n].Op != opSignal || s.cycles(n) })
-		ef.work = s.membersWhere(start, func(n node) bool { return s.events[n].is(logging) && untold[n] && quiet[n] && finishes(n) })
+		ef.work = s.membersWhere(start, func(n node) bool { return s.events[n].is(logging) && untold.has(n) && quiet.has(n) && finishes(n) })
 	}
-	ef.told = slices.ContainsFunc(ef.work, func(n node) bool { return !untold[n] || s.leadsTo(n, s.drains, nil) })
+	ef.told = slices.ContainsFunc(ef.work, untold.lacks) || slices.ContainsFunc(ef.work, s.leadingTo(s.membersWhere(start, s.drains), nil).has)
 	if len(ef.work) == 0 || slices.ContainsFunc(ef.work, s.isVia(viaServer)) {
 		s.findReleases(start, ef)
 	}
@@ -48,7 +47,7 @@ func (s *scene) measure(start node) *effort {
 		ef.work = nil
 	}
 	ef.rest = NoWork
-	if slices.ContainsFunc(s.members[start], s.isOp(opWork)) || !slices.ContainsFunc(s.members[start], func(n node) bool { return s.events[n].Op == opEnd && untold[n] }) {
+	if slices.ContainsFunc(s.members[start], s.isOp(opWork)) || !slices.ContainsFunc(s.members[start], func(n node) bool { return s.events[n].Op == opEnd && untold.has(n) }) {
 		ef.rest = Daemon
 	}
 	return ef
@@ -122,6 +121,10 @@ func (s *scene) drains(n node) bool {
 // findReleases looks for work that a goroutine does after it has let the
 // function go on, as Shutdown does when it makes Serve return.
 func (s *scene) findReleases(start node, ef *effort) {
+	outward := filter(s.membersWhere(start, s.isOutward), s.leadingTo(s.membersWhere(start, s.isOp(opEnd)), s.proceeds).has)
+	if len(outward) == 0 {
+		return
+	}
 	var work, releases []node
 	for _, n := range s.members[start] {
 		e := &s.events[n]
@@ -130,9 +133,7 @@ func (s *scene) findReleases(start node, ef *effort) {
 			continue
 		}
 		after := s.walk([]node{n}, func(m node) bool { return s.proceeds(m) && !s.stops(m) })
-		late := s.membersWhere(start, func(m node) bool {
-			return after[m] && s.isOutward(m) && s.leadsTo(m, s.isOp(opEnd), s.proceeds)
-		})
+		late := filter(outward, after.has)
 		if len(late) == 0 {
 			continue
 		}
@@ -152,8 +153,7 @@ func (s *scene) findReleases(start node, ef *effort) {
 		}
 	}
 	if len(releases) > 0 {
-		slices.Sort(work)
-		ef.work, ef.releases, ef.told = slices.Compact(work), releases, true
+		ef.work, ef.releases, ef.told = sortedSet(work), releases, true
 		ef.blind = slices.ContainsFunc(ef.work, func(n node) bool { return s.leadsTo(n, s.isBlind, nil) })
 	}
 }

@@ -146,7 +146,7 @@ func ContractOf(fn *types.Func) Contract {
 	}
 	owner := fn.Pkg().Path()
 	if owner == "sync/atomic" {
-		if strings.HasPrefix(fn.Name(), "Load") {
+		if AtomicOpOf(fn) == AtomicLoad {
 			return ReadsAtomic
 		}
 		return WritesAtomic
