@@ -128,6 +128,53 @@ func TestGoListRunsOnlyWhenImportsChange(t *testing.T) {
 	}
 }
 
+// TestNoEditGoesUnseen makes, on a warm cache, one edit of each kind that must change the outcome.
+func TestNoEditGoesUnseen(t *testing.T) {
+	const finding = "func f(int) { go f(1) }\n"
+	const module = chain + `
+-- hidden/deep/h.go --
+//go:build never
+
+package deep
+` + finding + `
+-- nested/go.mod --
+module example.com/nested
+-- nested/n.go --
+package nested
+` + finding + `
+-- dot/dot.go --
+package dot
+import . "example.com/m/a"
+func f() { go Dotted() }
+-- a/dotted.go --
+package a
+func Dotted() {}
+`
+	for name, edit := range map[string]func(*tree){
+		"a new package":             func(tr *tree) { tr.write("hidden/new/n.go", "package n\n"+finding) },
+		"a new file":                func(tr *tree) { tr.write("b/new.go", "package b\n"+finding) },
+		"a deleted file":            func(tr *tree) { tr.remove("c/c.go") },
+		"a build constraint":        func(tr *tree) { tr.edit("hidden/deep/h.go", "never", "!neve") },
+		"a new go.mod":              func(tr *tree) { tr.write("c/go.mod", "module example.com/c\n") },
+		"a deleted go.mod":          func(tr *tree) { tr.remove("nested/go.mod") },
+		"a package's name":          func(tr *tree) { tr.edit("b/b.go", "package b", "package x") },
+		"a name from a dot import":  func(tr *tree) { tr.edit("a/dotted.go", "{}", "{ n++ }") },
+		"the same size and time":    func(tr *tree) { tr.edit("a/a.go", "n++", "n--") },
+		"tags from the environment": func(tr *tree) { tr.setenv("GOFLAGS=-tags=never") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			tr := newTree(t, module)
+			before := tr.lint()
+			edit(tr)
+			cached := tr.lint()
+			tr.useCache("off")
+			if want := tr.lint(); cached != want || want == before {
+				t.Errorf("before\n%s\nafter, from the cache\n%s\nwithout it\n%s", before, cached, want)
+			}
+		})
+	}
+}
+
 func TestEditDuringARunIsNotStored(t *testing.T) {
 	tr := newTree(t, chain)
 	editing := *tr

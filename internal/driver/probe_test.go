@@ -197,12 +197,6 @@ func (tr *tree) shorten(text string) string {
 	return strings.ReplaceAll(filepath.ToSlash(text), filepath.ToSlash(tr.root)+"/", "")
 }
 
-func (tr *tree) lintUncached(patterns ...string) string {
-	uncached := *tr
-	uncached.setenv("GMPLINT_CACHE=off")
-	return uncached.lint(patterns...)
-}
-
 // expect lints twice, the second time from the cache. A line of want that ends in ... is a prefix.
 func (tr *tree) expect(patterns string, want ...string) {
 	tr.Helper()

@@ -1,6 +1,7 @@
 package driver_test
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -8,6 +9,7 @@ import (
 	"testing"
 
 	"gmplint.example/gmplint/analyzers"
+	"gmplint.example/gmplint/internal/driver"
 )
 
 var seriesLength = flag.Int("edits", 60, "length of the series of edits")
@@ -74,6 +76,17 @@ func f() {
 	{"new/go.mod", []string{"", "module example.com/new\n"}},
 }
 
+// dump returns every field of an outcome, with an empty list as no list.
+func (tr *tree) dump(pattern string) string {
+	cfg := tr.Config
+	cfg.Patterns = []string{pattern}
+	outcome, err := driver.Run(tr.Context(), cfg)
+	tr.check(err)
+	text, err := json.Marshal(outcome)
+	tr.check(err)
+	return strings.ReplaceAll(string(text), ":[]", ":null")
+}
+
 // TestEditSeries compares a cached run with an uncached one after each edit of a seeded series.
 func TestEditSeries(t *testing.T) {
 	beVerbose(t)
@@ -82,6 +95,8 @@ func TestEditSeries(t *testing.T) {
 		tr.Analyzers = append(tr.Analyzers, check.Analyzer)
 	}
 	tr.AllSites = true
+	plain := *tr
+	plain.useCache("off")
 	current := make([]int, len(choices))
 	apply := func(i int) {
 		if c := choices[i]; c.contents[current[i]] == "" {
@@ -112,12 +127,12 @@ func TestEditSeries(t *testing.T) {
 		apply(i)
 		history = append(history, fmt.Sprintf("%s=%d", choices[i].name, next))
 		pattern := []string{"./...", "./...", "./app"}[random.IntN(3)]
-		cached, uncached := tr.lint(pattern), tr.lintUncached(pattern)
+		cached, uncached := tr.dump(pattern), plain.dump(pattern)
 		if cached != uncached {
 			t.Fatalf("after %v, %s gave from the cache\n%s\nand without it\n%s", history, pattern, cached, uncached)
 		}
 		outcomes[cached] = true
-		if undo == nil && strings.Contains(cached, "problem") {
+		if undo == nil && !strings.Contains(cached, `"Problems":null`) {
 			undo = []int{i, before}
 		} else {
 			undo = nil

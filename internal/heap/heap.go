@@ -16,16 +16,18 @@ const headroom = 160 << 20
 // higher GOGC would too, but would multiply a large heap. A user's settings prevail.
 var Relax = sync.OnceFunc(func() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		pace(struct{}{})
+		pace(0)
 		debug.SetGCPercent(-1)
 	}
 })
 
 // pace sets the goal of the next collection, and has itself called after it.
-// If that call is late, the limit is too low and never too high.
-func pace(struct{}) {
+// If that call is late, the limit is too low and never too high. The limit does
+// not fall, as the runtime would give back pages that it soon needs again.
+func pace(limit uint64) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
 	metrics.Read(live)
-	debug.SetMemoryLimit(int64(2*(live[0].Value.Uint64()+live[1].Value.Uint64()) + headroom))
-	runtime.AddCleanup(new(*byte), pace, struct{}{})
+	limit = max(limit, 2*(live[0].Value.Uint64()+live[1].Value.Uint64())+headroom)
+	debug.SetMemoryLimit(int64(limit))
+	runtime.AddCleanup(new(*byte), pace, limit)
 }
