@@ -117,7 +117,8 @@ func (g *graph) rootEntry(d *decl) (lab.Entry, bool) {
 	case program:
 		entry.Main = true
 	case test:
-		entry.Body = d.name + "(t)"
+		// The outer Run returns only when the test and its parallel subtests have.
+		entry.Body = fmt.Sprintf(`t.Run("all", func(t *testing.T) { t.Run(%q, %[1]s) })`, d.name)
 	case initialiser:
 		entry.Description, entry.Body = "package initialisation", "// The site runs before this function does."
 	case niladic:

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/tools/go/ast/inspector"
 
+	"gmplint.example/gmplint/analyzers/site"
 	"gmplint.example/gmplint/internal/repro/lab"
 	"gmplint.example/gmplint/internal/repro/reach"
 	"gmplint.example/gmplint/internal/repro/starts/probe"
@@ -22,7 +23,8 @@ func Exit(ctx context.Context, s *lab.Subject) (*lab.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.Site.Start == nil || s.Site.Start.Daemon {
+	// Where the check could not follow the goroutine, the run may yet show that it has work.
+	if facts := s.Site.Start; facts == nil || facts.Daemon && (s.Site.Verdict != site.Unknown || len(facts.Work) > 0) {
 		return merelyReach(ctx, s, reach.Options{MainOnly: true}, "the goroutine has no work that the program must wait for")
 	}
 	x := &exitStudy{start: start, launches: launchesOf(ctx, s, start)}
@@ -132,6 +134,17 @@ func (x *exitStudy) tryEntry(ctx context.Context, a *attempt) (*lab.Result, erro
 		return nil, err
 	}
 	atExit, exited := r.census()
+	if !r.lostWork() && atExit.unbegun > 0 {
+		// A goroutine that begins late may find that it is too late, and skip its work.
+		prompt, err := a.runPatiently(ctx, with(x.specFor(a), probe.PromptVariable), run.lostWork)
+		if err != nil {
+			return nil, err
+		}
+		if prompt.lostWork() {
+			r = prompt
+			atExit, exited = r.census()
+		}
+	}
 	switch {
 	case r.lostWork():
 		return x.confirm(ctx, a, r, atExit)

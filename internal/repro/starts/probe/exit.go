@@ -27,11 +27,13 @@ const (
 	ReturnVariable     = "GMPLINT_RETURN"      // set if Return stands for the exit
 	BeginsWorkVariable = "GMPLINT_BEGINS_WORK" // set if a task's beginning counts as work
 	EndsWorkVariable   = "GMPLINT_ENDS_WORK"   // set if its end does
+	PromptVariable     = "GMPLINT_PROMPT"      // set to hold a task only at its work
 )
 
 var (
 	returnIsExit = os.Getenv(ReturnVariable) != ""
 	beginsWork   = os.Getenv(BeginsWorkVariable) != ""
+	prompt       = os.Getenv(PromptVariable) != ""
 	endsWork     = os.Getenv(EndsWorkVariable) != ""
 )
 
@@ -54,7 +56,7 @@ var (
 func (t *task) waitToBegin() {
 	if beginsWork {
 		t.work(WholeTask)
-	} else {
+	} else if !prompt {
 		t.hold()
 	}
 	mu.Lock()

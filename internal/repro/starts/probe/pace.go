@@ -81,13 +81,14 @@ func releaseIf(chosen func(*task) bool) {
 
 // An activity is what the program was doing at one tick.
 type activity struct {
-	elapsed    time.Duration // since the tick before
-	running    bool          // some goroutine wants a processor
-	principals bool          // a principal will go on by itself
-	tasks      bool          // a task will go on by itself
-	place      string        // the principals' stacks
-	signals    bool          // the program listens for signals
+	elapsed           time.Duration // since the tick before
+	running           bool          // some goroutine wants a processor
+	principals, tasks tally
+	place             string // the principals' stacks
+	signals           bool   // the program listens for signals
 }
+
+func (a activity) stands() bool { return !a.principals.willGoOn() && !a.tasks.willGoOn() }
 
 // observe waits for one tick.
 func observe() activity {
@@ -99,15 +100,15 @@ func observe() activity {
 	mu.Lock()
 	defer mu.Unlock()
 	for _, g := range goroutines {
-		if strings.Contains(g.stack, ".observe\n") && strings.Contains(g.stack, "probe.") {
+		if strings.Contains(g.stack, "probe.observe\n") || strings.Contains(g.stack, "probe.(*pacer).run\n") {
 			continue
 		}
 		a.running = a.running || g.wantsCPU()
 		a.signals = a.signals || strings.Contains(g.stack, "os/signal.loop")
 		if t := taskOf[g.id]; t != nil && !t.ended {
-			a.tasks = a.tasks || g.willGoOn()
+			a.tasks.add(g)
 		} else if principals[g.id] {
-			a.principals = a.principals || g.willGoOn()
+			a.principals.add(g)
 			a.place += g.stack
 		}
 	}
@@ -134,7 +135,7 @@ type pacer struct {
 func (p *pacer) run() {
 	for {
 		a := observe()
-		if p.blocked += a.elapsed; a.principals || a.tasks || a.place != p.place {
+		if p.blocked += a.elapsed; !a.stands() || a.place != p.place {
 			p.blocked, p.place = 0, a.place
 		}
 		mu.Lock()
@@ -157,11 +158,10 @@ func (p *pacer) considerRelease(a activity) {
 	if patient {
 		patience = longPatience
 	}
-	stands := !a.principals && !a.tasks
-	if stands && p.blocked < patience && !p.waitedAt[a.place] && len(p.waitedAt) < maxPlaces {
+	if a.stands() && p.blocked < patience && !p.waitedAt[a.place] && len(p.waitedAt) < maxPlaces {
 		return
 	}
-	quiet := stands && !a.running
+	quiet := a.stands() && !a.running
 	if p.spent += a.elapsed; p.spent > holdBudget {
 		openGates()
 	} else if quiet && p.wasQuiet {
@@ -193,7 +193,7 @@ func settle(limit time.Duration, done func() bool) {
 			return
 		}
 		a := observe()
-		if still += a.elapsed; a.tasks {
+		if still += a.elapsed; a.tasks.willGoOn() {
 			still = 0
 		}
 		limit -= a.elapsed

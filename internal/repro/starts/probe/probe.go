@@ -26,6 +26,7 @@ const (
 const (
 	CaptureExperiment = "capture"
 	ExitExperiment    = "exit"
+	ThreadsExperiment = "threads"
 )
 
 // The events that every experiment reports.
@@ -102,6 +103,8 @@ func Exit(status int) int {
 		letUsesHappen()
 	case experiment == ExitExperiment && status == 0:
 		exitOnce.Do(judgeExit)
+	case experiment == ThreadsExperiment:
+		awaitCount()
 	}
 	return status
 }
@@ -133,6 +136,9 @@ func Follow(pointer any, shared bool) {
 // Followed returns a func of the same type as f that runs it as a task.
 // If the place is shared with other starts, only calls after Enter count.
 func Followed(f any, shared bool) any {
+	if experiment == ThreadsExperiment {
+		admit()
+	}
 	value, starter := reflect.ValueOf(f), goroutineID()
 	t := newTask(starter, shared)
 	if t == nil || value.IsNil() {
@@ -182,12 +188,17 @@ func (t *task) begin() {
 		t.receive()
 	case ExitExperiment:
 		t.waitToBegin()
+	case ThreadsExperiment:
+		t.waitForBurst()
 	}
 }
 
 func (t *task) end() {
 	if endsWork {
 		t.work(WholeTask)
+	}
+	if control && experiment == ThreadsExperiment {
+		<-slots
 	}
 	mu.Lock()
 	defer mu.Unlock()

@@ -62,7 +62,18 @@ func (g goroutine) wantsCPU() bool {
 	return strings.HasPrefix(g.state, "runn") || strings.HasPrefix(g.state, "GC ") || g.state == "preempted"
 }
 
-// willGoOn reports whether the goroutine needs no other to make progress.
-func (g goroutine) willGoOn() bool {
-	return g.wantsCPU() || strings.HasPrefix(g.state, "sleep") || g.state == "syscall"
+// A tally counts the goroutines of a group that need no other to make progress.
+type tally struct{ running, sleeping, calling int }
+
+func (t *tally) add(g goroutine) {
+	switch {
+	case g.wantsCPU():
+		t.running++
+	case strings.HasPrefix(g.state, "sleep"):
+		t.sleeping++
+	case g.state == "syscall":
+		t.calling++
+	}
 }
+
+func (t tally) willGoOn() bool { return t != tally{} }
