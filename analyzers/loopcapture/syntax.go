@@ -40,7 +40,9 @@ func variableOf(root ssa.Value) *variable {
 	return nil
 }
 
-func isVariable(place storage.Place) bool { return place.IsDirect() && !place.IsLent() && variableOf(place.Root) != nil }
+func isVariable(place storage.Place) bool {
+	return place.IsDirect() && !place.IsLent() && variableOf(place.Root) != nil
+}
 
 // mentions returns the identifiers under cur that denote v.
 func (c *checker) mentions(cur inspector.Cursor, v *variable) []inspector.Cursor {

@@ -1,14 +1,14 @@
 package threadhog
 
 import (
-"go/ast"
-"go/constant"
-"go/token"
-"go/types"
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
 
-"golang.org/x/tools/go/ssa"
+	"golang.org/x/tools/go/ssa"
 
-"gmplint.example/gmplint/passes/threads"
+	"gmplint.example/gmplint/passes/threads"
 )
 
 // origins returns the largest size among the values that v can come from, or

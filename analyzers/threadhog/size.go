@@ -244,4 +244,3 @@ func (c *checker) entries(made *ssa.MakeMap) size {
 	}
 	return size{fixed, n}
 }
-

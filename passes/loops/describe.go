@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
@@ -23,6 +24,8 @@ func (j *judge) describe(cycle *walk.Loop, spin *steady.Spin) *Spin {
 		if expr := syntaxOf(f, instr); expr != nil && !slices.Contains(d.Polled, expr) {
 			d.Polled = append(d.Polled, expr)
 			if name := j.nameOf(expr); !slices.Contains(d.Names, name) && !onlyLocks(spin, instr) {
+				// An operand is named with the call that it is part of.
+				d.Names = slices.DeleteFunc(d.Names, func(part string) bool { return strings.HasPrefix(name, part+".") })
 				d.Names = append(d.Names, name)
 			}
 		}

@@ -207,9 +207,27 @@ func (s *search) describe(spin *Spin, held []*term.Term) {
 			spin.Polled = append(spin.Polled, step.Instr)
 		}
 	}
+	if len(spin.Polled) == 0 && len(spin.Awaited) > 0 {
+		spin.Polled = scannedBy(spin.Witness.Inner)
+	}
 	if len(spin.Awaited) > 0 && s.canEnd() {
 		spin.Ending = ByOther
 	}
+}
+
+// scannedBy returns the atomic reads in the rounds of inner loops.
+func scannedBy(loops []*walk.Loop) []ssa.Instruction {
+	var reads []ssa.Instruction
+	for _, loop := range loops {
+		for _, round := range loop.Passes().Paths {
+			for _, step := range round.Steps {
+				if slices.ContainsFunc(term.Parts(term.Load, step.Terms...), func(load *term.Term) bool { return load.X.IsAtomic() }) {
+					reads = append(reads, step.Instr)
+				}
+			}
+		}
+	}
+	return reads
 }
 
 func (s *search) readsAny(t *term.Term, addresses []*term.Term) bool {

@@ -1,0 +1,3 @@
+module busywait.example
+
+go 1.26

@@ -1,0 +1,3 @@
+module nosplitloop.example
+
+go 1.26

@@ -1,0 +1,8 @@
+package lib
+
+import "sync/atomic"
+
+func Await(ready *atomic.Bool) {
+	for !ready.Load() {
+	}
+}

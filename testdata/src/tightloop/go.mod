@@ -1,0 +1,3 @@
+module tightloop.example
+
+go 1.26

@@ -1,0 +1,136 @@
+package tightloop
+
+import (
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"tightloop.example/lib"
+)
+
+type node struct {
+	next   atomic.Pointer[node]
+	marked atomic.Bool
+	key    int
+}
+
+type queue struct{ head, tail atomic.Pointer[node] }
+
+func (q *queue) dequeue() *node {
+	for {
+		head, tail := q.head.Load(), q.tail.Load()
+		next := head.next.Load()
+		if head != q.head.Load() {
+			continue
+		}
+		if head == tail {
+			if next == nil {
+				return nil
+			}
+			q.tail.CompareAndSwap(tail, next)
+		} else if q.head.CompareAndSwap(head, next) {
+			return next
+		}
+	}
+}
+
+func (q *queue) insert(n *node) {
+	for {
+		before := q.head.Load()
+		after := before.next.Load()
+		for after != nil && after.key < n.key {
+			before, after = after, after.next.Load()
+		}
+		n.next.Store(after)
+		if before.next.CompareAndSwap(after, n) {
+			return
+		}
+	}
+}
+
+func (q *queue) restarts(head *node) *node {
+	for n := head; ; {
+		if n.marked.Load() {
+			n = head
+			continue
+		}
+		if n.key > 0 {
+			return n
+		}
+		n = n.next.Load()
+	}
+}
+
+func addFloat(f *lib.Float) {
+	for {
+		if old := f.Load(); f.Swap(old, old+1) {
+			return
+		}
+	}
+}
+
+func snapshot(counters []atomic.Int64) int64 {
+	for {
+		var first, second int64
+		for i := range counters {
+			first += counters[i].Load()
+		}
+		for i := range counters {
+			second += counters[i].Load()
+		}
+		if first == second {
+			return first
+		}
+	}
+}
+
+func exhaustive(code []byte, sorted []int, x int) int {
+	for pc := 0; pc < len(code); {
+		switch code[pc] {
+		case 0:
+			pc++
+		case 1:
+			pc += 2
+		}
+	}
+	for lo, hi := 0, len(sorted); lo < hi; {
+		if mid := (lo + hi) / 2; sorted[mid] < x {
+			lo = mid + 1
+		} else if sorted[mid] > x {
+			hi = mid
+		} else if sorted[mid] == x {
+			return mid
+		}
+	}
+	return -1
+}
+
+type scanner struct {
+	text  string
+	pos   int
+	depth int
+}
+
+var errNested = errors.New("nested")
+
+func (s *scanner) next() byte {
+	if s.pos >= len(s.text) {
+		return 0
+	}
+	s.pos++
+	return s.text[s.pos-1]
+}
+
+func (s *scanner) token() error {
+	if s.depth > 0 {
+		return errNested
+	}
+	return fmt.Errorf("at %d", s.pos)
+}
+
+func (s *scanner) skip(set *[256]bool) {
+	for set[s.next()] {
+	}
+	for err := s.token(); err == nil; err = s.token() {
+	}
+}
