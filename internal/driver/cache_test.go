@@ -159,7 +159,7 @@ func Dotted() {}
 		"a deleted go.mod":          func(tr *tree) { tr.remove("nested/go.mod") },
 		"a package's name":          func(tr *tree) { tr.edit("b/b.go", "package b", "package x") },
 		"a name from a dot import":  func(tr *tree) { tr.edit("a/dotted.go", "{}", "{ n++ }") },
-		"the same size and time":    func(tr *tree) { tr.edit("a/a.go", "n++", "n--") },
+		"the same size and time":    func(tr *tree) { tr.edit("a/a.go", "n++", "n=1") },
 		"tags from the environment": func(tr *tree) { tr.setenv("GOFLAGS=-tags=never") },
 	} {
 		t.Run(name, func(t *testing.T) {

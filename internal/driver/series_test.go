@@ -31,7 +31,7 @@ func variants(template string, fillings ...string) (contents []string) {
 var choices = []choice{
 	{"go.mod", variants("module example.com/m\ngo ?\nrequire example.com/dep v1.0.0\nreplace example.com/dep => ./dep\n", "1.21", "1.22")},
 	{"dep/go.mod", []string{"module example.com/dep\ngo 1.21\n"}},
-	{"dep/dep.go", variants("package dep\nvar n int\ntype D struct{}\nfunc (D) M() { ? }\n", "n++", "n--", "n++; n++")},
+	{"dep/dep.go", variants("package dep\nvar n int\ntype D struct{}\nfunc (D) M() { ? }\n", "n++", "n=1", "n++; n++")},
 
 	// Ready is inlined in the first form, and is past the budget in the second.
 	{"base/ready.go", variants("package base\nvar Flag bool\nfunc Ready() bool { ?return Flag }\n", "", strings.Repeat("spend(); ", 40))},
@@ -41,7 +41,7 @@ var choices = []choice{
 	{"base/method.go", variants("package base\nfunc (?) M() { n++ }\nfunc (*c) N() {}\n", "c", "*c")},
 	{"base/alias.go", variants("package base\nimport \"example.com/dep\"\nvar _ dep.D\ntype Alias = ?\n", "dep.D", "c", "Box[int]")},
 	{"base/generic.go", variants("package base\ntype Box[T any] struct{ v T }\nfunc (Box[T]) M() { ? }\n", "", "n++")},
-	{"base/extra.go", append([]string{""}, variants("package base\nfunc Extra() { ? }\n", "", "n++", "n--", "n++; n++", "gone()", "(")...)},
+	{"base/extra.go", append([]string{""}, variants("package base\nfunc Extra() { ? }\n", "", "n++", "n=1", "n++; n++", "gone()", "(")...)},
 	{"base/in_test.go", []string{"", "package base\nfunc Helper() {}\n", "package base\nfunc (B) M() { n++; n++; n++ }\n"}},
 	{"base/out_test.go", []string{"", "package base_test\nimport \"example.com/m/mid\"\nfunc f() { go mid.Call() }\n"}},
 
