@@ -54,7 +54,7 @@ func scripts(t *testing.T, dir string) testscript.Params {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"status": status, "need": need, "slow": slow,
+			"status": status, "need": need, "slow": slow, "quoted": quoted,
 			"unpack": unpack, "marked": marked, "snapshot": snapshot, "publish": publish, "rehome": rehome,
 		},
 	}
@@ -93,5 +93,12 @@ func need(ts *testscript.TestScript, _ bool, programs []string) {
 func slow(ts *testscript.TestScript, _ bool, _ []string) {
 	if !inCI() {
 		ts.Value(testKey{}).(testscript.T).Skip("this test builds gmplint anew; set CI=true to run it")
+	}
+}
+
+// quoted FILE checks that FILE holds the last command's stdout, word for word.
+func quoted(ts *testscript.TestScript, _ bool, args []string) {
+	if !strings.Contains(ts.ReadFile(args[0]), filepath.ToSlash(ts.ReadFile("stdout"))) {
+		ts.Fatalf("%s does not show this output", args[0])
 	}
 }

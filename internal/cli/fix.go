@@ -12,37 +12,51 @@ import (
 	"gmplint.example/gmplint/internal/output"
 )
 
+// maxRounds is far above the longest chain of fixes that uncover one another.
+const maxRounds = 10
+
 // fixAll applies fixes and returns the findings that are left. It lints again
-// after each round, since a fix moves lines and may have kept another one out.
-// It goes on only while that makes progress, so a fix that fails to cure is
-// not piled up.
+// after each round, since a fix moves lines, and may have kept another one out
+// or have uncovered one. It stops once a round changes no finding, so that a
+// fix that fails to cure is not piled up.
 func (l *lint) fixAll(ctx context.Context) ([]site.Site, []site.Problem, error) {
+	var previous []site.Site
 	var failures []site.Problem
-	fixed, files := 0, map[string]bool{}
-	defer func() {
-		if fixed > 0 {
-			fmt.Fprintf(l.stderr, "fixed %s in %s\n", output.Count(fixed, "finding"), output.Count(len(files), "file"))
-		}
-	}()
-	for previous := -1; ; {
+	var written []fix.Change
+	for round := 0; ; round++ {
 		began := time.Now()
 		findings, problems, err := l.find(ctx)
-		if err != nil || len(failures) > 0 || previous >= 0 && len(findings) >= previous {
-			return findings, append(problems, failures...), err
-		}
-		previous = len(findings)
 		var changes []fix.Change
-		if changes, failures = fix.Plan(findings, began); len(changes) == 0 {
-			return findings, append(problems, failures...), nil
+		if err == nil && failures == nil && round < maxRounds && !slices.EqualFunc(findings, previous, sameFinding) {
+			changes, failures = fix.Plan(findings, began)
+		}
+		if len(changes) == 0 {
+			l.summarizeFixes(written)
+			return findings, append(problems, failures...), err
 		}
 		for _, change := range changes {
 			if err := change.Write(); err != nil {
 				failures = append(failures, site.Problem{Message: fmt.Sprintf("cannot fix %s: %v", l.stderr.Path(change.File), err)})
-				continue
+			} else {
+				written = append(written, change)
 			}
-			fixed += len(change.Fixed)
-			files[change.File] = true
 		}
+		previous = findings
+	}
+}
+
+func sameFinding(a, b site.Site) bool {
+	return a.At.File == b.At.File && a.Func == b.Func && a.Message == b.Message
+}
+
+func (l *lint) summarizeFixes(written []fix.Change) {
+	fixed, files := 0, map[string]bool{}
+	for _, change := range written {
+		fixed += len(change.Fixed)
+		files[change.File] = true
+	}
+	if fixed > 0 {
+		fmt.Fprintf(l.stderr, "fixed %s in %s\n", output.Count(fixed, "finding"), output.Count(len(files), "file"))
 	}
 }
 
