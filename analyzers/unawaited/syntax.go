@@ -8,24 +8,18 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"gmplint.example/gmplint/analyzers/internal/locate"
 	"gmplint.example/gmplint/analyzers/site"
 )
 
 // path returns the nodes around a position, innermost first.
 func (c *checker) path(pos token.Pos) []ast.Node {
-	file := c.File(pos)
-	if file == nil {
-		return nil
-	}
 	var path []ast.Node
-	ast.Inspect(file, func(n ast.Node) bool {
-		inside := n != nil && n.Pos() <= pos && pos < n.End()
-		if inside {
-			path = append(path, n)
+	if cur, ok := locate.In(c.pass).At(pos); ok {
+		for outer := range cur.Enclosing() {
+			path = append(path, outer.Node())
 		}
-		return inside
-	})
-	slices.Reverse(path)
+	}
 	return path
 }
 

@@ -3,10 +3,12 @@ package unawaited
 import (
 	_ "embed"
 	"go/ast"
+	"go/token"
 	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/analysis/passes/inspect"
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/analyzers/internal/report"
@@ -22,7 +24,7 @@ var doc string
 var Analyzer = &analysis.Analyzer{
 	Name:       "unawaited",
 	Doc:        report.Doc(doc),
-	Requires:   report.Requires(spawn.Analyzer),
+	Requires:   report.Requires(spawn.Analyzer, inspect.Analyzer),
 	ResultType: report.ResultType,
 	Run:        run,
 }
@@ -69,8 +71,13 @@ func run(pass *analysis.Pass) (any, error) {
 	return c.Finish(), nil
 }
 
-func hasGoStatement(file *ast.File) bool {
-	for n := range ast.Preorder(file) {
+func (c *checker) inTest(pos token.Pos) bool {
+	file := c.pass.Fset.File(pos)
+	return file != nil && strings.HasSuffix(file.Name(), "_test.go")
+}
+
+func hasGoStatement[T ast.Node](root T) bool {
+	for n := range ast.Preorder(root) {
 		if _, ok := n.(*ast.GoStmt); ok {
 			return true
 		}
@@ -83,6 +90,9 @@ func (c *checker) judge() (origins []ssa.Instruction) {
 	spawned := c.pass.ResultOf[spawn.Analyzer].(*spawn.Result)
 	commands := spawned.Commands()
 	for _, fn := range spawned.Funcs() {
+		if fn.Syntax() != nil && c.inTest(fn.Pos()) && !hasGoStatement(fn.Syntax()) {
+			continue // tests get no findings, so only their own go statements need a site
+		}
 		role := helper
 		if c.pass.Pkg.Name() == "main" && fn.Name() == "main" && fn.Signature.Recv() == nil {
 			role = entry
@@ -103,7 +113,7 @@ func (c *checker) judge() (origins []ssa.Instruction) {
 
 // isHazard reports whether the program can end with the function, and nothing later can join the goroutine.
 func (c *checker) isHazard(j judgement) bool {
-	if j.Fate != spawn.Abandoned || strings.HasSuffix(c.pass.Fset.File(j.Origin.Pos()).Name(), "_test.go") {
+	if j.Fate != spawn.Abandoned || c.inTest(j.Origin.Pos()) {
 		return false
 	}
 	return j.role == entry || (j.role == command || j.Shutdown) && !j.Escapes
@@ -147,9 +157,13 @@ func (c *checker) details(j judgement, all []judgement) *site.Start {
 	for _, other := range all {
 		for _, w := range other.Work {
 			work = append(work, w.Instrs...)
+			start.Effects = append(start.Effects, w.Name)
 		}
 	}
 	start.Work = c.spans(work)
+	slices.Sort(start.Effects)
+	start.Effects = slices.Compact(start.Effects)
+	start.Opaque = len(work) == 0 && j.Opaque && (j.Fate == spawn.NoWork || j.Fate == spawn.Joined)
 	excused := j.Fate == spawn.Graced || j.Fate == spawn.InFlight || j.Fate == spawn.Pending
 	start.Daemon = len(work) == 0 || excused
 	return start

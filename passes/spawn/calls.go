@@ -197,8 +197,8 @@ func (b *builder) invoke(c callSite) {
 	name, receiver := c.fn.Name(), c.Value.Type()
 	switch {
 	case isContextType(receiver):
-		if name == "Done" {
-			b.unify(b.resultOf(c, 0), b.mark(b.object(c.Value), isContext))
+		if ctx := b.mark(b.object(c.Value), isContext); name == "Done" {
+			b.unify(b.resultOf(c, 0), ctx)
 		}
 	case b.prog.isStream(receiver):
 		b.standardCall(c)

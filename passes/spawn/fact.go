@@ -38,7 +38,7 @@ func (p *program) exportFacts() {
 			s := p.portable(p.summaryOf(fn), 0)
 			// Importers take a function without a fact to do nothing if it is
 			// handed nothing of interest, and to be out of sight otherwise.
-			if !s.trivial() || !p.foreign && p.handlesTracked(obj) {
+			if !s.trivial() || p.handlesTracked(obj) {
 				p.pass.ExportObjectFact(obj, (*fact)(s))
 			}
 		})

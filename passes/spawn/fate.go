@@ -47,6 +47,7 @@ type Goroutine struct {
 	Work     []Work
 	Shutdown bool              // its work is to drain a server whose Serve the function waits for
 	Joins    []ssa.Instruction // on any path
+	Opaque   bool              // it calls code that is out of sight
 	Escapes  bool              // a caller could join it
 
 	// Of an abandoned goroutine.
@@ -67,7 +68,7 @@ type Work struct {
 // judge works out a goroutine's fate, as if the program ended with the function.
 func (s *scene) judge(start node) Goroutine {
 	e, ef := &s.events[start], s.effort(start)
-	g := Goroutine{Origin: e.leaf(), Kind: e.Kind, Holder: e.Name, Runs: s.runs(start), Nested: s.owners[start] != 0}
+	g := Goroutine{Origin: e.leaf(), Kind: e.Kind, Holder: e.Name, Runs: s.runs(start), Nested: s.owners[start] != 0, Opaque: ef.opaque}
 	for _, n := range ef.work {
 		g.Work = append(g.Work, Work{s.events[n].Name, s.events[n].leaves})
 		g.Shutdown = g.Shutdown || s.events[n].Via == viaServer && len(ef.releases) > 0

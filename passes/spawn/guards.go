@@ -31,7 +31,9 @@ func (b *builder) addGuards() {
 	for _, start := range starts {
 		for _, tester := range b.correlated(start, testers, holders, signalled[start]) {
 			guard := &b.events[b.branches[tester]]
-			guard.Op, guard.Args = opGuard, append(guard.Args, b.events[start].Obj)
+			if token := b.events[start].Obj; len(guard.Args) == 0 || guard.Args[len(guard.Args)-1] != token {
+				guard.Op, guard.Args = opGuard, append(guard.Args, token)
+			}
 		}
 	}
 }

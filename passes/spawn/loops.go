@@ -219,15 +219,20 @@ func (l *loop) waits() bool {
 	}
 	for instr := range instructionsIn[ssa.Instruction](l.blocks) {
 		switch instr := instr.(type) {
-		case *ssa.Call:
-			if c := contractOf(&instr.Call); c == knowledge.Pauses || c == knowledge.Lock {
-				return true
-			}
 		case *ssa.UnOp:
 			if instr.Op == token.ARROW && knowledge.TypeName(firstType(instr.Type())) == "time.Time" {
 				return true
 			}
 		case *ssa.Select:
+			return true
+		}
+	}
+	return l.calls(knowledge.Pauses) || l.calls(knowledge.Lock)
+}
+
+func (l *loop) calls(contract knowledge.Contract) bool {
+	for call := range instructionsIn[*ssa.Call](l.blocks) {
+		if contractOf(&call.Call) == contract {
 			return true
 		}
 	}

@@ -41,7 +41,7 @@ type tail struct {
 
 func (p *program) build(fn *ssa.Function) *trace {
 	t := &trace{heap: newHeap(), fn: fn, values: map[ssa.Value]object{}}
-	t.events = make([]event, 1, 4*len(fn.Blocks))
+	t.events = append(p.spare.take(), event{})
 	t.Results = make([]object, fn.Signature.Results().Len())
 	if len(fn.FreeVars) > 0 {
 		t.Self = t.fresh(0)
@@ -180,7 +180,11 @@ func (b *builder) start(kind Kind, args []object, emit func()) {
 }
 
 func (b *builder) block(block *ssa.BasicBlock) {
-	b.moveTo(b.heads[block.Index])
+	head := b.heads[block.Index]
+	b.moveTo(head)
+	if e := &b.events[head]; e.Op == opNop {
+		e.span, b.inSpan = block.Instrs[:0], true
+	}
 	b.within, b.flags = b.loops[block.Index].region(), 0
 	if b.onError[block.Index] {
 		b.flags = onError
@@ -280,7 +284,10 @@ func (b *builder) exitEdge(from, to *ssa.BasicBlock, t test) {
 	if l == nil {
 		return
 	}
-	polled := b.polled(l, condition(from))
+	var polled []object
+	if !l.calls(knowledge.CondWait) {
+		polled = b.polled(l, condition(from))
+	}
 	for _, o := range polled {
 		b.emit(event{Op: opJoin, Via: viaStore, Obj: o})
 	}

@@ -22,6 +22,7 @@ type program struct {
 	funcs   []*ssa.Function
 	byObj   map[*types.Func]*ssa.Function
 
+	spare        spares
 	statuses     map[token.Pos]bool
 	trackedTypes map[types.Type]bool
 	streams      map[*types.Named]direction
@@ -61,6 +62,18 @@ func newProgram(pass *analysis.Pass, foreign bool, wanted func(ast.Node) bool) *
 	}
 	p.statuses = statusVariables(p.funcs)
 	return p
+}
+
+// spares holds the storage of traces that are done with. Most are, as soon as they are summarised.
+type spares [][]event
+
+func (s *spares) give(events []event) { *s = append(*s, events[:0]) }
+
+func (s *spares) take() (events []event) {
+	if last := len(*s) - 1; last >= 0 {
+		events, *s = (*s)[last], (*s)[:last]
+	}
+	return events
 }
 
 func (p *program) local(obj *types.Func) *ssa.Function { return p.byObj[obj] }
@@ -185,11 +198,13 @@ func (p *program) summarize(fn *ssa.Function) (s *summary) {
 	p.log.Run(fn.Pos(), func() {
 		t := p.build(fn)
 		if len(t.nodes(opStart)) > 0 {
-			p.traces[fn], p.scenes[fn] = t, newScene(t)
-			t = p.scenes[fn].settle()
+			kept := t.clone()
+			p.traces[fn], p.scenes[fn] = kept, newScene(kept)
+			p.scenes[fn].settle(t)
 		}
 		t.presumeOwnJoins()
 		s = t.summarize(localBudget)
+		p.spare.give(t.events)
 	})
 	if s == nil {
 		return anything(fn)
@@ -208,7 +223,11 @@ func (p *program) traceOf(fn *ssa.Function) *trace {
 	p.summaryOf(fn)
 	if _, ok := p.traces[fn]; !ok {
 		p.traces[fn] = nil
-		p.log.Run(fn.Pos(), func() { p.traces[fn] = p.build(fn) })
+		p.log.Run(fn.Pos(), func() {
+			t := p.build(fn)
+			p.traces[fn] = t.clone()
+			p.spare.give(t.events)
+		})
 	}
 	return p.traces[fn]
 }

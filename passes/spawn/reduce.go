@@ -10,10 +10,13 @@ var (
 	factBudget  = budget{events: 160, cells: 120, calls: 8}
 )
 
-// clone returns a trace whose events and traits can be changed.
+// clone returns a trace that reducing t leaves alone.
 func (t *trace) clone() *trace {
 	c := *t
 	c.events, c.cells, c.parent = slices.Clone(t.events), slices.Clone(t.cells), slices.Clone(t.parent)
+	for i := range c.cells {
+		c.cells[i].Edges = slices.Clip(c.cells[i].Edges)
+	}
 	return &c
 }
 
@@ -27,12 +30,11 @@ func (s *summary) trace() *trace {
 	return t
 }
 
-// settle takes out of a copy of the trace the goroutines that callers need not know as such.
-func (s *scene) settle() *trace {
-	t := s.clone()
+// settle takes out of t, a copy of the scene's trace, the goroutines that callers need not know as such.
+func (s *scene) settle(t *trace) {
 	starts := s.membersWhere(0, s.isOp(opStart))
 	if len(starts) > localBudget.events/4 {
-		return t // they would not fit anyway
+		return // they would not fit anyway
 	}
 	for _, start := range starts {
 		if s.isFinalShutdown(start) {
@@ -44,7 +46,6 @@ func (s *scene) settle() *trace {
 			t.serialize(start, s.members[start])
 		}
 	}
-	return t
 }
 
 // isFinalShutdown reports whether a goroutine's drain is abandoned here for good, so that callers need not repeat it.

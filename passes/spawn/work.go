@@ -47,7 +47,7 @@ func (s *scene) measure(start node) *effort {
 		ef.work = nil
 	}
 	ef.rest = NoWork
-	if slices.ContainsFunc(s.members[start], s.isOp(opWork)) || !slices.ContainsFunc(s.members[start], func(n node) bool { return s.events[n].Op == opEnd && untold.has(n) }) {
+	if slices.ContainsFunc(s.members[start], s.isOutward) || !slices.ContainsFunc(s.members[start], func(n node) bool { return s.events[n].Op == opEnd && untold.has(n) }) {
 		ef.rest = Daemon
 	}
 	return ef
@@ -83,22 +83,36 @@ func (s *scene) proceeds(n node) bool {
 	switch {
 	case s.idles(n), e.Op == opFault:
 		return false
-	case e.Op != opJoin || e.Via != viaMessage && e.Via != viaClose:
+	case e.Op != opJoin || e.is(presumed) || e.Via != viaMessage && e.Via != viaClose:
 		return true
 	case e.is(selected) && s.loop(n) != 0 && !s.inherits(e.Obj, timer):
 		// However a loop comes to be cancelled, its last flush is due.
 		return s.signalled(e.Obj, func(signal node) bool { return s.satisfies(signal, n) })
 	case e.is(selected) && s.loop(n) == 0 && s.inherits(e.Obj, timer|isContext):
-		return false // a watchdog, which is meant not to fire
+		return !s.isWatchdog(n)
 	}
 	return !s.inherits(e.Obj, osSignal) && s.comes(n)
+}
+
+// isWatchdog reports whether an arm on a timer or a context is meant not to be
+// chosen: the goroutine can also end with nothing done, and is not counted.
+func (s *scene) isWatchdog(arm node) bool {
+	members := s.members[s.owners[arm]]
+	if slices.ContainsFunc(members, s.isVia(viaGroup)) && s.inherits(s.events[arm].Obj, timer) {
+		return false
+	}
+	// Work is a side branch in a summary, so each arm is asked in turn.
+	return slices.ContainsFunc(members, func(n node) bool {
+		e := &s.events[n]
+		return e.is(selected) && e.leaf() == s.events[arm].leaf() && !s.leadsTo(n, s.isOutward, nil)
+	}) || s.events[arm].is(polling) || s.inherits(s.events[arm].Obj, osSignal)
 }
 
 // stops reports whether n is where a goroutine is told to give up what it was doing.
 func (s *scene) stops(n node) bool {
 	e := &s.events[n]
 	switch {
-	case e.Op != opJoin || e.is(ranged):
+	case e.Op != opJoin || e.is(ranged|presumed):
 		return false
 	case e.Via == viaStore:
 		return true
@@ -115,7 +129,7 @@ func (s *scene) stops(n node) bool {
 
 // drains reports whether n is the end of a queue.
 func (s *scene) drains(n node) bool {
-	return s.events[n].Op == opJoin && s.events[n].Via == viaClose && !s.stops(n)
+	return s.events[n].Op == opJoin && s.events[n].Via == viaClose && !s.events[n].is(presumed) && !s.stops(n)
 }
 
 // findReleases looks for work that a goroutine does after it has let the

@@ -22,7 +22,8 @@ const (
 	RunsMany  // calls its func argument any number of times before it returns
 	RunsSubtest
 	GoesParallel
-	WrapsFunc // returns a func that calls its argument
+	Constructs // returns a new object that nothing else refers to
+	WrapsFunc  // returns a func that calls its argument
 
 	CondWake
 	CondWait
@@ -85,6 +86,7 @@ var contractRows = []struct {
 	{GoesParallel, "testing.T", "Parallel"},
 	{WrapsFunc, "sync", "OnceFunc OnceValue OnceValues"},
 
+	{Constructs, "sync golang.org/x/sync/semaphore time", "NewCond NewWeighted NewTimer NewTicker"},
 	{CondWake, "sync.Cond", "Signal Broadcast"},
 	{CondWait, "sync.Cond", "Wait"},
 	{Lock, "sync.Mutex sync.RWMutex", "Lock RLock TryLock TryRLock"},

@@ -1,0 +1,85 @@
+package serve
+
+import (
+	"context"
+	"errors"
+	"log"
+	"net/http"
+
+	"golang.org/x/sync/errgroup"
+)
+
+func Abandoned(ctx context.Context, srv *http.Server) error {
+	go func() { // want "Abandoned can return while Shutdown is still draining requests"
+		<-ctx.Done()
+		srv.Shutdown(context.Background())
+	}()
+	return srv.ListenAndServe()
+}
+
+type Server struct {
+	http    *http.Server
+	drained chan struct{}
+}
+
+func (s *Server) stopOn(ctx context.Context) {
+	<-ctx.Done()
+	if err := s.http.Shutdown(context.Background()); err != nil {
+		log.Print(err)
+	}
+}
+
+func (s *Server) ThroughMethods(ctx context.Context) error {
+	go s.stopOn(ctx) // want "ThroughMethods can return while Shutdown"
+	if err := s.http.ListenAndServe(); err != nil && !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+func (s *Server) SignalEscapes(ctx context.Context) error {
+	go func() {
+		defer close(s.drained)
+		s.stopOn(ctx)
+	}()
+	return s.http.ListenAndServe()
+}
+
+func Joined(ctx context.Context, srv *http.Server) error {
+	drained := make(chan error, 1)
+	go func() {
+		<-ctx.Done()
+		drained <- srv.Shutdown(context.Background())
+	}()
+	err := srv.ListenAndServe()
+	if errors.Is(err, http.ErrServerClosed) {
+		return <-drained
+	}
+	return err
+}
+
+func Grouped(ctx context.Context, srv *http.Server) error {
+	g, ctx := errgroup.WithContext(ctx)
+	g.Go(srv.ListenAndServe)
+	g.Go(func() error {
+		<-ctx.Done()
+		return srv.Shutdown(context.Background())
+	})
+	return g.Wait()
+}
+
+func Background(ctx context.Context, srv *http.Server) {
+	go srv.ListenAndServe()
+	go func() {
+		<-ctx.Done()
+		srv.Shutdown(context.Background())
+	}()
+}
+
+func OtherServer(ctx context.Context, srv, debug *http.Server) error {
+	go func() {
+		<-ctx.Done()
+		debug.Shutdown(context.Background())
+	}()
+	return srv.ListenAndServe()
+}
