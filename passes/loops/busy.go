@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"gmplint.example/gmplint/passes/internal/knowledge"
 	"gmplint.example/gmplint/passes/internal/steady"
 	"gmplint.example/gmplint/passes/internal/term"
 	"gmplint.example/gmplint/passes/internal/walk"
@@ -17,20 +18,49 @@ const longestSpin = time.Millisecond
 
 // isBusyWait reports whether a loop that never parks is waiting, and not working.
 func isBusyWait(cycle *walk.Loop, spin *steady.Spin) bool {
-	if closedArm(spin) != nil {
-		// A callee's work may be to make another arm ready.
-		return !spin.SkipsCallee(cycle)
-	}
-	if spin.Work != steady.Idle || spin.Ending != steady.ByOther {
+	switch {
+	case spin.SkipsCallee(cycle):
 		return false
-	}
-	// Taking locks until a deadline, and looking at nothing else, is a stress test.
-	if spin.Witness.Locks && !slices.ContainsFunc(spin.Deciding, func(c walk.Condition) bool { return !reads(c.Term, walk.ClockState) }) {
+	case closedArm(spin) != nil:
+		// A channel that is looked up under a lock is replaced when it is closed.
+		return !spin.Witness.Locks
+	case spin.Work != steady.Idle || spin.Ending != steady.ByOther || exercises(spin):
 		return false
 	}
 	return !slices.ContainsFunc(spin.Deciding, func(c walk.Condition) bool {
 		return reads(c.Term, walk.ClockState) && isBrief(cycle.Function(), c.Term)
 	})
+}
+
+// exercises reports whether a pass does something for its own sake, although
+// that leaves things as they were. Stress tests do.
+func exercises(spin *steady.Spin) bool {
+	for _, write := range spin.Witness.Memory {
+		root := write.Address.Root()
+		isLocal := root.Op == term.Variable && term.Scope(root.Int) != term.Global
+		if !isLocal && !slices.Contains(spin.Awaited, write.Address) {
+			return true
+		}
+	}
+	guardsWait := slices.ContainsFunc(spin.Awaited, func(address *term.Term) bool { return !address.IsAtomic() })
+	for _, c := range spin.Deciding {
+		guardsWait = guardsWait || slices.ContainsFunc(c.Term.Parts(term.Load), func(load *term.Term) bool { return !load.X.IsAtomic() && load.Kind != term.Pointer })
+	}
+	for _, step := range spin.Witness.Steps {
+		if step.Manner == walk.NotACall || slices.Contains(spin.Polled, step.Instr) {
+			continue
+		}
+		conduct := knowledge.MayPark
+		if step.Callee != nil {
+			conduct = knowledge.ConductOf(step.Callee)
+		}
+		decides := slices.ContainsFunc(spin.Deciding, func(c walk.Condition) bool { return c.At == step.Instr })
+		isAccessor := len(step.Terms) == 1 && step.Terms[0].Kind == term.Pointer
+		if conduct == knowledge.Locks && !guardsWait || conduct == knowledge.MayPark && !decides && !isAccessor {
+			return true
+		}
+	}
+	return false
 }
 
 // closedArm returns the test by which a spin needs a channel to be closed, if it does.

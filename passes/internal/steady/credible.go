@@ -52,6 +52,10 @@ func (spin *Spin) SkipsCallee(loop *walk.Loop) bool {
 		if step.Manner == walk.NotACall || step.Callee != nil && step.Callee.Pkg() != nil && step.Callee.Pkg().Path() == "sync" {
 			return false
 		}
+		// A helper that polls a channel stops being followed only where a value comes.
+		if slices.ContainsFunc(term.Parts(term.Load, step.Terms...), func(load *term.Term) bool { return load.X.Name == walk.ChannelState }) {
+			return false
+		}
 		return slices.ContainsFunc(loop.Passes().Paths, func(path *walk.Path) bool { return path.End == walk.Yields && path.Stop == step.Instr })
 	})
 }
@@ -121,6 +125,9 @@ func (s *search) guessesAssignedValue(spin *Spin) bool {
 		next := s.after(witness, c.Term)
 		if next == c.Term || next.IsTrue() {
 			continue
+		}
+		if next.Holds(term.Blend) {
+			return true
 		}
 		for _, symbol := range c.Term.Parts(term.Symbol) {
 			phi, value := s.loop.Carried(symbol), witness.Next[symbol]

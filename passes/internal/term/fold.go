@@ -179,9 +179,9 @@ const expectation = "expected"
 // lock-free code expects what it has just seen, by invariants that one pass
 // does not show.
 func (tb *Table) Expected(current, expected *Term) *Term {
-	seen := expected.Holds(Outcome) || expected.Holds(Fresh) || slices.ContainsFunc(expected.Parts(Load), func(load *Term) bool {
+	seen := expected.Holds(Outcome) || expected.Holds(Blend) || expected.Holds(Fresh) || slices.ContainsFunc(expected.Parts(Load), func(load *Term) bool {
 		if load == current {
-			return expected.Holds(Apply)
+			return expected.Holds(Apply) || expected.Op == Convert
 		}
 		return load.X.atomic && !slices.Contains(current.Parts(Load), load)
 	})

@@ -18,7 +18,7 @@ func (tb *Table) Read(memory Memory, address *Term, kind Kind) *Term {
 			return value
 		}
 		if Overlap(write.Address, write.Value.Kind, address, kind) {
-			return tb.Apply(kind, "blend", tb.Read(memory[:i], address, kind), write.Address, write.Value)
+			return tb.chain(Blend, kind, "", []*Term{tb.Read(memory[:i], address, kind), write.Address, write.Value})
 		}
 	}
 	return tb.intern(shape{Op: Load, Kind: kind, X: address})

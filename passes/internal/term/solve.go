@@ -59,7 +59,7 @@ func (t *Term) computesWith(x *Term) bool {
 	if t == nil || t.leaves&x.leaves == 0 {
 		return false
 	}
-	return t == x || t.Op >= Offset && t.Op <= Not && (t.X.computesWith(x) || t.Y.computesWith(x))
+	return t == x || t.Op >= Offset && t.Op <= Length && (t.X.computesWith(x) || t.Y.computesWith(x))
 }
 
 // Implies reports whether consistent conditions make c true.

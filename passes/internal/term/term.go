@@ -27,6 +27,7 @@ const (
 	Apply   // some function Name of X and Y
 	Object  // like Apply, but never nil
 	Outcome // like Apply, for what an inner loop left behind
+	Blend   // like Apply, for a load that a write may or may not have changed
 )
 
 // A Scope says who can reach a variable.
@@ -156,7 +157,7 @@ func (tb *Table) intern(s shape) *Term {
 		}
 	}
 	switch s.Op {
-	case Load, Apply, Outcome:
+	case Load, Apply, Outcome, Blend:
 		t.leaves = 1 << (t.id % 61)
 	case Symbol, Param, Fresh, Variable, Object:
 		t.leaves |= 1 << (t.id % 61)

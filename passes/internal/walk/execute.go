@@ -16,7 +16,7 @@ func (w *walker) execute(instr ssa.Instruction, p Path) Path {
 	case *ssa.Store:
 		return p.writing(w.value(instr.Addr), w.value(instr.Val))
 	case *ssa.MapUpdate:
-		return p.writing(w.contents(instr.Map), w.Terms.Fresh(term.Aggregate))
+		return p.writing(w.contents(instr.Map), w.Terms.Fresh(entries))
 	case *ssa.Defer:
 		p.deferred = extend(p.deferred, instr)
 		return p.after(Step{Instr: instr, Works: w.loop != nil})
@@ -72,10 +72,13 @@ func (w *walker) evaluate(v ssa.Value, memory term.Memory) []*term.Term {
 		}
 		return []*term.Term{terms.Apply(w.kind(v.AssertedType), "asserted", x), ok}
 	case *ssa.Lookup:
-		return w.results(v.Type(), "lookup", terms.Read(memory, w.contents(v.X), term.Aggregate), w.value(v.Index))
+		return w.results(v.Type(), "lookup", terms.Read(memory, w.contents(v.X), entries), w.value(v.Index))
 	}
 	return w.unknowns(v.Type())
 }
+
+// entries is the kind of what a map holds. Like a slice's elements, they are part of nothing else.
+const entries = term.Slice
 
 // contents returns the address that stands for the entries of a map.
 func (w *walker) contents(m ssa.Value) *term.Term { return w.Terms.Field(w.value(m), "(entries)") }
@@ -138,16 +141,18 @@ func (w *walker) builtin(instr ssa.CallInstruction, name string, p Path, then ne
 	switch name {
 	case "len":
 		// Of a map or a channel; compute knows the other kinds.
-		address := w.contents(call.Args[0])
+		address, kind := w.contents(call.Args[0]), entries
 		if _, ok := call.Args[0].Type().Underlying().(*types.Chan); ok {
-			address = w.channelState(call.Args[0])
+			address, kind = w.channelState(call.Args[0]), term.Int8
 		}
-		length := w.Terms.Length(w.kind(result.At(0).Type()), w.Terms.Read(p.Memory, address, term.Aggregate))
+		length := w.Terms.Length(w.kind(result.At(0).Type()), w.Terms.Read(p.Memory, address, kind))
 		then(p.after(Step{Instr: instr, Terms: []*term.Term{length}}), length)
 	case "copy", "append", "clear", "delete", "close":
 		target := w.Terms.Element(args[0], w.Terms.Fresh(term.Int64))
-		if args[0].Kind == term.Pointer {
-			target = args[0]
+		if name == "close" {
+			target = w.channelState(call.Args[0])
+		} else if args[0].Kind == term.Pointer {
+			target = w.contents(call.Args[0])
 		}
 		then(p.writing(target, w.Terms.Fresh(term.Unknown)), w.unknowns(result)...)
 	case "print", "println":

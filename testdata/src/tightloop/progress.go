@@ -3,6 +3,7 @@ package tightloop
 import (
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 
 	"tightloop.example/lib"
@@ -132,5 +133,36 @@ func (s *scanner) skip(set *[256]bool) {
 	for set[s.next()] {
 	}
 	for err := s.token(); err == nil; err = s.token() {
+	}
+}
+
+type phase uint8
+
+func setPhase(state *atomic.Int32, next phase) {
+retry:
+	old := phase(state.Load())
+	if !state.CompareAndSwap(int32(old), int32(next)) {
+		goto retry
+	}
+}
+
+type store struct {
+	mu      sync.Mutex
+	pending map[string]bool
+	peer    chan int
+}
+
+func (s *store) takesBatches() {
+	for {
+		s.mu.Lock()
+		batch := s.pending
+		s.pending = nil
+		s.mu.Unlock()
+		if len(batch) == 0 {
+			return
+		}
+		if s.peer != nil {
+			s.peer <- len(batch)
+		}
 	}
 }
