@@ -18,7 +18,7 @@ func (b *builder) addGuards() {
 	testers := map[object][]*ssa.BasicBlock{}
 	for _, block := range b.fn.Blocks {
 		if _, ok := b.branches[block]; ok && !slices.ContainsFunc(block.Succs, func(succ *ssa.BasicBlock) bool { return b.loops.left(block, succ) != nil }) {
-			for _, o := range b.variablesOf(condition(block), 0) {
+			for _, o := range b.variablesOf(condition(block)) {
 				testers[b.find(o)] = append(testers[b.find(o)], block)
 			}
 		}
@@ -27,9 +27,9 @@ func (b *builder) addGuards() {
 	for _, n := range b.nodes(opSignal) {
 		signalled[b.owner(n)] = append(signalled[b.owner(n)], b.find(b.events[n].Obj))
 	}
-	holders := b.holders()
+	holders, outside := b.holders(), b.external()
 	for _, start := range starts {
-		for _, tester := range b.correlated(start, testers, holders, signalled[start]) {
+		for _, tester := range b.correlated(start, testers, holders, outside, signalled[start]) {
 			guard := &b.events[b.branches[tester]]
 			if token := b.events[start].Obj; len(guard.Args) == 0 || guard.Args[len(guard.Args)-1] != token {
 				guard.Op, guard.Args = opGuard, append(guard.Args, token)
@@ -50,12 +50,14 @@ func (h *heap) holders() map[object][]object {
 }
 
 // correlated returns the branches whose condition goes with a start, and adds to its Conds.
-func (b *builder) correlated(start node, testers map[object][]*ssa.BasicBlock, holders map[object][]object, signalled []object) []*ssa.BasicBlock {
+func (b *builder) correlated(start node, testers map[object][]*ssa.BasicBlock, holders map[object][]object, outside objectSet, signalled []object) []*ssa.BasicBlock {
 	e := &b.events[start]
 	block := e.instr.Block()
 	var found []*ssa.BasicBlock
 	ask := func(variables []object, accept func(*ssa.BasicBlock) bool) {
-		for _, o := range variables {
+		variables = renameAll(variables, b.find)
+		slices.Sort(variables)
+		for _, o := range slices.Compact(variables) {
 			for _, tester := range testers[b.find(o)] {
 				if accept == nil || accept(tester) {
 					found = append(found, tester)
@@ -79,24 +81,34 @@ func (b *builder) correlated(start node, testers map[object][]*ssa.BasicBlock, h
 	ask(recorded, func(tester *ssa.BasicBlock) bool {
 		return l == nil || !b.loops.holds(l, tester) || !block.Dominates(tester)
 	})
-	e.Conds = append(e.Conds, recorded...)
+	conds := slices.Concat(recorded, e.Conds)
 
 	// The start and the wait depend on the same condition.
-	for at, depth := block, 0; at != nil && depth < maxConditions; at = at.Idom() {
+	for at, depth, hops := block, 0, 0; at != nil && depth < maxConditions && hops < 16*maxConditions; at, hops = at.Idom(), hops+1 {
 		decider := at.Idom()
 		if decider == nil || len(at.Preds) != 1 && at.Comment != "rangeint.body" || condition(decider) == nil || b.entryTests[at.Index].outcome == zero && isError(b.entryTests[at.Index].value.Type()) {
 			continue
 		}
 		depth++
-		variables := b.variablesOf(condition(decider), 0)
+		variables := b.variablesOf(condition(decider))
 		ask(variables, func(tester *ssa.BasicBlock) bool { return tester != decider && !at.Dominates(tester) })
-		e.Conds = append(e.Conds, variables...)
+		conds = append(conds, variables...)
+	}
+	e.Conds = nil
+	for _, o := range conds {
+		// Only what outlives the function can be tested by a caller.
+		if o = b.find(o); outside[o] && len(e.Conds) < maxConds && !slices.Contains(e.Conds, o) {
+			e.Conds = append(e.Conds, o)
+		}
 	}
 	return found
 }
 
-// maxConditions is how many of the conditions around a start are considered, innermost first.
-const maxConditions = 4
+const (
+	maxConditions = 4  // of those around a start, innermost first
+	maxConds      = 16 // variables that a start passes on to callers
+	maxOperands   = 32 // of one condition
+)
 
 // recordedAt returns the variables that are assigned along with an instruction, such as a count or a flag.
 func (b *builder) recordedAt(instr ssa.Instruction) []object {
@@ -127,32 +139,31 @@ func (b *builder) recordedAt(instr ssa.Instruction) []object {
 }
 
 // variablesOf returns the cells of what a condition reads.
-func (b *builder) variablesOf(v ssa.Value, depth int) []object {
-	if v == nil || depth > 4 || isError(v.Type()) {
-		return nil
-	}
-	var operands []ssa.Value
+func (b *builder) variablesOf(cond ssa.Value) []object {
 	var found []object
-	switch v := v.(type) {
-	case *ssa.Const, *ssa.Function, *ssa.Builtin:
-	case *ssa.BinOp:
-		operands = []ssa.Value{v.X, v.Y}
-	case *ssa.Convert:
-		operands = []ssa.Value{v.X}
-	case *ssa.UnOp:
-		if v.Op == token.MUL {
-			return []object{b.object(v.X), b.object(v)}
+	for work, i := []ssa.Value{cond}, 0; i < min(len(work), maxOperands); i++ {
+		if isError(work[i].Type()) {
+			continue
 		}
-		operands = []ssa.Value{v.X}
-	case *ssa.Phi:
-		found, operands = []object{b.object(v)}, v.Edges
-	case *ssa.Call: // len(jobs), or cfg.Enabled()
-		found, operands = []object{b.object(v)}, arguments(&v.Call)
-	default:
-		found = []object{b.object(v)}
+		switch v := work[i].(type) {
+		case *ssa.Const, *ssa.Function, *ssa.Builtin:
+		case *ssa.BinOp:
+			work = append(work, v.X, v.Y)
+		case *ssa.Convert:
+			work = append(work, v.X)
+		case *ssa.UnOp:
+			if v.Op == token.MUL {
+				found = append(found, b.object(v.X), b.object(v))
+			} else {
+				work = append(work, v.X)
+			}
+		case *ssa.Phi:
+			found, work = append(found, b.object(v)), append(work, v.Edges[:min(len(v.Edges), maxOperands)]...)
+		case *ssa.Call: // len(jobs), or cfg.Enabled()
+			found, work = append(found, b.object(v)), append(work, arguments(&v.Call)...)
+		default:
+			found = append(found, b.object(v))
+		}
 	}
-	for _, operand := range operands {
-		found = append(found, b.variablesOf(operand, depth+1)...)
-	}
-	return slices.DeleteFunc(found, func(o object) bool { return o == 0 })
+	return found
 }

@@ -11,8 +11,9 @@ const (
 	maxExpansions = 6
 	// maxTargets is the most that one such call is expanded to.
 	maxTargets = 24
-	// maxSpliced is the most events that callees add to one trace; the rest are opaque.
-	maxSpliced = 200_000
+	// A trace may grow to this many events, and so many for each instruction
+	// of its own function. Callees that would add more are opaque.
+	baseEvents, eventsPerInstruction = 4000, 12
 )
 
 // inline splices a callee's summary in at the current tails.
@@ -53,7 +54,7 @@ func (b *builder) inline(s *summary, c callSite, self object) {
 
 // splice copies a summary into the trace, after the current tails, and returns where it ends.
 func (b *builder) splice(s *summary, call roots) []tail {
-	if len(b.events) > maxSpliced {
+	if len(b.events) > b.capacity && len(s.Events) > 3 {
 		for _, o := range call.all() {
 			b.mark(o, escaped|unknown)
 		}
@@ -155,7 +156,7 @@ func (b *builder) expandCalls() {
 			if len(targets) == 0 {
 				continue
 			}
-			if len(nesting[n]) >= maxExpansions || len(targets)+len(b.events[n].Applied) > maxTargets {
+			if len(nesting[n]) >= maxExpansions || len(b.events) > b.capacity || len(targets)+len(b.events[n].Applied) > maxTargets {
 				b.mark(b.events[n].Obj, unknown)
 				continue
 			}

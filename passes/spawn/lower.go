@@ -22,6 +22,7 @@ type builder struct {
 	epilogues  map[string]node
 	uniform    map[*ssa.Call]outcome // of the calls whose callee always returns the same
 	locks      map[knowledge.Contract]int
+	capacity   int // in events
 	branches   map[*ssa.BasicBlock]node
 
 	// Where the next event goes.
@@ -46,7 +47,7 @@ func (p *program) build(fn *ssa.Function) *trace {
 	if len(fn.FreeVars) > 0 {
 		t.Self = t.fresh(0)
 	}
-	b := &builder{flow: flow{t, p}, loops: findLoops(fn)}
+	b := &builder{flow: flow{t, p}, loops: findLoops(fn), capacity: baseEvents}
 	order := b.prepare()
 	t.connect(0, b.heads[0])
 	for _, block := range order {
@@ -69,6 +70,7 @@ func (b *builder) prepare() []*ssa.BasicBlock {
 	order := slices.DeleteFunc(b.fn.DomPreorder(), func(block *ssa.BasicBlock) bool { return block == b.fn.Recover })
 	for _, block := range order {
 		i := block.Index
+		b.capacity += eventsPerInstruction * len(block.Instrs)
 		b.entryTests[i] = entryTest(block)
 		b.onError[i] = b.entryTests[i].showsError() || block.Idom() != nil && b.onError[block.Idom().Index]
 		if l := b.loops[i]; l != nil && l.head == block {

@@ -214,8 +214,6 @@ func (t *trace) simplify(outside objectSet) {
 			if !ordered && !e.is(sticky) {
 				t.erase(node(i))
 			}
-		case opStart:
-			e.Conds = slices.DeleteFunc(slices.Clone(e.Conds), func(o object) bool { return !outside[t.find(o)] })
 		case opWork:
 			if !outside[t.find(e.Obj)] && e.Via != viaServer {
 				e.Obj = 0
