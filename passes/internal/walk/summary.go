@@ -1,6 +1,8 @@
 package walk
 
 import (
+	"slices"
+
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/internal/term"
@@ -84,8 +86,9 @@ func (w *walker) apply(summary *Summary, args []*term.Term, step Step, p Path, t
 		}
 		return list
 	}
+	// A path ends where a channel is ready, but that is no slow path.
 	role := Incidental
-	if summary.returns() > 1 {
+	if summary.returns() > 1 || slices.ContainsFunc(summary.Terms, func(node term.Node) bool { return node.Name == ChannelState }) {
 		role = Gate
 	}
 	for _, outline := range summary.Paths {
