@@ -26,7 +26,7 @@ func Site(r *report.Reporter, loop *loops.Loop, spin *loops.Spin) site.Site {
 	s := site.Site{Verdict: site.Safe, At: header(r, loop.Node), Stmt: r.Span(loop.Node), Subject: "loop", Loop: details}
 	if spin != nil {
 		details.Ending, s.Subject = endings[spin.Ending], Subject(loop, spin)
-		details.Idle, details.Closed = spin == loop.Busy || !spin.Works, spin.Form == loops.ClosedArm
+		details.Idle, details.Closed = spin == loop.Busy || !spin.Works, spin == loop.Busy && spin.Form == loops.ClosedArm
 		for _, expr := range spin.Polled {
 			details.Polled = append(details.Polled, r.Span(expr))
 		}

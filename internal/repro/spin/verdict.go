@@ -108,7 +108,7 @@ func (b *bench) confirm(ctx context.Context, seen sighting, off outcome) (*lab.R
 		return nil, nil
 	}
 	result.Verdict, result.Reason, result.Control = lab.Confirmed, b.finding(always), &control.replay
-	if len(b.detours) == 0 && !b.isWasm() {
+	if len(b.detours) == 0 && !b.isWasm() && b.Command == nil {
 		result.Regression, err = b.regression(seen)
 	}
 	return result, err
