@@ -99,7 +99,7 @@ func (c *console) reproSites(ctx context.Context, s *scope, operands []string) (
 			if err != nil {
 				return nil, err
 			}
-			found[i] = []site.Site{{At: site.Span{File: file, Line: p.line}, Message: "no loop or go statement starts here"}}
+			found[i] = []site.Site{{At: site.Span{File: file, Line: p.line}, Message: "no loop or goroutine that the checks cover starts here"}}
 		}
 	}
 	return slices.Concat(found...), nil

@@ -24,6 +24,7 @@ type Entry struct {
 	Real        bool   // the user's own code chose every value
 	Main        bool   // it is the program's main
 	Fallback    bool   // its state is so unlikely that it is worth running only if no other entry gets to the site
+	Closes      bool   // it closes a channel, or cancels a context, that the site polls
 	Body        string // Go statements, which may use t, a *testing.T, in a host with tests
 	Imports     []Import
 }

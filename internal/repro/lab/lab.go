@@ -69,7 +69,8 @@ func New(ctx context.Context, cfg Config) (*Lab, error) {
 }
 
 // buildFlags undoes whatever in GOFLAGS would change the compiled code (-race
-// hides atomic spins, -N and -l add prologues) or the paths in stack traces.
+// hides atomic spins, -N and -l add prologues) or the paths in stack traces, or
+// would write to go.mod.
 func (l *Lab) buildFlags() []string {
 	var flags []string
 	if l.Tags != "" {
@@ -81,6 +82,10 @@ func (l *Lab) buildFlags() []string {
 			flags = append(flags, "-"+name+"=false")
 		case "cover", "covermode", "coverpkg":
 			flags = append(flags, "-cover=false")
+		case "mod":
+			if strings.HasSuffix(flag, "=mod") {
+				flags = append(flags, "-mod=readonly")
+			}
 		case "gcflags":
 			flags = append(flags, "-gcflags=all=")
 		}

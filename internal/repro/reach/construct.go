@@ -12,7 +12,7 @@ const maxConstructorDepth = 3
 // construct assigns to a place the result of its type's constructor, and reports whether there is one.
 func (w *writer) construct(p place) bool {
 	named := namedBase(p.t)
-	if w.state.bare || p.depth > maxConstructorDepth || named == nil || named.Obj().Pkg() != w.source.Pkg.Types {
+	if w.state.bare || p.depth > maxConstructorDepth || named == nil || named.Obj().Pkg() == nil {
 		return false
 	}
 	fn, signature := w.constructor(named, p.t)
@@ -20,6 +20,9 @@ func (w *writer) construct(p place) bool {
 		return false
 	}
 	name := fn.Name()
+	if pkg := fn.Pkg(); pkg != w.source.Pkg.Types {
+		name = w.use(pkg.Path(), pkg.Name()) + "." + name
+	}
 	if fn.Signature().TypeParams().Len() > 0 {
 		name += w.typeArguments(slices.Collect(named.TypeArgs().Types()))
 	}
@@ -28,13 +31,13 @@ func (w *writer) construct(p place) bool {
 	return true
 }
 
-// constructor returns the function of the package, with a name such as NewT,
+// constructor returns the function of a type's package, with a name such as NewT,
 // that makes a want from the fewest arguments.
 func (w *writer) constructor(named *types.Named, want types.Type) (best *types.Func, instance *types.Signature) {
-	scope := w.source.Pkg.Types.Scope()
+	scope := named.Obj().Pkg().Scope()
 	for _, name := range scope.Names() {
 		fn, ok := scope.Lookup(name).(*types.Func)
-		if lower := strings.ToLower(name); !ok || fn == w.target.object || !strings.HasPrefix(lower, "new") && !strings.HasPrefix(lower, "make") {
+		if lower := strings.ToLower(name); !ok || fn == w.target.object || !w.visible(fn) || !strings.HasPrefix(lower, "new") && !strings.HasPrefix(lower, "make") {
 			continue
 		}
 		signature := fn.Signature()

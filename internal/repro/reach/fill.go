@@ -87,6 +87,7 @@ func (w *writer) fillKnown(p place) bool {
 		if w.settingOf(p).kind == flip {
 			w.line("%s()", cancel)
 			w.note(p, "cancelled")
+			w.closes = true
 		} else {
 			w.line("_ = %s", cancel)
 		}
@@ -270,6 +271,7 @@ func (w *writer) fillChannel(p place, t *types.Chan, closed bool) {
 		if closed {
 			w.line("close(%s)", channel)
 			w.note(p, "closed")
+			w.closes = true
 		}
 	})
 }

@@ -216,6 +216,7 @@ func (w *writer) entry() (lab.Entry, bool) {
 	return lab.Entry{
 		Description: strings.Join(append([]string{description}, w.notes...), ", "),
 		Fallback:    w.state.fallback,
+		Closes:      w.closes,
 		Body:        strings.TrimSpace(w.body.String()),
 		Imports:     w.needed,
 	}, !w.failed

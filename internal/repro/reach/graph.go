@@ -44,6 +44,7 @@ const (
 	ordinary role = iota
 	program
 	test
+	benchmark
 	initialiser
 	niladic // a plain function with no parameters
 )
@@ -138,6 +139,8 @@ func funcDecl(fn *ast.FuncDecl, prefix string, inMain, inTest bool) *decl {
 		d.role = program
 	case inTest && strings.HasPrefix(name, "Test") && len(params) == 1 && strings.HasSuffix(types.ExprString(params[0].Type), ".T"):
 		d.role = test
+	case inTest && strings.HasPrefix(name, "Benchmark") && len(params) == 1 && strings.HasSuffix(types.ExprString(params[0].Type), ".B"):
+		d.role = benchmark
 	case len(params) == 0 && fn.Type.TypeParams == nil && name != "_":
 		d.role = niladic
 	}

@@ -119,6 +119,8 @@ func (g *graph) rootEntry(d *decl) (lab.Entry, bool) {
 	case test:
 		// The outer Run returns only when the test and its parallel subtests have.
 		entry.Body = fmt.Sprintf(`t.Run("all", func(t *testing.T) { t.Run(%q, %[1]s) })`, d.name)
+	case benchmark:
+		entry.Body = "testing.Benchmark(" + d.name + ")"
 	case initialiser:
 		entry.Description, entry.Body = "package initialisation", "// The site runs before this function does."
 	case niladic:

@@ -24,6 +24,7 @@ type writer struct {
 	locals  map[string]bool
 	aliases map[*types.Var]*types.Var // the declared variable that a made-up parameter stands for
 	filling map[*types.TypeName]int   // how many values of each type are under way
+	closes  bool
 	failed  bool
 }
 

@@ -53,43 +53,41 @@ func (b *bench) judgeBusy(ctx context.Context, seen sighting) (*lab.Result, erro
 		result.Rows = []lab.Row{readingOf(event).row("as written", event.Name == burning)}
 	}
 
-	const longStay = 1 << 14
-	switch {
-	case event.Name == burning && b.loop.Idle:
+	if event.Name == burning && b.loop.Idle {
 		return b.confirmBusy(ctx, seen, result)
-	case event.Name == burning:
-		result.Reason = "the loop keeps a core busy, but it may be working and not waiting"
-		b.consider(ambiguous, result)
-		return nil, nil
-	case event.Name == yielding:
-		result.Reason = "the loop keeps handing its P to other goroutines"
-	case seen.End == trial.Hung:
-		result.Reason = "the run hung in " + stuckAt(seen.Record)
-		b.consider(unheld, result)
-		return nil, nil
-	case b.loop.Idle && seen.rounds >= longStay:
-		result.Reason = "the wait was over too soon to measure"
-		b.consider(ambiguous, result)
-		return nil, nil
-	case !entry.Real && (seen.rounds == 0 && !measured || seen.Count(panicked) > 0), b.loop.Closed && seen.rounds <= 1:
-		result.Reason = "the loop was reached, but no state was found that makes it go round" + describePanic(seen.Record)
-		b.consider(unheld, result)
-		return nil, nil
-	case measured:
-		result.Reason = "the program used next to no CPU time after it reached the loop"
-	case b.loop.Idle && seen.rounds == 0:
-		result.Reason = "the loop was reached, but never had to wait"
-		b.consider(unheld, result)
-		return nil, nil
-	default:
-		result.Reason = "the loop was reached, and did not keep a core busy"
 	}
-	result.Verdict = lab.Refuted
-	if entry.Real && (event.Name == yielding || !b.loop.Idle) && b.rank < ambiguous {
-		return result, nil
+	var r rank
+	if r, result.Reason = b.explainCalm(seen, event.Name); r == passed {
+		result.Verdict = lab.Refuted
+		if entry.Real && (event.Name == yielding || !b.loop.Idle) && b.rank < ambiguous {
+			return result, nil
+		}
 	}
-	b.consider(passed, result)
+	b.consider(r, result)
 	return nil, nil
+}
+
+// explainCalm says what follows from a run that did not show a busy wait, given the meter's last reading.
+func (b *bench) explainCalm(seen sighting, reading string) (rank, string) {
+	const longStay = 1 << 14
+	entry := b.host.Entries[seen.entry]
+	switch {
+	case reading == burning:
+		return ambiguous, "the loop keeps a core busy, but it may be working and not waiting"
+	case reading == yielding:
+		return passed, "the loop keeps handing its P to other goroutines"
+	case seen.End == trial.Hung:
+		return unheld, "the run hung in " + stuckAt(seen.Record)
+	case b.loop.Idle && seen.rounds >= longStay:
+		return ambiguous, "the wait was over too soon to measure"
+	case b.loop.Closed && (!entry.Closes || seen.Count(panicked) > 0 || seen.Status > 0):
+		return unheld, "the loop was reached, but could not be run with its channel closed"
+	case reading == idle:
+		return passed, "the program used next to no CPU time while the loop waited"
+	case seen.rounds == 0 && (b.loop.Idle || !entry.Real), !entry.Real && seen.Count(panicked) > 0:
+		return unheld, "the loop was reached, but no state was found that makes it wait" + describePanic(seen.Record)
+	}
+	return passed, "the loop was reached, and did not keep a core busy"
 }
 
 func (b *bench) confirmBusy(ctx context.Context, seen sighting, result *lab.Result) (*lab.Result, error) {

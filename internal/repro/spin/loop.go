@@ -47,6 +47,9 @@ func findLoop(s *lab.Subject) (*loop, error) {
 	case *ast.LabeledStmt:
 		l.pass, l.node = n.Colon+1, cycleOf(at, n)
 	}
+	if l.isCall() {
+		l.Polled = []site.Span{s.Site.Stmt} // whatever it polls comes from its arguments
+	}
 	for outer := range at.Enclosing() {
 		if kind := outer.ParentEdgeKind(); kind == edge.BlockStmt_List || kind == edge.CaseClause_Body || kind == edge.CommClause_Body {
 			l.enter = outer.Node().Pos()

@@ -1,6 +1,8 @@
 package spin
 
 import (
+	"fmt"
+	"path/filepath"
 	"strconv"
 	"time"
 
@@ -60,7 +62,8 @@ func (e *experiment) scoutSpec(entry int, p pace, env ...string) trial.Spec {
 		return e.spec(entry, p, signalsOff, env...)
 	}
 	p.watch, p.linger = max(p.watch, meterTime), max(p.linger, meterTime)
-	spec := e.spec(entry, p, signalsOn, append(env, "GMPLINT_METER=1")...)
+	meter := fmt.Sprintf("GMPLINT_METER=%d %d %s", e.loop.first, e.loop.last, filepath.Base(e.loop.file))
+	spec := e.spec(entry, p, signalsOn, append(env, meter)...)
 	spec.Hazard = burning
 	return spec
 }
@@ -106,13 +109,14 @@ func (l *loop) sighting(record *trial.Record, entry int, p pace) sighting {
 	}
 	// A loop inside the one that hangs is entered again and again, and one around it stops counting.
 	const fewRounds, manyRounds = 4, 1024
-	going := latest.Name == passes && latest.Beat == record.Beats
+	counting, recent := latest.Name == passes, latest.Beat == record.Beats
 	switch {
 	case record.End != trial.Hung || !reached:
 	case !hasStack(record):
-		s.spun = going && s.rounds >= manyRounds
+		s.spun = counting && recent && s.rounds >= manyRounds
 	default:
-		s.spun = l.stuckIn(record) != nil && (l.isCall() || going && s.rounds >= fewRounds)
+		// With more than one P, the beats go on until the GC starts.
+		s.spun = l.stuckIn(record) != nil && (l.isCall() || counting && (recent && s.rounds >= fewRounds || s.rounds >= manyRounds))
 	}
 	return s
 }

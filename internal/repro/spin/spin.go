@@ -9,12 +9,14 @@ package spin
 import (
 	"context"
 	"embed"
+	"errors"
 	"fmt"
 	"slices"
 
 	"gmplint.example/gmplint/analyzers/site"
 	"gmplint.example/gmplint/internal/repro/lab"
 	"gmplint.example/gmplint/internal/repro/reach"
+	"gmplint.example/gmplint/internal/repro/sandbox"
 	"gmplint.example/gmplint/internal/repro/trial"
 )
 
@@ -137,7 +139,10 @@ func (e *experiment) search(ctx context.Context, host lab.Host) (*lab.Result, er
 			continue
 		}
 		seen, err := b.look(ctx, i)
-		if err != nil {
+		if errors.Is(err, sandbox.ErrMemory) {
+			e.consider(unreached, lab.Unsure("%v", err))
+			continue
+		} else if err != nil {
 			return nil, err
 		}
 		if e.takeDetour(seen) {
