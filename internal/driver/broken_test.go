@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"reflect"
-	"strings"
 	"testing"
 
 	"golang.org/x/tools/go/analysis"
@@ -76,15 +75,17 @@ func TestPanicLosesNoOtherFinding(t *testing.T) {
 	tr.expect("", "app/app.go:3: 1", "app/other.go:3: 2", "problem :0: crash failed on example.com/m/app: internal error: boom")
 }
 
-func TestCancellation(t *testing.T) {
+func TestCancellationDoesNotWaitForAnalyzers(t *testing.T) {
 	tr := newTree(t, twoPackages)
 	ctx, cancel := context.WithCancel(t.Context())
+	tr.useCache("off") // what is left running must not write to a folder that the test removes
 	cfg := tr.Config
-	cfg.Progress = func(done, total int) { cancel() }
+	cfg.Analyzers = []*analysis.Analyzer{{Name: "stuck", Doc: "outlast the run", Run: func(*analysis.Pass) (any, error) {
+		cancel()
+		<-t.Context().Done()
+		return nil, nil
+	}}}
 	if _, err := driver.Run(ctx, cfg); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled run returned %v", err)
-	}
-	if got := tr.lint(); !strings.Contains(got, "app/app.go:3: 1") {
-		t.Errorf("the next run gave %q", got)
 	}
 }

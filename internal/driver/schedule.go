@@ -12,7 +12,7 @@ import (
 // keeps few packages in memory at once.
 func schedule(ctx context.Context, nodes []*node, plan, process func(*node), progress func(done, total int)) error {
 	s := newScheduler(nodes)
-	returned := make(chan *task)
+	returned := make(chan *task, len(nodes))
 	for running := 0; ; running-- {
 		for ; running < runtime.GOMAXPROCS(0) && len(s.ready) > 0 && ctx.Err() == nil; running++ {
 			next, step := &s.tasks[s.ready[0]], plan
@@ -28,10 +28,15 @@ func schedule(ctx context.Context, nodes []*node, plan, process func(*node), pro
 			return ctx.Err()
 		}
 		before := s.done
-		if t := <-returned; t.planned {
-			s.finish(t)
-		} else {
-			s.follow(t)
+		select {
+		case <-ctx.Done():
+			return ctx.Err() // an analyzer cannot be interrupted, so it is left to finish alone
+		case t := <-returned:
+			if t.planned {
+				s.finish(t)
+			} else {
+				s.follow(t)
+			}
 		}
 		if progress != nil && s.done > before {
 			progress(s.done, len(nodes))
