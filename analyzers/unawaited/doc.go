@@ -77,9 +77,9 @@
 // # Fix
 //
 // An Add that the goroutine makes for itself is moved ahead of the go statement.
-// A missing Wait is added, with a new WaitGroup if there is none, only when the
-// goroutine plainly ends by itself: it uses no channel or lock, reads no stream,
-// and has only counted loops.
+// A missing Wait is added, with a new WaitGroup if there is none, and an early
+// Done is deferred, only when the goroutine plainly ends by itself: it uses no
+// channel or lock, reads no stream, and has only counted loops.
 //
 // # Limits
 //

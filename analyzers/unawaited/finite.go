@@ -71,6 +71,9 @@ func (c *checker) returns(call *ast.CallExpr, callers []*types.Func) bool {
 	if _, literal := call.Fun.(*ast.FuncLit); literal || info.Types[call.Fun].IsType() || info.Types[call.Fun].IsBuiltin() {
 		return true
 	}
+	if method, ok := typeutil.Callee(info, call).(*types.Func); ok && method.FullName() == "(context.Context).Err" {
+		return true
+	}
 	fn := typeutil.StaticCallee(info, call)
 	switch {
 	case fn == nil || slices.Contains(callers, fn):

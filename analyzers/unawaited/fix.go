@@ -15,13 +15,21 @@ import (
 	"gmplint.example/gmplint/passes/spawn"
 )
 
+// maxFixes is the most findings in one function that are fixed one by one.
+const maxFixes = 32
+
 // fix returns a change that cures a finding and is safe to apply unread, or nil.
 func (c *checker) fix(start ast.Node, j judgement) *site.Fix {
 	stmt, isGo := start.(*ast.GoStmt)
+	decl := c.declAt(start.Pos())
+	c.findings[decl]++
 	switch {
-	case j.Nested || j.Release != nil:
-	case j.AddCures && isGo:
+	case j.Nested || j.Shutdown || c.findings[decl] > maxFixes:
+	case j.Untimely && j.Flaw == spawn.LateAdd && isGo:
 		return c.moveAdd(stmt)
+	case j.Untimely && isGo:
+		return c.deferDone(stmt, j)
+	case j.Release != nil:
 	case j.Flaw == spawn.NotJoined:
 		return c.addWait(start, j)
 	case j.Flaw == spawn.NoSignal && isGo:
@@ -153,6 +161,28 @@ func (c *checker) moveAdd(stmt *ast.GoStmt) *site.Fix {
 			return fix.Done()
 		}
 		break
+	}
+	return nil
+}
+
+// deferDone makes a Done that comes too early the goroutine's very last step.
+func (c *checker) deferDone(stmt *ast.GoStmt, j judgement) *site.Fix {
+	if c.doneOnce(stmt) == "" || !c.finite(stmt.Call, nil) {
+		return nil
+	}
+	body := bodyOf(c.started(stmt))
+	for i, done := range body.List {
+		if c.groupCall(done, "Done") == nil || callOf(done) != callOf(c.syntax(j.Signal)) {
+			continue
+		}
+		fix := c.Fix("call Done after the work")
+		if deferred := "defer " + fix.Text(callOf(done)); i == 0 {
+			fix.Replace(done.Pos(), done.End(), deferred)
+		} else {
+			fix.Delete(done)
+			fix.Prepend(body, deferred)
+		}
+		return fix.Done()
 	}
 	return nil
 }

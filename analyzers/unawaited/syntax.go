@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"sort"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -33,20 +34,43 @@ func enclosing[T ast.Node](path []ast.Node) (found T) {
 	return found
 }
 
-func (c *checker) declAt(pos token.Pos) *ast.FuncDecl { return enclosing[*ast.FuncDecl](c.path(pos)) }
+// declAt returns the function declaration around a position, or nil.
+func (c *checker) declAt(pos token.Pos) *ast.FuncDecl {
+	decl, _ := c.topLevel(pos).(*ast.FuncDecl)
+	return decl
+}
+
+func (c *checker) topLevel(pos token.Pos) ast.Decl {
+	if file := c.File(pos); file != nil {
+		if i := sort.Search(len(file.Decls), func(i int) bool { return pos < file.Decls[i].End() }); i < len(file.Decls) {
+			return file.Decls[i]
+		}
+	}
+	return nil
+}
 
 // syntax returns the statement or expression that an instruction comes from, or nil.
 func (c *checker) syntax(instr ssa.Instruction) ast.Node {
 	if instr == nil {
 		return nil
 	}
-	for _, n := range c.path(instr.Pos()) {
-		switch n.(type) {
-		case ast.Stmt, *ast.CallExpr, *ast.UnaryExpr:
-			return n
+	// An index, because a search for each of a function's starts would be quadratic.
+	if decl := c.topLevel(instr.Pos()); decl != nil && c.nodes[decl.Pos()] == nil {
+		c.nodes[decl.Pos()] = decl
+		for n := range ast.Preorder(decl) {
+			switch n := n.(type) {
+			case *ast.CallExpr:
+				c.nodes[n.Lparen] = n
+			case *ast.SendStmt:
+				c.nodes[n.Arrow] = n
+			case *ast.BinaryExpr:
+				c.nodes[n.OpPos] = n
+			case *ast.UnaryExpr, *ast.GoStmt, *ast.DeferStmt, *ast.ReturnStmt, *ast.RangeStmt, *ast.SelectStmt:
+				c.nodes[n.Pos()] = n
+			}
 		}
 	}
-	return nil
+	return c.nodes[instr.Pos()]
 }
 
 // headline is the span of a node without the bodies in it.
@@ -68,7 +92,7 @@ func (c *checker) spanOf(instr ssa.Instruction) site.Span {
 	switch n := c.syntax(instr).(type) {
 	case nil:
 		return site.Span{}
-	case *ast.RangeStmt, *ast.SelectStmt, *ast.ForStmt, *ast.IfStmt:
+	case *ast.RangeStmt, *ast.SelectStmt:
 		return c.headline(n)
 	default:
 		return c.Span(n)

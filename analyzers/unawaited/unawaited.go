@@ -49,16 +49,22 @@ type checker struct {
 	pass *analysis.Pass
 	*report.Reporter
 	judgements map[ssa.Instruction][]judgement // by origin
+	nodes      map[token.Pos]ast.Node          // by the position that SSA gives them
+	findings   map[*ast.FuncDecl]int
 }
 
 func run(pass *analysis.Pass) (any, error) {
-	c := &checker{pass: pass, Reporter: report.New(pass), judgements: map[ssa.Instruction][]judgement{}}
+	c := &checker{
+		pass: pass, Reporter: report.New(pass), nodes: map[token.Pos]ast.Node{},
+		judgements: map[ssa.Instruction][]judgement{}, findings: map[*ast.FuncDecl]int{},
+	}
 	if bodies.Foreign(pass) && pass.Pkg.Name() != "main" && !slices.ContainsFunc(pass.Files, hasGoStatement) {
 		return c.Finish(), nil // spare it the SSA, which no fact needed
 	}
 	var sites []site.Site
 	for _, origin := range c.judge() {
 		contain.Of(pass).Run(origin.Pos(), func() {
+			// A loop over an iterator has no position, but the starts in its body have their own sites.
 			if stmt := c.syntax(origin); stmt != nil {
 				sites = append(sites, c.site(stmt, c.judgements[origin]))
 			}

@@ -59,5 +59,5 @@ func TestFindings(t *testing.T) {
 }
 
 func TestFixes(t *testing.T) {
-	analysistest.RunWithSuggestedFixes(t, module(t), unawaited.Analyzer, "./fixes/moveadd", "./fixes/addwait", "./fixes/newgroup", "./fixes/oldgo")
+	analysistest.RunWithSuggestedFixes(t, module(t), unawaited.Analyzer, "./fixes/moveadd", "./fixes/deferdone", "./fixes/addwait", "./fixes/newgroup", "./fixes/oldgo")
 }

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/internal/knowledge"
+	"gmplint.example/gmplint/passes/rounds"
 )
 
 // calledObject returns the declared function or interface method that a call names, or nil.
@@ -102,14 +103,12 @@ func (b *builder) readPipes(c callSite) {
 // rangeBody returns the body of the range statement that a call of an iterator stands for, or nil.
 func rangeBody(call *ssa.CallCommon) ssa.Value {
 	if len(call.Args) == 1 {
-		if closure, ok := call.Args[0].(*ssa.MakeClosure); ok && isRangeBody(closure.Fn.(*ssa.Function)) {
+		if closure, ok := call.Args[0].(*ssa.MakeClosure); ok && rounds.IsLoopBody(closure.Fn.(*ssa.Function)) {
 			return closure
 		}
 	}
 	return nil
 }
-
-func isRangeBody(fn *ssa.Function) bool { return fn.Synthetic == "range-over-func yield" }
 
 func (b *builder) builtin(name string, c callSite) {
 	switch name {

@@ -152,7 +152,7 @@ func (t *trace) withCells(events []event, limit int) *summary {
 			return o
 		})
 	}
-	roots := slices.Concat(t.all(), t.where(func(c *cell) bool { return c.Global != "" }))
+	roots := slices.Concat(t.all(), t.globalCells())
 	reachable := t.reach(slices.Concat(roots, mentioned)...)
 	holders := map[object][]object{}
 	for o := range reachable {
@@ -186,7 +186,7 @@ func (t *trace) telling(reachable objectSet, holders map[object][]object, roots 
 	}
 	var found []object
 	for o := range reachable {
-		if c := &t.cells[o]; c.Traits&^(isContext|several) != 0 || len(c.Targets) > 0 || ways[o]+len(holders[o]) > 1 {
+		if c := &t.cells[o]; c.Traits&^(isContext|atomicOnly|several) != 0 || len(c.Targets) > 0 || ways[o]+len(holders[o]) > 1 {
 			found = append(found, o)
 		}
 	}

@@ -19,6 +19,9 @@ func (s *scene) miscount(start node, ch channel, signals, early []node) Flaw {
 	case via != viaMessage && via != viaClose && via != viaSubtest, s.has(ch.obj, several):
 		return NoFlaw
 	}
+	if len(s.waitsOn(ch)) > 2*maxRivals {
+		return NoFlaw
+	}
 	joins := s.countedJoins(start, ch)
 	have := s.total(joins, start, func(n node) int {
 		if s.events[n].Via == viaClose {
@@ -106,6 +109,9 @@ func (s *scene) instances(start node, joins []node) int {
 
 // withRivals adds the other goroutines that are sure to signal on o whenever this one is started.
 func (s *scene) withRivals(start node, o object, joins []node, need int) int {
+	if len(s.signals[o]) > 2*maxRivals || s.has(o, isContext) {
+		return need
+	}
 	var rivals []node
 	for _, signal := range s.signals[o] {
 		if rival := s.owners[signal]; rival != start && rival != 0 && s.owners[rival] == s.owners[start] && s.events[rival].Kind == Go && s.isPrompt(signal) {
@@ -113,9 +119,6 @@ func (s *scene) withRivals(start node, o object, joins []node, need int) int {
 		}
 	}
 	rivals = sortedSet(rivals)
-	if len(rivals) > maxRivals || s.has(o, isContext) {
-		return need
-	}
 	isJoin := func(n node) bool { return slices.Contains(joins, n) }
 	for _, rival := range rivals {
 		before := s.leadsTo(rival, is(start), nil) && !s.walk([]node{s.events[s.owners[start]].Body}, s.avoiding(rival)).has(start)
@@ -159,13 +162,19 @@ func (s *scene) groupFlaw(start node, group object, dones []node) Flaw {
 			return LateAdd
 		}
 	}
+	if len(adds) > maxRivals || len(waits) > maxRivals {
+		return NoFlaw
+	}
 	have := s.total(adds, waits[0], func(n node) int {
 		if s.events[n].Count == 0 {
 			return many
 		}
 		return s.events[n].Count
 	})
-	if need := s.instances(start, waits); have != many && need != many && !s.has(group, several) && s.withRivals(start, group, waits, need) > have {
+	if have == many {
+		return NoFlaw
+	}
+	if need := s.instances(start, waits); need != many && !s.has(group, several) && s.withRivals(start, group, waits, need) > have {
 		return TooFewAdds
 	}
 	return NoFlaw
@@ -173,23 +182,21 @@ func (s *scene) groupFlaw(start node, group object, dones []node) Flaw {
 
 // registersItself reports whether the goroutine's only Done answers its own Add.
 func (s *scene) registersItself(start node, group object, dones []node) bool {
-	if !slices.ContainsFunc(s.adds[group], func(add node) bool { return s.owners[add] == start }) {
+	adds := s.membersWhere(start, func(n node) bool { return s.events[n].Op == opAdd && s.find(s.events[n].Obj) == group })
+	if len(adds) == 0 {
 		return false
 	}
 	isDone := s.setOf(dones...).has
 	if slices.ContainsFunc(dones, func(done node) bool { return s.leadsTo(done, func(n node) bool { return n != done && isDone(n) }, nil) }) {
 		return false
 	}
-	unadded := s.walk([]node{s.events[start].Body}, func(n node) bool { return !slices.Contains(s.adds[group], n) })
+	unadded := s.walk([]node{s.events[start].Body}, s.setOf(adds...).lacks)
 	if slices.ContainsFunc(dones, unadded.has) {
 		return false
 	}
 	// The Add may be for a child, or be announced before anyone waits.
 	announces := func(n node) bool { return s.events[n].Op == opSignal && s.events[n].Via != viaStore && !isDone(n) }
-	return !slices.ContainsFunc(s.adds[group], func(add node) bool {
-		if s.owners[add] != start {
-			return false
-		}
+	return !slices.ContainsFunc(adds, func(add node) bool {
 		return s.leadsTo(add, s.isOp(opStart), nil) || s.leadsTo(add, func(n node) bool { return announces(n) && s.leadsTo(n, s.isOp(opWork), nil) }, nil)
 	})
 }

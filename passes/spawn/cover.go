@@ -118,11 +118,7 @@ func (s *scene) relay(start node, c cover) {
 	for changed := true; changed; {
 		changed = false
 		for _, ch := range c.sorted() {
-			waits := s.joins[ch.obj]
-			if ch.released {
-				waits = slices.Concat(waits, s.signals[ch.obj])
-			}
-			for _, join := range waits {
+			for _, join := range s.waitsOn(ch) {
 				other := s.owners[join]
 				if other == 0 || other == start || heard.has(join) || !s.awaits(start, join, c) {
 					continue
@@ -138,6 +134,14 @@ func (s *scene) relay(start node, c cover) {
 			}
 		}
 	}
+}
+
+// waitsOn returns the events that may wait on a channel, in any goroutine.
+func (s *scene) waitsOn(ch channel) []node {
+	if ch.released {
+		return slices.Concat(s.joins[ch.obj], s.signals[ch.obj])
+	}
+	return s.joins[ch.obj]
 }
 
 // awaits reports whether n cannot complete until one of the covering signals is given.
@@ -173,19 +177,32 @@ func (s *scene) observes(start node, o object, c cover) bool {
 	if o == 0 {
 		return true
 	}
-	parts := s.reach(o)
+	if s.reached[o] == nil {
+		s.reached[o] = s.reach(o)
+	}
+	parts := s.reached[o]
 	for ch := range c {
 		if parts[ch.obj] {
 			return true
 		}
 	}
 	for part := range parts {
-		if len(s.signals[part]) > 0 || s.has(part, isContext) {
+		if len(s.signals[part]) > 0 || s.has(part, isContext) || s.has(part, atomicOnly) && !s.lost[part] && !slices.ContainsFunc(s.members[start], s.isOp(opOpaque)) {
 			return false
 		}
 	}
 	// Plain stores leave no event, so one is presumed wherever the goroutine can reach.
-	globals := s.where(func(c *cell) bool { return c.Global != "" })
-	held := s.reach(slices.Concat(globals, s.events[s.outermost(start)].Args, s.events[start].Args)...)
-	return held[s.find(o)]
+	return s.holds(0)[s.find(o)] || s.holds(start)[s.find(o)]
+}
+
+// holds returns what a goroutine is handed or, for goroutine 0, what all can reach.
+func (s *scene) holds(start node) objectSet {
+	if s.held[start] == nil {
+		roots := slices.Concat(s.events[s.outermost(start)].Args, s.events[start].Args)
+		if start == 0 {
+			roots = s.globalCells()
+		}
+		s.held[start] = s.reach(roots...)
+	}
+	return s.held[start]
 }

@@ -223,7 +223,7 @@ func (t *trace) expanded(e *event) bool {
 
 // external returns the objects that a caller can reach.
 func (t *trace) external() objectSet {
-	return t.reach(append(t.all(), t.where(func(c *cell) bool { return c.Global != "" })...)...)
+	return t.reach(append(t.all(), t.globalCells()...)...)
 }
 
 // prune erases the events that cannot run.

@@ -56,7 +56,7 @@ type Goroutine struct {
 	Release  ssa.Instruction   // where the function goes on because of the goroutine, if it does
 	Exit     ssa.Instruction   // a return of the function, or a call that exits
 	Leaves   []ssa.Instruction // all the returns, and calls that exit, of the function that come without a join
-	AddCures bool              // a timely Add is all that is missing
+	Untimely bool              // all would be well if its Add came earlier, or its signal later
 }
 
 // A Work is an outward effect.
@@ -96,7 +96,7 @@ func (s *scene) judge(start node) Goroutine {
 	default:
 		g.Fate, g.Exit, g.Leaves = Abandoned, p.exitInstr(exit, ef), p.leaves()
 		g.Flaw, g.Signal = s.explain(c, flaw)
-		g.AddCures = flaw.kind == LateAdd && s.joinedBy(start, flaw.signal)
+		g.Untimely = s.isUntimely(start, flaw)
 		if len(ef.releases) > 0 {
 			g.Release = s.events[ef.releases[0]].leaf()
 		}
@@ -174,10 +174,10 @@ func (p *pursuit) findExit(ef *effort) (exit node, excuse Fate) {
 	from := p.from()
 	if len(ef.releases) > 0 {
 		// Only what follows the release matters: until then the goroutine just waits.
-		reached := p.walk(from, func(n node) bool { return p.unjoined(n, true) && p.events[n].Op != opDoomed })
+		reached, _ := p.follow(from, nil, func(n node) bool { return p.unjoined(n, true) && p.events[n].Op != opDoomed })
 		from = slices.DeleteFunc(slices.Clone(ef.releases), func(n node) bool { return !reached.has(n) })
 	}
-	p.reached = p.walk(from, through)
+	p.reached, _ = p.follow(from, nil, through)
 	return exit, excuse
 }
 
@@ -239,10 +239,9 @@ func (p *pursuit) exitInstr(exit node, ef *effort) ssa.Instruction {
 	if p.events[exit].Op == opExit {
 		return p.events[exit].leaf()
 	}
-	for n := range node(len(p.events)) {
-		if span := p.events[n].span; p.reached.has(n) && len(span) > 0 {
-			ret, ok := span[len(span)-1].(*ssa.Return)
-			if ok && p.leadsTo(n, is(exit), func(m node) bool { return p.excuses(m, ef) == Abandoned }) {
+	for n := range p.reached.all() {
+		if ret := p.returnAt(n); ret != nil {
+			if _, found := p.follow(p.landmarksAfter(n), is(exit), func(m node) bool { return p.excuses(m, ef) == Abandoned }); found {
 				return ret
 			}
 		}
@@ -250,26 +249,27 @@ func (p *pursuit) exitInstr(exit node, ef *effort) ssa.Instruction {
 	return nil
 }
 
+// leaves returns the function's own returns and exits that the pursuit came to.
 func (p *pursuit) leaves() []ssa.Instruction {
 	var leaves []ssa.Instruction
-	for n := range node(len(p.events)) {
-		switch e := &p.events[n]; {
-		case !p.reached.has(n):
-		case e.Op == opExit:
-			leaves = append(leaves, e.instr)
-		case len(e.span) > 0:
-			if ret, ok := e.span[len(e.span)-1].(*ssa.Return); ok && !slices.Contains(leaves, ssa.Instruction(ret)) {
-				leaves = append(leaves, ret)
-			}
+	for n := range p.reached.all() {
+		if ret := p.returnAt(n); ret != nil && !slices.Contains(leaves, ssa.Instruction(ret)) {
+			leaves = append(leaves, ret)
+		} else if p.events[n].Op == opExit {
+			leaves = append(leaves, p.events[n].instr)
 		}
 	}
 	return leaves
 }
 
-// joinedBy reports whether every path would join the goroutine if a signal counted.
-func (s *scene) joinedBy(start, signal node) bool {
-	c := cover{{s.find(s.events[signal].Obj), false}: {signal: signal}}
+// isUntimely reports whether every path would join the goroutine but for a late Add or an early signal.
+func (s *scene) isUntimely(start node, f flaw) bool {
+	ch := channel{s.find(s.events[f.signal].Obj), false}
+	if f.kind != LateAdd && (f.kind != EarlySignal || s.miscount(start, ch, []node{f.signal}, nil) != NoFlaw) {
+		return false
+	}
+	c := cover{ch: {signal: f.signal}}
 	s.relay(start, c)
-	exit, _ := s.pursue(start, c).findExit(s.effort(start))
+	exit, _ := s.pursue(start, c).findExit(&effort{told: true})
 	return exit == 0
 }

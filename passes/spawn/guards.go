@@ -107,7 +107,7 @@ func (b *builder) correlated(start node, testers map[object][]*ssa.BasicBlock, h
 const (
 	maxConditions = 4  // of those around a start, innermost first
 	maxConds      = 16 // variables that a start passes on to callers
-	maxOperands   = 32 // of one condition
+	maxOperands   = 32 // of one condition, and instructions on either side of a start
 )
 
 // recordedAt returns the variables that are assigned along with an instruction, such as a count or a flag.
@@ -121,7 +121,12 @@ func (b *builder) recordedAt(instr ssa.Instruction) []object {
 			}
 		}
 	}
-	for store := range instructionsIn[*ssa.Store]([]*ssa.BasicBlock{block}) {
+	at := slices.Index(block.Instrs, instr)
+	for _, near := range block.Instrs[max(0, at-maxOperands):min(len(block.Instrs), at+maxOperands)] {
+		store, ok := near.(*ssa.Store)
+		if !ok {
+			continue
+		}
 		if _, isConst := store.Val.(*ssa.Const); isConst || b.loops[block.Index] != nil {
 			if local, ok := store.Addr.(*ssa.Alloc); !ok || local.Block() != block {
 				variables = append(variables, b.object(store.Addr))
@@ -129,7 +134,11 @@ func (b *builder) recordedAt(instr ssa.Instruction) []object {
 		}
 	}
 	for _, succ := range block.Succs {
-		for phi := range instructionsIn[*ssa.Phi]([]*ssa.BasicBlock{succ}) {
+		for _, first := range succ.Instrs {
+			phi, ok := first.(*ssa.Phi)
+			if !ok {
+				break
+			}
 			if phi.Edges[slices.Index(succ.Preds, block)] != phi {
 				variables = append(variables, b.object(phi))
 			}

@@ -41,11 +41,12 @@ const (
 	timer                      // becomes ready by itself
 	osSignal                   // becomes ready on a signal from outside
 	isContext
-	several  // stands for the elements of a collection
-	stdin    // a stream that blocks on the user
-	inMemory // a stream whose data stays in the process
-	pipeEnd  // the write end of a pipe
-	readFrom // a stream that the program also reads
+	atomicOnly // polled by atomic loads, so every store to it is an event
+	several    // stands for the elements of a collection
+	stdin      // a stream that blocks on the user
+	inMemory   // a stream whose data stays in the process
+	pipeEnd    // the write end of a pipe
+	readFrom   // a stream that the program also reads
 )
 
 // A target is something that a call through a cell can run.
@@ -204,6 +205,8 @@ func (h *heap) where(test func(*cell) bool) []object {
 	}
 	return found
 }
+
+func (h *heap) globalCells() []object { return h.where(func(c *cell) bool { return c.Global != "" }) }
 
 // lineage returns o and, for a context, the ancestors whose end also ends it.
 func (h *heap) lineage(o object) []object {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/internal/knowledge"
+	"gmplint.example/gmplint/passes/rounds"
 )
 
 // A loop is a natural loop. A block that only leaves it is no part of it.
@@ -99,16 +100,12 @@ func condition(block *ssa.BasicBlock) ssa.Value {
 func intValue(v ssa.Value) (int, bool) {
 	switch v := v.(type) {
 	case *ssa.Const:
-		if v.Value != nil && v.Value.Kind() == constant.Int {
-			n, exact := constant.Int64Val(v.Value)
-			return int(n), exact
-		}
+		n, ok := rounds.Integer(v)
+		return int(n), ok
 	case *ssa.Call:
-		if builtinName(&v.Call) == "len" {
-			if slice, ok := v.Call.Args[0].(*ssa.Slice); ok && slice.Low == nil && slice.High == nil {
-				if array, ok := deref(slice.X.Type()).Underlying().(*types.Array); ok {
-					return int(array.Len()), true
-				}
+		if slice, ok := rounds.LengthOperand(v).(*ssa.Slice); ok && slice.Low == nil && slice.High == nil {
+			if array, ok := deref(slice.X.Type()).Underlying().(*types.Array); ok {
+				return int(array.Len()), true
 			}
 		}
 	case *ssa.BinOp:
@@ -295,7 +292,9 @@ func (b *builder) polledByCall(l *loop, call *ssa.CallCommon) []object {
 	switch contract := contractOf(call); {
 	case contract == knowledge.CountsGoroutines:
 		return []object{0}
-	case contract == knowledge.ReadsAtomic, contract == knowledge.WritesAtomic, call.IsInvoke() && isContextType(call.Value.Type()):
+	case contract == knowledge.ReadsAtomic, contract == knowledge.WritesAtomic:
+		return []object{b.mark(b.object(args[0]), atomicOnly)}
+	case call.IsInvoke() && isContextType(call.Value.Type()):
 		return []object{b.object(args[0])}
 	case builtinName(call) == "len" && !underlyingIs[*types.Chan](args[0].Type()):
 		if l.waits() {

@@ -1,6 +1,10 @@
 package spawn
 
-import "slices"
+import (
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
 
 // A pursuit follows the function from a start until it has joined the goroutine.
 type pursuit struct {
@@ -16,9 +20,13 @@ func (s *scene) pursue(start node, c cover) *pursuit {
 	p := &pursuit{scene: s, start: start, cover: c, heads: map[node]node{}}
 	// A loop that joins in each round, or polls, is trusted to go round often enough.
 	first := s.outermost(start)
-	for _, n := range s.looped() {
+	candidates := slices.Clone(s.polls)
+	for _, ch := range c.sorted() {
+		candidates = append(candidates, s.waitsOn(ch)...)
+	}
+	for _, n := range candidates {
 		head := s.loop(n)
-		if s.inside(first, head) || !s.awaits(start, n, c) || s.events[n].Via != viaStore && !s.cycles(n) {
+		if head == 0 || s.owners[n] != 0 || s.inside(first, head) || !s.awaits(start, n, c) || s.events[n].Via != viaStore && !s.cycles(n) {
 			continue
 		}
 		for ; head != 0 && !s.inside(first, head); head = s.loop(head) {
@@ -28,15 +36,64 @@ func (s *scene) pursue(start node, c cover) *pursuit {
 	return p
 }
 
-// looped returns the function's own events in loops that could be joins.
-func (s *scene) looped() []node {
-	if s.inLoops == nil {
-		s.inLoops = append([]node{}, s.membersWhere(0, func(n node) bool {
-			o := s.events[n].Op
-			return (o == opJoin || o == opCall || s.acquires(n)) && s.loop(n) != 0
-		})...)
+// fewStarts is how many pursuits of one function cost less than finding shortcuts for them.
+const fewStarts = 16
+
+// isLandmark reports whether a pursuit may have to stop at one of the function's own events.
+func (s *scene) isLandmark(n node) bool {
+	switch e := &s.events[n]; e.Op {
+	case opJoin, opCall, opGuard, opIdle, opDoomed, opExit, opReturn:
+		return true
 	}
-	return s.inLoops
+	return s.acquires(n) || s.returnAt(n) != nil
+}
+
+func (s *scene) returnAt(n node) *ssa.Return {
+	span := s.events[n].span
+	if len(span) == 0 {
+		return nil
+	}
+	ret, _ := span[len(span)-1].(*ssa.Return)
+	return ret
+}
+
+// landmarksAfter returns where a pursuit goes from a start or a landmark.
+// Skipping what lies between keeps a function with thousands of starts linear.
+func (s *scene) landmarksAfter(n node) []node {
+	if s.ahead == nil {
+		s.ahead = map[node][]node{}
+		if len(s.membersWhere(0, s.isOp(opStart))) > fewStarts {
+			s.findShortcuts()
+		}
+	}
+	if len(s.ahead) == 0 {
+		return s.events[n].Next
+	}
+	return s.ahead[n]
+}
+
+func (s *scene) findShortcuts() {
+	landmarks := s.setOf()
+	for n := range node(len(s.events)) {
+		if s.owners[n] == 0 && s.isLandmark(n) {
+			landmarks.add(n)
+			for head := s.loop(n); head != 0; head = s.loop(head) {
+				landmarks.add(head)
+			}
+		}
+	}
+	for landmark := range landmarks.all() {
+		for n := range s.leadingTo([]node{landmark}, landmarks.lacks).all() {
+			if landmarks.has(n) || s.events[n].Op == opStart {
+				s.ahead[n] = append(s.ahead[n], landmark)
+			}
+		}
+	}
+}
+
+// follow walks the function from some of its landmarks.
+func (p *pursuit) follow(from []node, goal, through func(node) bool) (nodeSet, bool) {
+	return p.search(from, p.landmarksAfter, goal, through)
 }
 
 // joinAt returns the join that n is or stands for, or 0.
@@ -60,7 +117,7 @@ func (p *pursuit) joinAt(n node) node {
 
 func (p *pursuit) firstJoinAfter(n node) node {
 	var join node
-	p.leadsTo(n, func(m node) bool {
+	p.follow(p.landmarksAfter(n), func(m node) bool {
 		if join == 0 && p.awaits(p.start, m, p.cover) {
 			join = m
 		}
@@ -83,7 +140,7 @@ func (p *pursuit) unjoined(n node, patient bool) bool {
 }
 
 // from returns where the function goes on after the start.
-func (p *pursuit) from() []node { return p.events[p.outermost(p.start)].Next }
+func (p *pursuit) from() []node { return p.landmarksAfter(p.outermost(p.start)) }
 
 // settled reports whether the function joins a goroutine, whatever it turns
 // out to run, before each of its returns and exits.
@@ -104,6 +161,6 @@ func (s *scene) settled(start node) bool {
 	if len(c) == 0 {
 		return false
 	}
-	leaves := s.leadsTo(start, func(n node) bool { return s.events[n].Op == opReturn || s.events[n].Op == opExit }, func(n node) bool { return p.unjoined(n, false) })
+	_, leaves := p.follow(p.from(), func(n node) bool { return s.events[n].Op == opReturn || s.events[n].Op == opExit }, func(n node) bool { return p.unjoined(n, false) })
 	return !leaves && len(p.joins) > 0
 }

@@ -131,6 +131,7 @@ func (t *trace) giveUp(n node) {
 	t.erase(n)
 	switch {
 	case e.Op != opCall:
+		t.mark(e.Obj, escaped)
 	case t.expanded(&e):
 		t.events[n].Next = nil
 	default:

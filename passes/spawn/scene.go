@@ -8,16 +8,21 @@ type scene struct {
 	owners  []node
 	members map[node][]node // the events of each goroutine; 0 is the function's own
 	signals map[object][]node
-	joins   map[object][]node // also under the ancestors of a context
+	joins   map[object][]node // all that may wait on an object, or on a context below it
 	adds    map[object][]node
+	polls   []node
 	outside objectSet // what a caller can reach
 	lost    objectSet // what code out of sight can reach
+
+	// Worked out on demand.
+	preds   [][]node
+	ahead   map[node][]node
+	starts  []*Start
 	prompt  map[node]nodeSet
 	efforts map[node]*effort
-	inLoops []node
-	preds   [][]node
 	grouped map[node]map[channel][]node
-	starts  []*Start
+	reached map[object]objectSet
+	held    map[node]objectSet
 }
 
 func newScene(t *trace) *scene {
@@ -25,6 +30,7 @@ func newScene(t *trace) *scene {
 		trace: t, owners: make([]node, len(t.events)), members: map[node][]node{}, outside: t.external(),
 		signals: map[object][]node{}, joins: map[object][]node{}, adds: map[object][]node{},
 		prompt: map[node]nodeSet{}, efforts: map[node]*effort{}, grouped: map[node]map[channel][]node{},
+		reached: map[object]objectSet{}, held: map[node]objectSet{},
 	}
 	lost := t.where(func(c *cell) bool { return c.Traits&(escaped|unknown) != 0 })
 	for i := range t.events {
@@ -40,13 +46,16 @@ func newScene(t *trace) *scene {
 		case e.Op == opAdd:
 			s.adds[o] = append(s.adds[o], n)
 		case e.Op == opJoin || e.Op == opIdle:
+			if e.Via == viaStore {
+				s.polls = append(s.polls, n)
+			}
 			for _, o := range t.lineage(o) {
 				s.joins[o] = append(s.joins[o], n)
 			}
 		case s.unresolved(n):
 			lost = append(append(lost, e.Args...), e.Results...)
 			if e.Name != "" {
-				lost = append(lost, o)
+				lost, s.joins[o] = append(lost, o), append(s.joins[o], n)
 			}
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/rounds"
 )
 
 // A Kind is a way to run a function on another goroutine.
@@ -58,7 +60,7 @@ func (s *scene) runs(start node) []Run {
 			found = s.runs(n)
 		}
 		for _, run := range found {
-			if run.Func != nil && !isRangeBody(run.Func) && !slices.Contains(runs, run) {
+			if run.Func != nil && !rounds.IsLoopBody(run.Func) && !slices.Contains(runs, run) {
 				runs = append(runs, run)
 			}
 		}
@@ -105,7 +107,7 @@ func (st *Start) Unjoined(uses []ssa.Instruction, visit func(ssa.Instruction) bo
 		return p.unjoined(n, false) && !st.mayJoin(n)
 	}
 	seen := s.setOf()
-	for work := slices.Clone(p.from()); len(work) > 0; work = work[1:] {
+	for work := slices.Clone(s.events[st.node].Next); len(work) > 0; work = work[1:] {
 		n := work[0]
 		if seen.has(n) {
 			continue
@@ -116,7 +118,7 @@ func (st *Start) Unjoined(uses []ssa.Instruction, visit func(ssa.Instruction) bo
 			continue
 		}
 		work = append(work, e.Next...)
-		if e.Op == opReturn && e.Outcome != zero && isRangeBody(s.fn) {
+		if e.Op == opReturn && e.Outcome != zero && rounds.IsLoopBody(s.fn) {
 			work = append(work, 0) // the next round
 		}
 	}
@@ -224,5 +226,5 @@ func (st *Start) Holds(v ssa.Value) bool {
 	st.result.mu.Lock()
 	defer st.result.mu.Unlock()
 	o := st.scene.values[v]
-	return o != 0 && st.scene.reach(st.scene.events[st.node].Args...)[st.scene.find(o)]
+	return o != 0 && st.scene.holds(st.node)[st.scene.find(o)]
 }

@@ -1,6 +1,10 @@
 package spawn
 
-import "slices"
+import (
+	"iter"
+	"math/bits"
+	"slices"
+)
 
 // A nodeSet is a bit for each node of a trace.
 type nodeSet []uint64
@@ -16,6 +20,18 @@ func (t *trace) setOf(nodes ...node) nodeSet {
 func (s nodeSet) add(n node)        { s[n/64] |= 1 << (n % 64) }
 func (s nodeSet) has(n node) bool   { return s[n/64]&(1<<(n%64)) != 0 }
 func (s nodeSet) lacks(n node) bool { return !s.has(n) }
+
+func (s nodeSet) all() iter.Seq[node] {
+	return func(yield func(node) bool) {
+		for i, word := range s {
+			for ; word != 0; word &= word - 1 {
+				if !yield(node(64*i + bits.TrailingZeros64(word))) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // search visits the nodes that edges lead to, nearest first, until one is a
 // goal. It goes past a node if through is nil or accepts it.
