@@ -10,7 +10,6 @@ import (
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 
-	"gmplint.example/gmplint/analyzers/internal/report"
 	"gmplint.example/gmplint/analyzers/site"
 	"gmplint.example/gmplint/passes/rounds"
 	"gmplint.example/gmplint/passes/storage"
@@ -20,9 +19,6 @@ import (
 // safe only if this value is plainly the one meant, and nobody waits for what
 // the goroutine might write.
 func (c *checker) fix(g *goroutine, s *shared) *site.Fix {
-	if fix := c.copyPerIteration(s); fix != nil {
-		return fix
-	}
 	first := s.conflicts[0]
 	if !c.isRoundValue(g, s) || g.isOutput(s) {
 		return nil
@@ -33,60 +29,17 @@ func (c *checker) fix(g *goroutine, s *shared) *site.Fix {
 	return c.copyAtStart(g, s)
 }
 
-// copyPerIteration puts v := v at the top of a loop whose header makes all the
-// writes, which is what Go 1.22 does by itself.
-func (c *checker) copyPerIteration(s *shared) *site.Fix {
-	loop, ok := c.updatingLoop(s)
-	if !ok {
-		return nil
-	}
-	body, _ := loop.LastChild()
-	v := variableOf(s.conflicts[0].use.Place.Root)
-	outside := func(k conflict) bool { return !body.Contains(k.expr) || len(c.mentions(k.expr, v)) == 0 }
-	if slices.ContainsFunc(s.conflicts, outside) || c.declares(body, v.name) {
-		return nil
-	}
-	// Only a range clause that declares the variable ignores what the body does to it.
-	if stmt, ok := loop.Node().(*ast.RangeStmt); !ok || stmt.Tok != token.DEFINE {
-		if writesThrough(s.uses) || hasLock(c.typeOf(c.mentions(body, v)[0])) || slices.ContainsFunc(c.mentions(body, v), func(id inspector.Cursor) bool {
-			return c.mayAssign(id) && !slices.ContainsFunc(s.conflicts, func(k conflict) bool { return k.expr.Contains(id) })
-		}) {
-			return nil
-		}
-	}
-	fix := c.Fix("copy " + v.name + " in each iteration")
-	fix.Prepend(body.Node().(*ast.BlockStmt), v.name+" := "+v.name)
-	return fix.Done()
-}
-
-// updatingLoop returns the loop whose header makes all the conflicting writes.
-func (c *checker) updatingLoop(s *shared) (loop inspector.Cursor, ok bool) {
-	for _, k := range s.conflicts {
-		if !isVariable(k.use.Place) || s.contents {
-			return loop, false
-		}
-		for _, write := range k.writes {
-			expr, found := c.writeSyntax(write)
-			if !found || !isIdent(expr.Node()) {
-				return loop, false
-			}
-			header, found := headerOf(expr, edge.ForStmt_Post)
-			if !found {
-				header, found = headerOf(expr, edge.ForStmt_Init)
-			}
-			if !found || ok && header != loop {
-				return loop, false
-			}
-			loop, ok = header, true
-		}
-	}
-	return loop, ok
-}
-
 // declares reports whether the scope of a block or clause has a name.
 func (c *checker) declares(block inspector.Cursor, name string) bool {
 	scope := c.pass.TypesInfo.Scopes[block.Node()]
 	return scope == nil || scope.Lookup(name) != nil // a function's body has its parameters' scope
+}
+
+// assignsElsewhere reports whether a mention other than the uses may lead to a write.
+func (c *checker) assignsElsewhere(mentions []inspector.Cursor, s *shared) bool {
+	return slices.ContainsFunc(mentions, func(mention inspector.Cursor) bool {
+		return c.mayAssign(mention) && !slices.ContainsFunc(s.conflicts, func(k conflict) bool { return k.expr.Contains(mention) })
+	})
 }
 
 // mayAssign reports whether a mention of a variable can lead to a write of it.
@@ -159,66 +112,6 @@ func writesThrough(uses []storage.Access) bool {
 		}
 		return use.Place.IsDirect() && use.Is(storage.Write|storage.Atomic|storage.Opaque)
 	})
-}
-
-// cloneOperands clones the slices or maps that the start hands over.
-func (c *checker) cloneOperands(g *goroutine, s *shared) *site.Fix {
-	fix := c.Fix("hand over a clone of " + s.name)
-	for _, k := range s.conflicts {
-		code, ok := c.clone(g, fix, k.expr, fix.Text(k.expr.Node()))
-		if !ok || !k.handed || !k.isContents() || k.expr.ParentEdgeKind() == edge.SelectorExpr_X || c.isShallow(s, k.expr) {
-			return nil
-		}
-		fix.Replace(k.expr.Node().Pos(), k.expr.Node().End(), code)
-	}
-	return fix.Done()
-}
-
-// clone returns code that copies the slice or map expr, which is written as text.
-func (c *checker) clone(g *goroutine, fix *report.Fix, expr inspector.Cursor, text string) (string, bool) {
-	modern := !c.before(g, "go1.21")
-	switch typ := c.typeOf(expr); under := typ.Underlying().(type) {
-	case *types.Map:
-		if modern {
-			return fmt.Sprintf("%s(%s)", fix.Qualified(expr.Node().Pos(), "maps", "Clone"), text), true
-		}
-	case *types.Slice:
-		elem, basic := under.Elem().(*types.Basic)
-		switch {
-		case hasLock(under.Elem()):
-		case modern:
-			return fmt.Sprintf("%s(%s)", fix.Qualified(expr.Node().Pos(), "slices", "Clone"), text), true
-		case c.isShadowed(expr, "append"):
-		case basic && typ == types.Type(under):
-			return fmt.Sprintf("append([]%s(nil), %s...)", elem.Name(), text), true
-		case isIdent(expr.Node()):
-			return fmt.Sprintf("append(%s[:0:0], %[1]s...)", text), true
-		}
-	}
-	return "", false
-}
-
-func (c *checker) isShadowed(at inspector.Cursor, builtin string) bool {
-	pos := at.Node().Pos()
-	scope, _ := c.pass.Pkg.Scope().Innermost(pos).LookupParent(builtin, pos)
-	return scope != types.Universe
-}
-
-// isShallow reports whether a copy of expr would still share memory with the
-// original that a decoder or another callee may reuse.
-func (c *checker) isShallow(s *shared, expr inspector.Cursor) bool {
-	typ := c.typeOf(expr)
-	if slice, ok := typ.Underlying().(*types.Slice); ok && s.contents {
-		typ = slice.Elem()
-	}
-	for _, k := range s.conflicts {
-		for _, write := range k.writes {
-			if write.Is(storage.Library) && !write.Is(storage.Contents) && holds(typ, isReference) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // A copyName is a variable that a fix declares in a block.
@@ -294,10 +187,8 @@ func (c *checker) canCopyBefore(stmt, start inspector.Cursor, s *shared, v *vari
 			}
 		}
 	}
-	for _, mention := range c.mentions(stmt, v) {
-		if c.mayAssign(mention) && !slices.ContainsFunc(s.conflicts, func(k conflict) bool { return k.expr.Contains(mention) }) {
-			return false
-		}
+	if c.assignsElsewhere(c.mentions(stmt, v), s) {
+		return false
 	}
 	// A goto may not jump over a declaration.
 	for later, ok := stmt.NextSibling(); ok; later, ok = later.NextSibling() {
@@ -349,42 +240,4 @@ func hasIdent(cur inspector.Cursor, name string) bool {
 		}
 	}
 	return false
-}
-
-// holds reports whether t, or a field or array element in it, passes test.
-func holds(t types.Type, test func(types.Type) bool) bool {
-	if test(t) {
-		return true
-	}
-	switch t := t.Underlying().(type) {
-	case *types.Array:
-		return holds(t.Elem(), test)
-	case *types.Struct:
-		for field := range t.Fields() {
-			if holds(field.Type(), test) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func isReference(t types.Type) bool {
-	switch t.Underlying().(type) {
-	case *types.Basic, *types.Struct, *types.Array:
-		return false
-	}
-	return true
-}
-
-// hasLock reports whether values of t must not be copied.
-func hasLock(t types.Type) bool {
-	return holds(t, func(t types.Type) bool {
-		named, ok := types.Unalias(t).(*types.Named)
-		if !ok || named.Obj().Pkg() == nil || types.IsInterface(t) {
-			return false
-		}
-		path := named.Obj().Pkg().Path()
-		return path == "sync" || path == "sync/atomic" || named.Obj().Name() == "noCopy"
-	})
 }

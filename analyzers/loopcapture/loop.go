@@ -39,7 +39,7 @@ func (l *loops) around(block *ssa.BasicBlock) *loop {
 			return l.known[cycle]
 		}
 	}
-	return nil
+	return new(loop)
 }
 
 func (l *loops) scan(cycle *rounds.Cycle) *loop {

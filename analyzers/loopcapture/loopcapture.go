@@ -38,28 +38,36 @@ type checker struct {
 	spawn   *spawn.Result
 	storage *storage.Result
 
-	reported map[ast.Node]bool // the uses that have a finding
-	copies   map[copyName]bool // the names that fixes declare
+	reported   map[ast.Node]bool // the uses that have a finding
+	copies     map[copyName]bool // the names that fixes declare
+	iterations map[*ast.BlockStmt]*iterationCopy
 }
 
 func run(pass *analysis.Pass) (any, error) {
 	c := &checker{
-		Reporter: report.New(pass),
-		pass:     pass,
-		code:     locate.In(pass),
-		spawn:    pass.ResultOf[spawn.Analyzer].(*spawn.Result),
-		storage:  pass.ResultOf[storage.Analyzer].(*storage.Result),
-		reported: map[ast.Node]bool{},
-		copies:   map[copyName]bool{},
+		Reporter:   report.New(pass),
+		pass:       pass,
+		code:       locate.In(pass),
+		spawn:      pass.ResultOf[spawn.Analyzer].(*spawn.Result),
+		storage:    pass.ResultOf[storage.Analyzer].(*storage.Result),
+		reported:   map[ast.Node]bool{},
+		copies:     map[copyName]bool{},
+		iterations: map[*ast.BlockStmt]*iterationCopy{},
 	}
 	// Inner functions come first, so that a finding goes to the nearest loop.
 	for _, fn := range slices.Backward(c.spawn.Funcs()) {
 		contain.Of(pass).Run(fn.Pos(), func() { c.function(fn) })
 	}
+	for _, copied := range c.iterations {
+		c.addIterationCopy(copied)
+	}
 	return c.Finish(), nil
 }
 
 func (c *checker) function(fn *ssa.Function) {
+	if !rounds.HasLoop(fn) {
+		return
+	}
 	starts := c.spawn.Starts(fn)
 	sends := handOvers(fn)
 	if len(starts)+len(sends) == 0 {
@@ -74,18 +82,29 @@ func (c *checker) function(fn *ssa.Function) {
 			if g = c.newGoroutine(start.Instr, loops); g == nil {
 				continue
 			}
-			judged[start.Instr] = g
+		}
+		uses := c.storage.Uses(start)
+		if _, direct := start.Instr.(*ssa.Go); !direct && len(start.Runs)+len(uses) == 0 {
+			continue // a library keeps this goroutine to itself
+		}
+		if len(g.starts) == 0 {
+			g.loop, judged[start.Instr] = loops.around(start.Instr.Block()), g
 			goroutines = append(goroutines, g)
 		}
 		g.starts = append(g.starts, start)
-		c.findShared(g, start, c.storage.Uses(start))
+		c.findShared(g, start, uses)
 	}
 	for _, send := range sends {
 		if judged[send.Instr] != nil || loops.cycles[send.Instr.Block().Index] == nil {
 			continue
 		}
+		uses := c.storage.Sent(send)
+		if len(uses) == 0 {
+			continue
+		}
 		if g := c.newGoroutine(send.Instr, loops); g != nil {
-			c.findShared(g, nil, c.storage.Sent(send))
+			g.loop = loops.around(send.Instr.Block())
+			c.findShared(g, nil, uses)
 			goroutines = append(goroutines, g)
 		}
 	}
@@ -106,10 +125,7 @@ type goroutine struct {
 
 // newGoroutine returns nil for an instruction that is not in a loop.
 func (c *checker) newGoroutine(instr ssa.Instruction, loops *loops) *goroutine {
-	g := &goroutine{instr: instr, loop: loops.around(instr.Block())}
-	if g.loop == nil && !rounds.IsLoopBody(instr.Parent()) {
-		return nil
-	}
+	g := &goroutine{instr: instr}
 	var ok bool
 	if g.syntax, ok = c.code.Start(instr); !ok {
 		return nil
@@ -119,9 +135,6 @@ func (c *checker) newGoroutine(instr ssa.Instruction, loops *loops) *goroutine {
 	}
 	if !ok {
 		return nil
-	}
-	if g.loop == nil {
-		g.loop = new(loop)
 	}
 	return g
 }
@@ -135,20 +148,16 @@ func (c *checker) emit(g *goroutine) {
 		hazards = true
 		if use := s.conflicts[0].expr.Node(); !c.reported[use] {
 			c.reported[use] = true
-			c.Add(c.finding(g, s))
+			if finding := c.finding(g, s); !c.copyPerIteration(finding, s) {
+				finding.Fix = c.fix(g, s)
+				c.Add(finding)
+			}
 		}
 	}
 	// The call of an iterator has no statement of its own: its body has the site.
-	if _, iterates := g.syntax.Node().(*ast.RangeStmt); !hazards && !iterates && g.isVisible() {
+	if _, iterates := g.syntax.Node().(*ast.RangeStmt); !hazards && !iterates && len(g.starts) > 0 {
 		c.Add(c.safeSite(g))
 	}
-}
-
-// isVisible reports whether the user would say that a goroutine starts here,
-// which is not so for one that a library keeps to itself.
-func (g *goroutine) isVisible() bool {
-	_, direct := g.instr.(*ssa.Go)
-	return direct || slices.ContainsFunc(g.starts, func(start *spawn.Start) bool { return len(start.Runs) > 0 })
 }
 
 func (c *checker) capture(g *goroutine, s *shared) *site.Capture {

@@ -37,7 +37,6 @@ func (c *checker) finding(g *goroutine, s *shared) site.Site {
 		Stmt:    c.Span(g.syntax.Node()),
 		Subject: s.name,
 		Capture: c.capture(g, s),
-		Fix:     c.fix(g, s),
 	}
 	found.Message, found.Remedy = c.message(g, s)
 	if text := c.lifetime(g, s); found.Capture.Decl.IsValid() && text != "" {

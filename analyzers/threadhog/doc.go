@@ -65,7 +65,8 @@
 //   - calls through an interface, and blocking calls inside other modules, such
 //     as a database driver that uses cgo;
 //   - reads and writes of an open *os.File, which may be a pipe;
-//   - file access by the handlers of an accept loop or a queue;
+//   - file access by the handlers of an accept loop or a queue, or to a file
+//     that is the same in each round;
 //   - a count whose name says that it is a number of workers, or a limit;
 //   - a goroutine that waits on any channel before the call, and a loop that waits
 //     on one other than for its next item, even if that limits nothing.

@@ -39,7 +39,7 @@ func (c *checker) count(start *spawn.Start, hold threads.Hold, loops []rounds.Lo
 	if hold.Gate != nil {
 		return c.limited(hold.Gate, "it waits for its turn here first")
 	}
-	if limit, ok := c.limitByStarter(start); ok {
+	if limit, ok := c.limitByStarter(start, hold); ok {
 		return limit
 	}
 	total := int64(1)
@@ -48,7 +48,7 @@ func (c *checker) count(start *spawn.Start, hold threads.Hold, loops []rounds.Lo
 			return c.limited(gate, text)
 		}
 		switch size := c.rounds(loop); {
-		case size.kind == chosen, size.kind == counted && len(rounds.Loops(hold.Call.Block())) > 0 && hold.Call != start.Origin:
+		case size.kind != fixed && !c.isPerItem(hold, start, loop):
 			return c.limited(start.Instr, "the loop starts a set number of workers, not one for each item")
 		case size.kind == endless && hold.IsBrief():
 			return c.limited(start.Instr, "items arrive one by one, and the call is brief")
@@ -65,12 +65,19 @@ func (c *checker) count(start *spawn.Start, hold threads.Hold, loops []rounds.Lo
 	return c.limited(start.Instr, fmt.Sprintf("the loop starts at most %d", total))
 }
 
+// isPerItem reports whether the rounds of a loop depend on input. A number that
+// counts goroutines which each go through many items is one of workers.
+func (c *checker) isPerItem(hold threads.Hold, start *spawn.Start, loop rounds.Loop) bool {
+	kind := c.rounds(loop).kind
+	return kind > counted || kind == counted && (hold.Call == start.Origin || len(rounds.Loops(hold.Call.Block())) == 0)
+}
+
 func (c *checker) inTest(pos token.Pos) bool {
 	return strings.HasSuffix(c.pass.Fset.Position(pos).Filename, "_test.go")
 }
 
 // limitByStarter looks at the way in which the goroutine is started.
-func (c *checker) limitByStarter(start *spawn.Start) (count, bool) {
+func (c *checker) limitByStarter(start *spawn.Start, hold threads.Hold) (count, bool) {
 	switch start.Kind {
 	case spawn.Queue:
 		return c.limited(start.Instr, "a pool's workers run the function"), true
@@ -79,14 +86,16 @@ func (c *checker) limitByStarter(start *spawn.Start) (count, bool) {
 	case spawn.Timer:
 		return c.limited(start.Instr, "the goroutine starts only when its time comes"), true
 	}
-	origin, ok := start.Origin.(*ssa.Call)
-	if !ok {
-		if gate := c.gateInHelper(start); gate != nil {
+	if start.Origin != start.Instr && !alwaysStarts(start.Origin) {
+		return c.limited(start.Instr, "the helper does not always start a goroutine"), true
+	}
+	for _, run := range start.Runs {
+		if gate := c.threads.GateOfCallback(run.Func); gate != nil && start.Origin != start.Instr && run.Func != hold.Call.Parent() {
 			return c.limited(gate, "the helper's goroutine waits for its turn here"), true
 		}
-		if helper, ok := start.Instr.(*ssa.Call); ok && !alwaysStarts(start.Origin) {
-			return c.limited(helper, "the helper does not always start a goroutine"), true
-		}
+	}
+	origin, ok := start.Origin.(*ssa.Call)
+	if !ok {
 		return count{}, false
 	}
 	starter := threads.Callee(origin)
@@ -108,16 +117,6 @@ func (c *checker) limitByStarter(start *spawn.Start) (count, bool) {
 // alwaysStarts reports whether no quota guards a helper's go statement.
 func alwaysStarts(origin ssa.Instruction) bool {
 	return !slices.ContainsFunc(rounds.Guards(origin.Block()), func(guard rounds.Guard) bool { return isQuota(guard.Cond) })
-}
-
-// gateInHelper returns a wait that precedes the call of a func value on the
-// goroutine that a helper starts.
-func (c *checker) gateInHelper(start *spawn.Start) ssa.Instruction {
-	origin, ok := start.Origin.(*ssa.Go)
-	if !ok || origin == start.Instr || origin.Call.StaticCallee() == nil {
-		return nil
-	}
-	return c.threads.GateOfCallback(origin.Call.StaticCallee())
 }
 
 // setLimit returns a call of SetLimit on the group of a call of Go.

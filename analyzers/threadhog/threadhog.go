@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -67,6 +68,9 @@ func run(pass *analysis.Pass) (any, error) {
 }
 
 func (c *checker) function(fn *ssa.Function) {
+	if !rounds.HasLoop(fn) {
+		return
+	}
 	sites := map[ssa.Instruction]site.Site{}
 	var order []ssa.Instruction
 	for _, start := range c.spawn.Starts(fn) {
@@ -99,14 +103,14 @@ func (c *checker) function(fn *ssa.Function) {
 
 func (c *checker) judge(start *spawn.Start, loops []rounds.Loop) site.Site {
 	s := site.Site{Verdict: site.Safe, Subject: "goroutine"}
-	holds := c.holds(start)
+	holds := c.holds(start, loops)
 	if len(holds) == 0 {
 		s.Message = "goroutine gives up its thread whenever it waits"
 		s.Reasons = []site.Reason{{Text: "no call of cgo or of a blocking system call was found on its usual path"}}
 		return s
 	}
 	hold := holds[0]
-	s.Subject, s.Threads = hold.Name, new(site.Threads)
+	s.Subject, s.Threads = hold.Name, &site.Threads{ByInput: c.isPerItem(hold, start, loops[0])}
 	for _, other := range holds {
 		if call, ok := c.code.At(other.Call.Common().Pos()); ok {
 			s.Threads.Calls = append(s.Threads.Calls, c.Span(call.Node()))
@@ -127,7 +131,7 @@ func (c *checker) judge(start *spawn.Start, loops []rounds.Loop) site.Site {
 
 // holds returns the blocking calls that a goroutine is expected to make, those
 // that nothing limits first.
-func (c *checker) holds(start *spawn.Start) []threads.Hold {
+func (c *checker) holds(start *spawn.Start, loops []rounds.Loop) []threads.Hold {
 	var holds []threads.Hold
 	runs := start.Runs
 	if _, direct := start.Instr.(*ssa.Go); direct && len(runs) > 1 {
@@ -145,6 +149,8 @@ func (c *checker) holds(start *spawn.Start) []threads.Hold {
 			holds = append(holds, hold)
 		}
 	}
+	// A list is likely to be long, and a disk to be slow, if it is a list of files.
+	holds = slices.DeleteFunc(holds, func(hold threads.Hold) bool { return hold.IsBrief() && !c.takesItem(hold.Call, loops[len(loops)-1]) })
 	rank := func(hold threads.Hold) int {
 		switch {
 		case hold.Gate != nil:
@@ -156,6 +162,48 @@ func (c *checker) holds(start *spawn.Start) []threads.Hold {
 	}
 	slices.SortStableFunc(holds, func(a, b threads.Hold) int { return rank(a) - rank(b) })
 	return holds
+}
+
+// takesItem reports whether an operand of call may differ from round to round.
+func (c *checker) takesItem(call ssa.Instruction, loop rounds.Loop) bool {
+	seen := map[ssa.Value]bool{}
+	var varies func(ssa.Value) bool
+	anyVaries := func(instr ssa.Instruction) bool {
+		return slices.ContainsFunc(instr.Operands(nil), func(operand *ssa.Value) bool { return *operand != nil && varies(*operand) })
+	}
+	varies = func(v ssa.Value) bool {
+		if seen[v] {
+			return false
+		}
+		seen[v] = true
+		switch v := v.(type) {
+		case *ssa.Parameter:
+			_, starts := call.(*ssa.Go)
+			recursive := v.Parent() == call.Parent() && !starts
+			return v.Parent() != loop.Header.Parent() || recursive || rounds.IsLoopBody(v.Parent())
+		case *ssa.FreeVar:
+			root := c.storage.Of(v).Root
+			return root == v || varies(root)
+		case *ssa.Alloc:
+			stores, _ := c.storage.Assignments(v)
+			return slices.ContainsFunc(stores, func(store *ssa.Store) bool { return varies(store.Val) })
+		case ssa.Instruction:
+			return loop.Blocks[v.Block()] && !isPure(v) || anyVaries(v)
+		}
+		return false
+	}
+	return anyVaries(call)
+}
+
+// isPure reports whether instr gives the same result for the same operands.
+func isPure(instr ssa.Instruction) bool {
+	switch instr := instr.(type) {
+	case *ssa.Phi, *ssa.Call, *ssa.Next, *ssa.Select:
+		return false
+	case *ssa.UnOp:
+		return instr.Op != token.ARROW
+	}
+	return true
 }
 
 func (c *checker) describe(hold threads.Hold) string {

@@ -12,6 +12,14 @@ import (
 // IsLoopBody reports whether fn is the body of a range over a function.
 func IsLoopBody(fn *ssa.Function) bool { return fn.Synthetic == "range-over-func yield" }
 
+// HasLoop reports whether any part of fn may repeat. Most functions are cleared
+// by having no edge to an earlier block.
+func HasLoop(fn *ssa.Function) bool {
+	return IsLoopBody(fn) || slices.ContainsFunc(fn.Blocks, func(block *ssa.BasicBlock) bool {
+		return slices.ContainsFunc(block.Succs, func(next *ssa.BasicBlock) bool { return next.Index <= block.Index })
+	}) && slices.ContainsFunc(Cycles(fn), func(cycle *Cycle) bool { return cycle != nil })
+}
+
 // A Cycle is a largest set of blocks that all lead to each other: an outermost
 // loop, without the paths that leave it.
 type Cycle struct{ Blocks []*ssa.BasicBlock }

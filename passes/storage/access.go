@@ -3,6 +3,7 @@ package storage
 import (
 	"go/token"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -66,14 +67,14 @@ func (t *Trail) Instrs() []ssa.Instruction {
 // Accesses returns what an instruction does to memory, itself or through the
 // functions that it calls and the goroutines that it starts.
 func (r *Result) Accesses(instr ssa.Instruction) []Access {
+	own := r.own(instr)
 	var starts []*spawn.Start
-	switch instr.(type) {
-	case ssa.CallInstruction, *ssa.Send, *ssa.Select:
+	if r.mayStart(instr, own) {
 		starts = r.startsAt(instr)
 	}
 	var accesses []Access
 	if _, ok := instr.(*ssa.Go); !ok {
-		for _, access := range r.own(instr) {
+		for _, access := range own {
 			if access.Is(Async) && len(starts) == 0 {
 				access.Mode ^= Async // the callee waits for its goroutine
 				access.Mode |= Callback
@@ -103,6 +104,19 @@ func (r *Result) placed(access Access, instr ssa.Instruction) Access {
 		access.Mode |= Lazy
 	}
 	return access
+}
+
+// mayStart spares package spawn the question where no goroutine can have
+// accesses that matter: none is in own, and no closure is handed on.
+func (r *Result) mayStart(instr ssa.Instruction, own []Access) bool {
+	if _, ok := instr.(*ssa.Go); ok {
+		return true
+	}
+	if send, ok := instr.(*ssa.Send); ok {
+		return r.closureOf(send.X) != nil
+	}
+	_, builds := instr.(*ssa.MakeClosure)
+	return !builds && slices.ContainsFunc(own, func(access Access) bool { return access.Is(Async | Callback) })
 }
 
 func (r *Result) startsAt(instr ssa.Instruction) []*spawn.Start {

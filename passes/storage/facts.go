@@ -64,7 +64,10 @@ const maxFact = 24
 
 func (r *Result) export(fn *ssa.Function) {
 	obj, ok := fn.Object().(*types.Func)
-	if !ok || !obj.Exported() || !slices.ContainsFunc(fn.Params, isShareable) {
+	if !ok || !obj.Exported() || !slices.ContainsFunc(fn.Params, func(p *ssa.Parameter) bool { return isShareable(p.Type()) }) {
+		return
+	}
+	if strings.HasSuffix(r.pass.Fset.File(fn.Pos()).Name(), "_test.go") {
 		return
 	}
 	var fact touches
@@ -99,10 +102,6 @@ func compareTouches(a, b touch) int {
 	return cmp.Or(cmp.Compare(a.Operand, b.Operand), slices.CompareFunc(a.Path, b.Path, func(s, t factStep) int {
 		return cmp.Or(cmp.Compare(s.Kind, t.Kind), cmp.Compare(s.Lo, t.Lo), cmp.Compare(s.Hi, t.Hi))
 	}), cmp.Compare(a.Mode, b.Mode), cmp.Compare(locked(a), locked(b)))
-}
-
-func isShareable(param *ssa.Parameter) bool {
-	return isReference(param.Type()) || isAggregate(param.Type())
 }
 
 // imported restates a fact for the operands of a call.

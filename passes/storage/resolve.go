@@ -212,6 +212,8 @@ func isReference(t types.Type) bool {
 	return false
 }
 
+func isShareable(t types.Type) bool { return isReference(t) || isAggregate(t) }
+
 func isAggregate(t types.Type) bool {
 	switch t.Underlying().(type) {
 	case *types.Struct, *types.Array:

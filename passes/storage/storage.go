@@ -40,7 +40,6 @@ type Result struct {
 	held      map[*ssa.Function]map[ssa.Instruction][]Place
 	indexed   map[*ssa.Function]bool // its starts are in starts
 	starts    map[ssa.Instruction][]*spawn.Start
-	assigned  map[*ssa.Global]bool
 }
 
 func run(pass *analysis.Pass) (any, error) {

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"go/token"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -27,6 +28,9 @@ func (r *Result) summary(fn *ssa.Function) []Access {
 	}
 	for _, block := range fn.Blocks {
 		for _, instr := range block.Instrs {
+			if fn.Parent() == nil && !r.mayReachParameter(instr) {
+				continue
+			}
 			for _, access := range r.Accesses(instr) {
 				if r.isObservable(access, fn) {
 					list.add(access, fn.Parent() != nil && access.Trail.Next == nil)
@@ -38,6 +42,22 @@ func (r *Result) summary(fn *ssa.Function) []Access {
 	return list.accesses
 }
 
+// mayReachParameter is false for a call that is given nothing of its caller's
+// caller, so that the callee need not be summarised.
+func (r *Result) mayReachParameter(instr ssa.Instruction) bool {
+	call, ok := instr.(ssa.CallInstruction)
+	return !ok || slices.ContainsFunc(call.Operands(nil), func(operand *ssa.Value) bool {
+		if *operand == nil || !isShareable((*operand).Type()) {
+			return false
+		}
+		switch r.Of(unboxed(*operand)).Root.(type) {
+		case *ssa.Parameter, *ssa.Alloc, *ssa.MakeClosure:
+			return true
+		}
+		return false
+	})
+}
+
 func (r *Result) isObservable(access Access, fn *ssa.Function) bool {
 	depth := 0
 	for t := access.Trail; t != nil; t = t.Next {
@@ -45,7 +65,7 @@ func (r *Result) isObservable(access Access, fn *ssa.Function) bool {
 	}
 	switch root := access.Place.Root.(type) {
 	case *ssa.Global:
-		return depth == 1 || depth <= 3 && r.isAssigned(root)
+		return depth == 1 || depth == 2 && fn.Parent() != nil
 	case *ssa.Parameter:
 		return depth <= maxTrail && (root.Parent() == fn || encloses(root.Parent(), fn))
 	case *ssa.MakeClosure, *ssa.Function:

@@ -151,29 +151,3 @@ func (r *Result) Assignments(alloc *ssa.Alloc) (stores []*ssa.Store, complete bo
 	}
 	return stores, !v.escapes
 }
-
-// isAssigned reports whether a function of the package, other than its
-// initialisers, stores to g.
-func (r *Result) isAssigned(g *ssa.Global) bool {
-	if r.assigned == nil {
-		r.assigned = map[*ssa.Global]bool{}
-		for _, fn := range r.spawn.Funcs() {
-			for _, block := range fn.Blocks {
-				for _, instr := range block.Instrs {
-					if store, ok := instr.(*ssa.Store); ok && fn.Synthetic != "package initializer" {
-						r.assigned[globalOf(store.Addr)] = true
-					}
-				}
-			}
-		}
-	}
-	return r.assigned[g]
-}
-
-func globalOf(addr ssa.Value) *ssa.Global {
-	if field, ok := addr.(*ssa.FieldAddr); ok {
-		return globalOf(field.X)
-	}
-	global, _ := addr.(*ssa.Global)
-	return global
-}

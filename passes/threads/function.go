@@ -64,7 +64,7 @@ func (r *Result) function(fn *ssa.Function) *function {
 			if depth > 0 && depth < maxWaitDepth && (f.Waits == 0 || depth < f.Waits) {
 				f.Waits = depth
 			}
-			if depth > 0 || isLock(instr) {
+			if (depth > 0 || isLock(instr)) && !r.givesBack(instr, gates) {
 				gates = append(gates, instr)
 			}
 		}

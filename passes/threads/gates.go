@@ -122,12 +122,22 @@ func (r *Result) gateBefore(call ssa.Instruction, gates []ssa.Instruction) ssa.I
 	return nil
 }
 
+// givesBack reports whether instr returns the slot that one of gates took.
+func (r *Result) givesBack(instr ssa.Instruction, gates []ssa.Instruction) bool {
+	_, receives := instr.(*ssa.UnOp)
+	recent := gates[max(0, len(gates)-maxGates):]
+	return receives && slices.ContainsFunc(recent, func(gate ssa.Instruction) bool { return r.opens(instr, gate) && rounds.Precedes(gate, instr) })
+}
+
+// maxGates bounds the search in a function with very many channel operations.
+const maxGates = 16
+
 // opens reports whether instr gives back what gate took.
 func (r *Result) opens(instr, gate ssa.Instruction) bool {
 	switch instr := instr.(type) {
 	case *ssa.UnOp:
 		send, ok := gate.(*ssa.Send)
-		return ok && instr.Op == token.ARROW && r.spawn.Same(instr.Parent(), instr.X, send.Chan)
+		return ok && instr.Op == token.ARROW && (isSameRead(instr.X, send.Chan) || r.spawn.Same(instr.Parent(), instr.X, send.Chan))
 	case *ssa.Call:
 		return isLock(gate) && isMethod(instr, "Unlock")
 	}
@@ -168,13 +178,26 @@ func (r *Result) startsPlainly(instr ssa.Instruction) bool {
 		body := instr.Call.StaticCallee()
 		return (body == nil || r.GateOfCallback(body) == nil) && isUsual(instr.Block())
 	case *ssa.Call:
-		return slices.ContainsFunc(instr.Call.Args, isFuncValue) && (isFunc(instr, "sync", "Go") || r.calleeBehaviour(instr).Starts) && isUsual(instr.Block())
+		return slices.ContainsFunc(instr.Call.Args, isFuncValue) && r.StartsPlainly(instr) && !slices.ContainsFunc(instr.Call.Args, r.isGatedWrapper) && isUsual(instr.Block())
 	}
 	return false
+}
+
+// isGatedWrapper reports whether v is a closure that waits before it calls a func value.
+func (r *Result) isGatedWrapper(v ssa.Value) bool {
+	closure, ok := v.(*ssa.MakeClosure)
+	return ok && r.GateOfCallback(closure.Fn.(*ssa.Function)) != nil
 }
 
 // StartsPlainly reports whether a call runs the function that it is given on a
 // new goroutine at once. Whether it waits first is for [Result.Waits] to say.
 func (r *Result) StartsPlainly(call *ssa.Call) bool {
 	return isFunc(call, "sync", "Go") || r.calleeBehaviour(call).Starts
+}
+
+// isSameRead reports whether a and b read one captured variable.
+func isSameRead(a, b ssa.Value) bool {
+	x, ok := a.(*ssa.UnOp)
+	y, also := b.(*ssa.UnOp)
+	return ok && also && x.X == y.X
 }

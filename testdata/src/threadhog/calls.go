@@ -45,10 +45,11 @@ func Parking(addresses []string, file *os.File) {
 
 func Serve(l net.Listener) {
 	for {
-		if _, err := l.Accept(); err != nil {
+		conn, err := l.Accept()
+		if err != nil {
 			return
 		}
-		go os.ReadFile("index.html")
+		go os.ReadFile(conn.RemoteAddr().String())
 		go exec.Command("render").Run() // want `in Cmd.Run`
 	}
 }

@@ -79,22 +79,22 @@ var mounts = []string{"/", "/home"}
 
 func Counts(n, workers int, seq iter.Seq[string], byName map[string]bool) {
 	for range 8 {
-		go os.Stat(".")
+		go os.Stdout.Sync()
 	}
 	for range 5000 {
-		go os.Stat(".") // want `loop starts 5000 goroutines`
+		go os.Stdout.Sync() // want `loop starts 5000 goroutines`
 	}
 	for i := 0; i < 2*runtime.NumCPU(); i++ {
-		go os.Stat(".")
+		go os.Stdout.Sync()
 	}
 	for range workers {
-		go os.Stat(".")
+		go os.Stdout.Sync()
 	}
 	for range min(n, 16) {
-		go os.Stat(".")
+		go os.Stdout.Sync()
 	}
 	for range n {
-		go os.Stat(".") // want `any number`
+		go os.Stdout.Sync() // want `any number`
 	}
 	for _, path := range mounts {
 		go os.Stat(path)
@@ -104,5 +104,11 @@ func Counts(n, workers int, seq iter.Seq[string], byName map[string]bool) {
 	}
 	for path := range byName {
 		go os.Stat(path) // want `any number`
+	}
+}
+
+func SameFile(ports []string, password string) {
+	for range ports {
+		go func() { os.ReadFile(password) }()
 	}
 }

@@ -7,10 +7,10 @@ import (
 
 func TestStress(t *testing.T) {
 	for range 1000 {
-		go os.Stat(".")
+		go os.Stdout.Sync()
 	}
 	for range 20_000 {
-		go os.Stat(".") // want `loop starts 20000 goroutines`
+		go os.Stdout.Sync() // want `loop starts 20000 goroutines`
 	}
 	for _, path := range os.Args {
 		t.Run(path, func(t *testing.T) {

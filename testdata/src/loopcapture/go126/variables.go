@@ -55,10 +55,13 @@ var current int
 
 func report() { use(current) }
 
+func reportInBackground() { go report() }
+
 func global(xs []int) {
 	for _, current = range xs {
 		go func() { use(current) }() // want `uses current`
 		go report()                  // want `uses current`
+		reportInBackground()
 	}
 }
 
@@ -162,6 +165,13 @@ func rangeOverFunc(seq iter.Seq[int]) {
 		var wg sync.WaitGroup
 		wg.Go(func() { use(joined) })
 		wg.Wait()
+	}
+	round := 0
+	for {
+		round++
+		for range seq {
+			go func() { use(round) }() // want `uses round`
+		}
 	}
 }
 

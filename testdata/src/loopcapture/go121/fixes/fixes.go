@@ -8,7 +8,7 @@ func (h *host) rename() { h.name = "" }
 
 func twoStarts(hosts []host) {
 	for i, h := range hosts {
-		// Both fixes for h are the same edit.
+		// All three fixes are the same edit.
 		go func() { use(i, h) }() // want `variable i` `variable h`
 		go h.rename()             // want `variable h`
 	}
