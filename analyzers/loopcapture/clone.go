@@ -36,7 +36,7 @@ func (c *checker) clone(g *goroutine, fix *report.Fix, expr inspector.Cursor, te
 	case *types.Slice:
 		elem, basic := under.Elem().(*types.Basic)
 		switch {
-		case hasLock(under.Elem()):
+		case hasLock(under.Elem()), isSliceType(under.Elem()): // a clone would share the inner slices
 		case modern:
 			return fmt.Sprintf("%s(%s)", fix.Qualified(expr.Node().Pos(), "slices", "Clone"), text), true
 		case c.isShadowed(expr, "append"):

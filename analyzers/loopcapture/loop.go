@@ -1,8 +1,6 @@
 package loopcapture
 
 import (
-	"go/token"
-
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/rounds"
@@ -91,28 +89,3 @@ func handOvers(fn *ssa.Function) []storage.Operand {
 	}
 	return sends
 }
-
-// mayWait reports whether the receiver of a value could make an instruction
-// wait until it is done with that value.
-func mayWait(instr ssa.Instruction, l *loop) bool {
-	switch instr := instr.(type) {
-	case *ssa.Send, *ssa.Select:
-		return true
-	case *ssa.UnOp:
-		return instr.Op == token.ARROW
-	case *ssa.Call:
-		if _, builtin := instr.Call.Value.(*ssa.Builtin); builtin {
-			return false
-		}
-		for _, change := range l.changes[instr] {
-			if change.Is(storage.Library) && change.Trail.Next == nil {
-				return false
-			}
-		}
-		callee := instr.Call.StaticCallee()
-		return callee == nil || callee.Object() == nil || callee.Object().Pkg() == nil || !neverWaits[callee.Object().Pkg().Path()]
-	}
-	return false
-}
-
-var neverWaits = map[string]bool{"bytes": true, "errors": true, "fmt": true, "log": true, "strconv": true, "strings": true, "time": true}

@@ -7,7 +7,6 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/ssa"
 
-	"gmplint.example/gmplint/passes/rounds"
 	"gmplint.example/gmplint/passes/spawn"
 	"gmplint.example/gmplint/passes/storage"
 )
@@ -46,8 +45,12 @@ type conflict struct {
 
 // isContents tells a reused buffer from a reassigned variable.
 func (k conflict) isContents() bool {
-	return k.use.Is(storage.Contents) && len(k.writes) > 0 &&
-		(!isVariable(k.use.Place) || k.writes[0].Is(storage.Contents))
+	if len(k.writes) == 0 {
+		return false
+	} else if isVariable(k.use.Place) {
+		return k.use.Is(storage.Contents) && k.writes[0].Is(storage.Contents)
+	}
+	return k.use.Is(storage.Contents) || k.writes[0].Is(storage.Contents)
 }
 
 // findShared judges each of uses, and groups them by what the user calls them.
@@ -168,121 +171,4 @@ func (c *checker) judge(g *goroutine, use storage.Access) verdict {
 func isDeclaredIn(l *loop, place storage.Place) bool {
 	decl, ok := place.Root.(ssa.Instruction)
 	return ok && l.blocks[decl.Block()] && place.IsDirect()
-}
-
-// judgeJoins revises a verdict by what the loop waits for.
-func (c *checker) judgeJoins(g *goroutine, start *spawn.Start, use storage.Access, v verdict) verdict {
-	var joins []ssa.Instruction
-	open := func(instr ssa.Instruction) bool { return !mayWait(instr, g.loop) }
-	if start != nil {
-		reached := map[ssa.Instruction]bool{}
-		handedLock := c.handedLock(start, use)
-		var locks []ssa.Instruction
-		joins = start.Unjoined(use.Trail.Instrs(), func(instr ssa.Instruction) bool {
-			if handedLock(instr) {
-				locks = append(locks, instr)
-				return false
-			}
-			reached[instr] = true
-			return g.loop.blocks[instr.Block()]
-		})
-		joins = append(joins, locks...)
-		open = func(instr ssa.Instruction) bool {
-			_, phi := instr.(*ssa.Phi)
-			return reached[instr] || phi
-		}
-	}
-	// A helper that both waits and writes is taken to wait first.
-	writes := slices.DeleteFunc(c.laterWrites(g, use, open), func(write storage.Access) bool { return slices.Contains(joins, write.Trail.Instr) })
-	if len(writes) > 0 {
-		return verdict{overwritten, writes, joins}
-	}
-	return verdict{joined, v.writes, joins}
-}
-
-// handedLock returns a test for the loop taking a lock that it holds at the
-// start and leaves for the goroutine to release after use.
-func (c *checker) handedLock(start *spawn.Start, use storage.Access) func(ssa.Instruction) bool {
-	var released []storage.Place
-	for _, run := range start.Runs {
-		released = append(released, c.storage.ReleasedAfter(run.Func, use.Trail)...)
-	}
-	return func(instr ssa.Instruction) bool {
-		if len(released) == 0 {
-			return false
-		}
-		op, ok := c.storage.LockOp(instr)
-		return ok && !op.Release && rounds.Precedes(instr, start.Instr) &&
-			slices.ContainsFunc(released, func(lock storage.Place) bool { return storage.MayBeSameLock(lock, op.Lock) })
-	}
-}
-
-// collides reports whether write is known to change what use needs, which is
-// now at place.
-func (g *goroutine) collides(write, use storage.Access, place storage.Place) bool {
-	written := g.withoutOwnCounter(write.Place)
-	if !written.Overlaps(g.withoutOwnCounter(place)) {
-		return false
-	}
-	// Of an object that lives elsewhere, only what the loop itself prepares for
-	// this goroutine is the loop's business.
-	prepares := write.Trail.Next == nil && rounds.Precedes(write.Trail.Instr, g.instr)
-	if _, local := place.Root.(*ssa.Alloc); !(local && place.IsDirect()) && !isVariable(place) &&
-		!write.Is(storage.Contents|storage.Library) && !prepares {
-		return false
-	}
-	// Unseen code may well ignore a part of what it gets.
-	array, _ := place.Array()
-	if !use.Is(storage.Opaque) || len(written.Path) <= len(array.Path) || write.Is(storage.Library|storage.Append) {
-		return true
-	}
-	part := written.Path[len(array.Path)]
-	if part.Kind == storage.Field {
-		return prepares && !write.Is(storage.Atomic) && !isIncrement(write.Trail.Instr)
-	}
-	_, keyed := write.Trail.Instr.(*ssa.MapUpdate)
-	return part.Lo != storage.Unknown && (!keyed || prepares)
-}
-
-// isIncrement recognises x.n += d, which keeps a count rather than a round's value.
-func isIncrement(instr ssa.Instruction) bool {
-	store, ok := instr.(*ssa.Store)
-	if !ok {
-		return false
-	}
-	sum, ok := store.Val.(*ssa.BinOp)
-	if !ok {
-		return false
-	}
-	load, ok := sum.X.(*ssa.UnOp)
-	return ok && load.Pos() == store.Pos()
-}
-
-// withoutOwnCounter forgets that an index visits every element if it counts the
-// rounds of the goroutine's own loop: each round then has an element to itself.
-func (g *goroutine) withoutOwnCounter(place storage.Place) storage.Place {
-	for i, step := range place.Path {
-		if step.Counter != nil && rounds.Within(g.instr.Block(), step.Counter.Block()) {
-			place.Path = slices.Clone(place.Path)
-			place.Path[i] = storage.Step{Kind: storage.Index, Lo: storage.Unknown, Hi: storage.Unknown}
-		}
-	}
-	return place
-}
-
-// isSynchronised reports whether a write and a use may exclude each other.
-func isSynchronised(write, use storage.Access) bool {
-	if write.Is(storage.Atomic) && use.Is(storage.Atomic|storage.Opaque) {
-		return true
-	}
-	// Unseen code may take the lock, and so may the callers of both sides if
-	// the memory is not this function's own.
-	_, local := use.Place.Root.(*ssa.Alloc)
-	if len(write.Locks) > 0 && use.Is(storage.Opaque|storage.Callback) && !use.Is(storage.Contents) ||
-		!local && !isVariable(use.Place) && !use.Is(storage.Contents) && len(write.Locks)+len(use.Locks) > 0 {
-		return true
-	}
-	return slices.ContainsFunc(write.Locks, func(a storage.Place) bool {
-		return slices.ContainsFunc(use.Locks, func(b storage.Place) bool { return storage.MayBeSameLock(a, b) })
-	})
 }

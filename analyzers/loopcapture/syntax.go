@@ -242,8 +242,10 @@ func (c *checker) typeOf(cur inspector.Cursor) types.Type {
 	return types.Typ[types.Invalid]
 }
 
-func (c *checker) isSlice(cur inspector.Cursor) bool {
-	_, ok := c.typeOf(cur).Underlying().(*types.Slice)
+func (c *checker) isSlice(cur inspector.Cursor) bool { return isSliceType(c.typeOf(cur)) }
+
+func isSliceType(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Slice)
 	return ok
 }
 

@@ -3,6 +3,7 @@ package rounds
 import (
 	"go/constant"
 	"go/token"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 )
@@ -77,3 +78,28 @@ func LengthOperand(v ssa.Value) ssa.Value {
 	}
 	return nil
 }
+
+// StartsOver reports whether v counts up from 0, and is set back to 0 within its
+// loop, as the fill level of a batch is.
+func StartsOver(v ssa.Value) bool {
+	web, zeros := map[*ssa.Phi]bool{}, 0
+	var visit func(ssa.Value) bool
+	visit = func(v ssa.Value) bool {
+		if n, ok := Integer(v); ok {
+			zeros++
+			return n == 0
+		}
+		phi, ok := v.(*ssa.Phi)
+		if !ok {
+			phi = predecessor(v)
+		}
+		if phi == nil || web[phi] {
+			return phi != nil
+		}
+		web[phi] = true
+		return len(web) <= maxWeb && !slices.ContainsFunc(phi.Edges, func(edge ssa.Value) bool { return !visit(edge) })
+	}
+	return visit(v) && zeros > 1
+}
+
+const maxWeb = 8

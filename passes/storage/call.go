@@ -122,9 +122,30 @@ func (r *Result) contract(call *ssa.CallCommon, operand int) knowledge.Treatment
 		return knowledge.Ignores
 	}
 	if callee := calleeOf(call); callee != nil && r.bodyOf(call) == nil {
+		if option := knowledge.LendsIf(callee); option != "" && setsField(call.Args[0], option) {
+			return knowledge.Lends
+		}
 		return knowledge.OperandTreatment(callee, operand)
 	}
 	return knowledge.Unstated
+}
+
+// setsField reports whether a boolean field of the struct at pointer is set to true.
+func setsField(pointer ssa.Value, name string) bool {
+	if pointer.Referrers() == nil {
+		return false
+	}
+	fields := pointer.Type().Underlying().(*types.Pointer).Elem().Underlying().(*types.Struct)
+	for _, user := range *pointer.Referrers() {
+		if addr, ok := user.(*ssa.FieldAddr); ok && fields.Field(addr.Field).Name() == name {
+			for _, user := range *addr.Referrers() {
+				if store, ok := user.(*ssa.Store); ok && store.Val.Name() == "true:bool" {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 var contractModes = map[knowledge.Treatment]Mode{

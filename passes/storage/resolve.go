@@ -37,7 +37,9 @@ func (r *Result) resolve(v ssa.Value) Place {
 	case *ssa.IndexAddr:
 		return r.Of(v.X).Then(r.indexStep(v))
 	case *ssa.Slice:
-		return r.Of(v.X).Then(windowStep(v))
+		if bound(v.Max, End) != 0 { // s[:0:0] keeps nothing of s
+			return r.Of(v.X).Then(windowStep(v))
+		}
 	case *ssa.MakeSlice:
 		if length, ok := rounds.Integer(v.Len); ok && !isFull(v) {
 			return Place{Root: v}.Then(Step{Kind: Window, Hi: length})
@@ -76,7 +78,7 @@ func (r *Result) resolve(v ssa.Value) Place {
 
 // load returns the place that v refers to, given the place it was read from.
 func (r *Result) load(v ssa.Value, from Place) Place {
-	anyElement := func(s Step) bool { return s.Kind == Index && (s.Lo == Unknown || s.Counter != nil) }
+	anyElement := func(s Step) bool { return s.Kind == Index && s.Hi != s.Lo+1 }
 	switch {
 	case !from.IsValid() || len(from.Path) >= maxPath || slices.ContainsFunc(from.Path, anyElement):
 		return Place{Root: v}
@@ -113,13 +115,15 @@ func (r *Result) merge(phi *ssa.Phi) Place {
 // returned finds the place of a call's first result v, if it is an operand's.
 func (r *Result) returned(v ssa.Value, call *ssa.CallCommon) Place {
 	operands := operandsOf(call)
-	if isSlice(v.Type()) {
+	if isSlice(v.Type()) || isPointer(v.Type()) {
 		for i, operand := range operands[:min(2, len(operands))] {
 			switch r.contract(call, i) {
 			case knowledge.Lends:
 				return r.Of(operand).Then(Step{Kind: Field, Lo: lentField})
 			case knowledge.Narrows:
-				return r.Of(operand).Then(Step{Kind: Window, Hi: Unknown})
+				if place := r.Of(operand); place.IsValid() {
+					return place.Then(Step{Kind: Window, Hi: Unknown})
+				}
 			case knowledge.Appends:
 				if place := r.Of(operand); place.IsValid() && !isFull(operand) {
 					return place.Then(Step{Kind: Window, Hi: Unknown})
@@ -178,6 +182,9 @@ func (r *Result) indexStep(addr *ssa.IndexAddr) Step {
 		return Step{Kind: Index, Lo: n, Hi: n + 1}
 	}
 	counter, ok := rounds.CounterOf(addr.Index)
+	if !ok && rounds.StartsOver(addr.Index) {
+		return Step{Kind: Index, Hi: Unknown}
+	}
 	if !ok || counter.First < 0 {
 		return Step{Kind: Index, Lo: Unknown, Hi: Unknown}
 	}
@@ -220,6 +227,11 @@ func isAggregate(t types.Type) bool {
 		return true
 	}
 	return false
+}
+
+func isPointer(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Pointer)
+	return ok
 }
 
 func isSlice(t types.Type) bool {

@@ -16,7 +16,7 @@ const (
 	Overwrites                    // it replaces what the operand refers to
 	Extends                       // it changes the operand but keeps the bytes that it lent out
 	Appends                       // it returns the operand, appended to
-	Narrows                       // it returns a part of the operand
+	Narrows                       // its result refers to the operand, or to parts of it
 	Lends                         // it returns memory that belongs to the operand
 	Ignores                       // it does not look behind the operand
 	Synchronises                  // it is safe for concurrent use and stores nothing of the user's
@@ -71,7 +71,6 @@ var receiverContracts = map[string]Treatment{
 	"(*bytes.Buffer).WriteByte":      Extends,
 	"(*bytes.Buffer).WriteRune":      Extends,
 	"(*bytes.Buffer).WriteString":    Extends,
-	"(*bytes.Reader).Reset":          Overwrites,
 	"(*strings.Builder).Reset":       Overwrites,
 	"(*strings.Builder).Write":       Extends,
 	"(*strings.Builder).WriteByte":   Extends,
@@ -88,7 +87,16 @@ var receiverContracts = map[string]Treatment{
 // lent before.
 func Recalls(fn *types.Func) bool {
 	name := fn.FullName()
-	return name == "(*bufio.Reader).ReadLine" || name == "(*bufio.Reader).ReadSlice"
+	return name == "(*bufio.Reader).ReadLine" || name == "(*bufio.Reader).ReadSlice" || LendsIf(fn) != ""
+}
+
+// LendsIf returns the field of its receiver by which a method is told to lend
+// its result, or "".
+func LendsIf(fn *types.Func) string {
+	if fn.Name() == "Read" && fn.FullName() == "(*encoding/csv.Reader).Read" {
+		return "ReuseRecord"
+	}
+	return ""
 }
 
 func receiverContract(fn *types.Func) Treatment {
@@ -125,7 +133,7 @@ func firstOperandTreatment(fn *types.Func) (Treatment, bool) {
 	case "runtime":
 		return Ignores, name == "KeepAlive" || name == "SetFinalizer"
 	case "bytes":
-		return Narrows, strings.HasPrefix(name, "Trim")
+		return Narrows, hasAnyPrefix(name, "Trim", "Cut", "Fields", "Split", "NewReader")
 	case "slices":
 		return Overwrites, name == "Reverse" || strings.HasPrefix(name, "Sort") && !strings.HasPrefix(name, "Sorted")
 	case "sort":

@@ -138,6 +138,38 @@ func joins(xs []int) {
 	}
 }
 
+func rendezvous(xs []int) {
+	for _, x := range xs {
+		in := make(chan int)
+		go func() { mine := x; use(mine, <-in) }()
+		in <- 1
+	}
+	for _, x := range xs {
+		in := make(chan int)
+		go func() { <-in; use(x) }() // want `loop variable x`
+		in <- 1
+	}
+}
+
+func watchdogs(ctx context.Context, xs []int) {
+	for _, x := range xs {
+		timer := time.AfterFunc(time.Minute, func() { use(x) })
+		stop := context.AfterFunc(ctx, func() { use(x) })
+		defer time.AfterFunc(time.Minute, func() { use(x) }).Stop() // want `loop variable x`
+		timer.Stop()
+		stop()
+	}
+}
+
+func (h *host) countUp(names []string) {
+	for h.id[0] = 0; h.id[0] < 3; h.id[0]++ {
+		go dump(h.id[:]) // want `h.id`
+	}
+	for h.name = "a"; len(h.name) < 3; h.name += "a" {
+		go h.ping() // want `is handed h`
+	}
+}
+
 func sends(xs []int, jobs chan *int, done chan bool) {
 	for _, x := range xs {
 		jobs <- &x // want `receiver is handed a reference to loop variable x`

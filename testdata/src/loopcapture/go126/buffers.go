@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/binary"
+	"encoding/csv"
 	"io"
 	"slices"
 	"strconv"
@@ -171,6 +172,38 @@ func lent(r io.Reader, words []string) {
 		go handle(reset.Bytes()) // want `whose contents`
 		growing.WriteString(word)
 		go handle(growing.Bytes())
+	}
+}
+
+func views(r io.Reader, w io.Writer, buf []byte) {
+	for range 3 {
+		r.Read(buf)
+		go io.Copy(w, bytes.NewReader(buf)) // want `whose contents`
+		fields := bytes.Fields(buf)
+		go func() { use(fields[0]) }() // want `uses fields`
+	}
+	reusing, plain := csv.NewReader(r), csv.NewReader(r)
+	reusing.ReuseRecord = true
+	for range 3 {
+		lent, _ := reusing.Read()
+		own, _ := plain.Read()
+		go func() { use(lent[0], own[0]) }() // want `uses lent`
+	}
+}
+
+func fillLevels(items, reused, log []byte) {
+	var capped []byte
+	n, end := 0, 0
+	for _, item := range items {
+		reused[n], log[end], capped = item, item, append(capped, item)
+		n++
+		end++
+		if n == len(reused) {
+			go handle(reused[:n]) // want `handed reused`
+			go handle(log[:end])
+			go handle(capped)
+			n, capped = 0, capped[:0:0]
+		}
 	}
 }
 

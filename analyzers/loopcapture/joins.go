@@ -1,0 +1,127 @@
+package loopcapture
+
+import (
+	"go/token"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/rounds"
+	"gmplint.example/gmplint/passes/spawn"
+	"gmplint.example/gmplint/passes/storage"
+)
+
+// judgeJoins revises a verdict by what the loop waits for.
+func (c *checker) judgeJoins(g *goroutine, start *spawn.Start, use storage.Access, v verdict) verdict {
+	var joins []ssa.Instruction
+	open := func(instr ssa.Instruction) bool { return !mayWait(instr, g.loop) }
+	if start != nil {
+		reached := map[ssa.Instruction]bool{}
+		handedLock := c.handedLock(start, use)
+		var others []ssa.Instruction
+		joins = start.Unjoined(use.Trail.Instrs(), func(instr ssa.Instruction) bool {
+			if handedLock(instr) || c.meets(instr, start, use) || c.stopsTimer(instr, start) {
+				others = append(others, instr)
+				return false
+			}
+			reached[instr] = true
+			return g.loop.blocks[instr.Block()]
+		})
+		joins = append(joins, others...)
+		open = func(instr ssa.Instruction) bool {
+			_, phi := instr.(*ssa.Phi)
+			return reached[instr] || phi
+		}
+	}
+	// A helper that both waits and writes is taken to wait first.
+	writes := slices.DeleteFunc(c.laterWrites(g, use, open), func(write storage.Access) bool { return slices.Contains(joins, write.Trail.Instr) })
+	if len(writes) > 0 {
+		return verdict{overwritten, writes, joins}
+	}
+	return verdict{joined, v.writes, joins}
+}
+
+// handedLock returns a test for the loop taking a lock that it holds at the
+// start and leaves for the goroutine to release after use.
+func (c *checker) handedLock(start *spawn.Start, use storage.Access) func(ssa.Instruction) bool {
+	var released []storage.Place
+	for _, run := range start.Runs {
+		released = append(released, c.storage.ReleasedAfter(run.Func, use.Trail)...)
+	}
+	return func(instr ssa.Instruction) bool {
+		if len(released) == 0 {
+			return false
+		}
+		op, ok := c.storage.LockOp(instr)
+		return ok && !op.Release && rounds.Precedes(instr, start.Instr) &&
+			slices.ContainsFunc(released, func(lock storage.Place) bool { return storage.MayBeSameLock(lock, op.Lock) })
+	}
+}
+
+// meets reports whether instr is a send that cannot complete before the
+// goroutine, past use, receives it.
+func (c *checker) meets(instr ssa.Instruction, start *spawn.Start, use storage.Access) bool {
+	send, ok := instr.(*ssa.Send)
+	if !ok || use.Trail == nil {
+		return false
+	}
+	made, ok := c.storage.Of(send.Chan).Root.(*ssa.MakeChan)
+	if !ok || !rounds.Precedes(made, start.Instr) {
+		return false
+	} else if size, ok := rounds.Integer(made.Size); !ok || size > 0 {
+		return false
+	}
+	receives := func(instr ssa.Instruction) bool {
+		receive, ok := instr.(*ssa.UnOp)
+		return ok && receive.Op == token.ARROW && c.storage.Of(receive.X).Root == made
+	}
+	found := false
+	for _, block := range use.Trail.Instr.Parent().Blocks {
+		for _, other := range block.Instrs {
+			if receives(other) && (!rounds.Precedes(use.Trail.Instr, other) || len(rounds.Loops(block)) > 0) {
+				return false
+			}
+			found = found || receives(other)
+		}
+	}
+	return found
+}
+
+// stopsTimer reports whether instr calls off the AfterFunc that start is. A
+// callback that has already begun is a race of another kind.
+func (c *checker) stopsTimer(instr ssa.Instruction, start *spawn.Start) bool {
+	call, ok := instr.(*ssa.Call)
+	timer, _ := start.Instr.(ssa.Value)
+	if !ok || start.Kind != spawn.Timer || timer == nil {
+		return false
+	}
+	if callee := call.Call.StaticCallee(); callee != nil {
+		return callee.Name() == "Stop" && len(call.Call.Args) == 1 && c.storage.Of(call.Call.Args[0]).Root == timer
+	}
+	return c.storage.Of(call.Call.Value).Root == timer
+}
+
+// mayWait reports whether the receiver of a value could make an instruction
+// wait until it is done with that value.
+func mayWait(instr ssa.Instruction, l *loop) bool {
+	switch instr := instr.(type) {
+	case *ssa.Send, *ssa.Select:
+		return true
+	case *ssa.UnOp:
+		return instr.Op == token.ARROW
+	case *ssa.Call:
+		if _, builtin := instr.Call.Value.(*ssa.Builtin); builtin {
+			return false
+		}
+		for _, change := range l.changes[instr] {
+			if change.Is(storage.Library) && change.Trail.Next == nil {
+				return false
+			}
+		}
+		callee := instr.Call.StaticCallee()
+		return callee == nil || callee.Object() == nil || callee.Object().Pkg() == nil || !neverWaits[callee.Object().Pkg().Path()]
+	}
+	return false
+}
+
+var neverWaits = map[string]bool{"bytes": true, "errors": true, "fmt": true, "log": true, "strconv": true, "strings": true, "time": true}
