@@ -12,4 +12,5 @@ var kinds = map[string]kind{
 	"busywait":    spin.Busy,
 	"loopcapture": starts.Capture,
 	"unawaited":   starts.Exit,
+	"threadhog":   starts.Threads,
 }

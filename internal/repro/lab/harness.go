@@ -39,6 +39,7 @@ type Harness struct {
 	host    Host
 	probe   fs.FS
 	edits   map[string][]edit // by file
+	cached  *Module           // the module in the module cache that has edits, if any
 	omitted map[int]bool      // entries that are left out, as those that do not compile are
 }
 
@@ -73,6 +74,9 @@ func (h *Harness) Replace(pos, end token.Pos, text string) {
 
 // ReplaceIn is Replace for any loaded package.
 func (h *Harness) ReplaceIn(source *Source, pos, end token.Pos, text string) {
+	if module := source.Listing.Module; module != nil && within(module.Dir, h.subject.Toolchain.GOMODCACHE) {
+		h.cached = module
+	}
 	file, from := source.locate(pos)
 	_, to := source.locate(end)
 	h.ReplaceBytes(file, from, to, text)

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -46,7 +47,7 @@ func (h *Harness) overlay(ctx context.Context, dir string) (*overlay, error) {
 	if err != nil {
 		return nil, err
 	}
-	if module := h.subject.Listing.Module; module != nil && within(module.Dir, h.subject.Toolchain.GOMODCACHE) {
+	if module := cmp.Or(h.cached, h.subject.Listing.Module); module != nil && within(module.Dir, h.subject.Toolchain.GOMODCACHE) {
 		if err := o.copyModule(module, home); err != nil {
 			return nil, fmt.Errorf("copying %s out of the module cache: %w", module.Path, err)
 		}

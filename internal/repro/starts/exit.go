@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/tools/go/ast/inspector"
 
-	"gmplint.example/gmplint/analyzers/site"
 	"gmplint.example/gmplint/internal/repro/lab"
 	"gmplint.example/gmplint/internal/repro/reach"
 	"gmplint.example/gmplint/internal/repro/starts/probe"
@@ -24,7 +23,7 @@ func Exit(ctx context.Context, s *lab.Subject) (*lab.Result, error) {
 		return nil, err
 	}
 	// Where the check could not follow the goroutine, the run may yet show that it has work.
-	if facts := s.Site.Start; facts == nil || facts.Daemon && (s.Site.Verdict != site.Unknown || len(facts.Work) > 0) {
+	if facts := s.Site.Start; facts == nil || facts.Daemon && !facts.Opaque {
 		return merelyReach(ctx, s, reach.Options{MainOnly: true}, "the goroutine has no work that the program must wait for")
 	}
 	x := &exitStudy{start: start, launches: launchesOf(ctx, s, start)}

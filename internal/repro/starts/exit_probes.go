@@ -10,16 +10,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
-	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/types/typeutil"
 
-	"gmplint.example/gmplint/analyzers"
-	"gmplint.example/gmplint/analyzers/site"
-	"gmplint.example/gmplint/internal/driver"
 	"gmplint.example/gmplint/internal/repro/lab"
 )
 
@@ -29,50 +24,45 @@ type work struct {
 	at     inspector.Cursor
 }
 
-// workOf returns the work of a site, and of those of its launches that are in other packages.
+// workOf returns the work of a site. The site places it only in its own package, and names what is done in others.
 func workOf(ctx context.Context, s *lab.Subject, launches []launch) []work {
 	var all []work
-	add := func(source *lab.Source, start *site.Start) {
-		for _, cur := range nodes(source, start.Work) {
-			switch cur.Node().(type) {
-			case *ast.ExprStmt, *ast.DeferStmt, *ast.GoStmt:
-				cur, _ = cur.FirstChild()
-			}
-			if w := (work{source, cur}); !slices.Contains(all, w) {
-				all = append(all, w)
+	d := newDescent(ctx, s)
+	addNamed := func(source *lab.Source, root inspector.Cursor) {
+		for _, function := range reachable(source, root) {
+			for call := range function.Preorder((*ast.CallExpr)(nil)) {
+				if w := (work{source, call}); w.isOneOf(s.Site.Start.Effects) && !slices.Contains(all, w) {
+					all = append(all, w)
+				}
 			}
 		}
 	}
-	add(s.Source, s.Site.Start)
-	sites := map[*lab.Source][]site.Site{s.Source: nil}
-	for _, l := range launches {
-		if _, known := sites[l.source]; !known {
-			sites[l.source] = sitesOf(ctx, s, l.source)
+	for _, cur := range nodes(s.Source, s.Site.Start.Work) {
+		switch cur.Node().(type) {
+		case *ast.ExprStmt, *ast.DeferStmt, *ast.GoStmt:
+			cur, _ = cur.FirstChild()
 		}
-		for _, other := range sites[l.source] {
-			if stmt, ok := l.source.Node(other.Stmt); ok && other.Start != nil && !other.Start.Daemon && stmt.Contains(l.at) {
-				add(l.source, other.Start)
-			}
+		if w := (work{s.Source, cur}); !slices.Contains(all, w) {
+			all = append(all, w)
+		}
+		if source, callee, ok := d.resolve(s.Source, cur); ok && source != s.Source {
+			addNamed(source, callee)
+		}
+	}
+	for _, l := range launches {
+		if l.source != s.Source {
+			addNamed(l.source, l.at)
 		}
 	}
 	return all
 }
 
-var linting sync.Mutex // the driver sets the target for the whole process
-
-// sitesOf runs the subject's check on another package. If that fails, there are merely fewer gates.
-func sitesOf(ctx context.Context, s *lab.Subject, source *lab.Source) []site.Site {
-	check := slices.IndexFunc(analyzers.All, func(c analyzers.Check) bool { return c.Name == s.Site.Check })
-	linting.Lock()
-	defer linting.Unlock()
-	outcome, err := driver.Run(ctx, driver.Config{
-		Dir: s.Dir, Env: s.Env, Tags: s.Tags, Target: s.Target, Patterns: []string{source.Listing.ImportPath},
-		Analyzers: []*analysis.Analyzer{analyzers.All[check].Analyzer}, AllSites: true,
+// isOneOf reports whether the call is to a function of another package that one of the effects names.
+func (w work) isOneOf(effects []string) bool {
+	callee := typeutil.Callee(w.source.Pkg.TypesInfo, w.at.Node().(*ast.CallExpr))
+	return callee != nil && callee.Pkg() != w.source.Pkg.Types && slices.ContainsFunc(effects, func(effect string) bool {
+		return callee.Name() == effect[strings.LastIndexAny(effect, ". ")+1:]
 	})
-	if err != nil {
-		return nil
-	}
-	return outcome.Sites
 }
 
 // drains reports whether the work is another module's graceful stop, which makes

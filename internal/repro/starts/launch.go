@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -32,12 +33,18 @@ func launchesOf(ctx context.Context, s *lab.Subject, start inspector.Cursor) []l
 	if _, ok := start.Node().(*ast.GoStmt); ok {
 		return []launch{{s.Source, start, false}}
 	}
-	d := descent{ctx: ctx, subject: s, seen: map[ast.Node]bool{}}
+	d := newDescent(ctx, s)
 	for _, value := range funcValues(s.Source, start) {
 		d.found = append(d.found, launch{s.Source, value, false})
 	}
-	if _, ok := start.Node().(*ast.CallExpr); ok && len(d.found) == 0 {
+	if len(d.found) == 0 {
 		d.follow(s.Source, start, maxDescent)
+	}
+	if len(d.found) == 0 && s.Site.Start != nil {
+		// The way there leads through an interface, or into another module.
+		if source, holder, ok := d.find(s.Site.Start.Holder); ok {
+			d.search(source, holder, 1)
+		}
 	}
 	return d.found
 }
@@ -68,6 +75,7 @@ func is[T types.Type](typ types.Type) bool {
 	return ok
 }
 
+// A descent follows calls into the functions of a module.
 type descent struct {
 	ctx     context.Context
 	subject *lab.Subject
@@ -75,19 +83,28 @@ type descent struct {
 	found   []launch
 }
 
+func newDescent(ctx context.Context, s *lab.Subject) *descent {
+	return &descent{ctx: ctx, subject: s, seen: map[ast.Node]bool{}}
+}
+
 // follow collects the launches that a call leads to, within its module.
 func (d *descent) follow(source *lab.Source, call inspector.Cursor, depth int) {
-	source, function, ok := d.resolve(source, call)
-	if !ok || depth == 0 || d.seen[function.Node()] {
+	if depth == 0 {
 		return
 	}
+	if source, function, ok := d.resolve(source, call); ok && !d.seen[function.Node()] {
+		d.search(source, function, depth)
+	}
+}
+
+func (d *descent) search(source *lab.Source, function inspector.Cursor, depth int) {
 	d.seen[function.Node()] = true
 	function.Inspect([]ast.Node{(*ast.GoStmt)(nil), (*ast.CallExpr)(nil)}, func(cur inspector.Cursor) bool {
 		if _, ok := cur.Node().(*ast.GoStmt); ok {
 			d.found = append(d.found, launch{source, cur, true})
 			return false
 		}
-		// A func that turns out to be called on the spot does no harm: it never becomes a task.
+		// WaitGroup.Go and its kin. A func that is called on the spot never becomes a task.
 		if values := funcValues(source, cur); len(values) > 0 && strings.HasSuffix(calledName(source, cur.Node()), "Go") {
 			d.found = append(d.found, launch{source, values[0], true})
 			return false
@@ -99,6 +116,9 @@ func (d *descent) follow(source *lab.Source, call inspector.Cursor, depth int) {
 
 // resolve finds the function that a call runs, in any package of the module.
 func (d *descent) resolve(source *lab.Source, call inspector.Cursor) (*lab.Source, inspector.Cursor, bool) {
+	if _, ok := call.Node().(*ast.CallExpr); !ok {
+		return nil, call, false
+	}
 	if function, ok := calleeOf(source, call); ok {
 		return source, function, true
 	}
@@ -106,17 +126,32 @@ func (d *descent) resolve(source *lab.Source, call inspector.Cursor) (*lab.Sourc
 	if callee == nil || callee.Pkg() == nil || len(d.found) > 0 || !inModule(source.Listing.Module, callee.Pkg().Path()) {
 		return nil, call, false
 	}
-	other, err := d.subject.Load(d.ctx, callee.Pkg().Path(), "")
-	if err != nil {
-		return nil, call, false
+	return d.find(callee.FullName())
+}
+
+// fullName matches the start of a name such as "(*example.com/p.T).M" or "example.com/p.F$0".
+var fullName = regexp.MustCompile(`^\(?\*?([^()$\[]+)\.[^./$]+(?:\)\.[^$]+)?`)
+
+// find loads the declaration that has, or holds the literal that has, a full name.
+func (d *descent) find(name string) (source *lab.Source, function inspector.Cursor, ok bool) {
+	match := fullName.FindStringSubmatch(name)
+	if match == nil {
+		return nil, function, false
 	}
-	for cur := range other.Root.Preorder((*ast.FuncDecl)(nil)) {
-		decl := cur.Node().(*ast.FuncDecl)
-		if function, ok := other.Pkg.TypesInfo.Defs[decl.Name].(*types.Func); ok && function.FullName() == callee.FullName() {
-			return other, cur, decl.Body != nil
+	source = d.subject.Source
+	if match[1] != source.Pkg.PkgPath {
+		var err error
+		if source, err = d.subject.Load(d.ctx, match[1], ""); err != nil || source.Listing.Standard {
+			return nil, function, false
 		}
 	}
-	return nil, call, false
+	for cur := range source.Root.Preorder((*ast.FuncDecl)(nil)) {
+		decl := cur.Node().(*ast.FuncDecl)
+		if defined, ok := source.Pkg.TypesInfo.Defs[decl.Name].(*types.Func); ok && defined.FullName() == match[0] {
+			return source, cur, decl.Body != nil
+		}
+	}
+	return nil, function, false
 }
 
 func inModule(module *lab.Module, path string) bool {
