@@ -44,9 +44,10 @@ func exercises(spin *steady.Spin) bool {
 	}
 	guardsWait := slices.ContainsFunc(spin.Awaited, func(address *term.Term) bool { return !address.IsAtomic() })
 	for _, c := range spin.Deciding {
-		guardsWait = guardsWait || slices.ContainsFunc(c.Term.Parts(term.Load), func(load *term.Term) bool { return !load.X.IsAtomic() && load.Kind != term.Pointer })
+		guardsWait = guardsWait || !reads(c.Term, walk.ClockState) &&
+			slices.ContainsFunc(c.Term.Parts(term.Load), func(load *term.Term) bool { return !load.X.IsAtomic() && load.Kind != term.Pointer })
 	}
-	for _, step := range spin.Witness.Steps {
+	for _, step := range stepsOf(spin.Witness) {
 		if step.Manner == walk.NotACall || slices.Contains(spin.Polled, step.Instr) {
 			continue
 		}
@@ -61,6 +62,21 @@ func exercises(spin *steady.Spin) bool {
 		}
 	}
 	return false
+}
+
+// stepsOf returns the steps of a pass, with the locks that its inner loops take.
+func stepsOf(pass *walk.Path) []walk.Step {
+	steps := slices.Clone(pass.Steps)
+	for _, inner := range pass.Inner {
+		for _, round := range inner.Passes().Paths {
+			for _, step := range round.Steps {
+				if round.End == walk.Repeats && step.Callee != nil && knowledge.ConductOf(step.Callee) == knowledge.Locks {
+					steps = append(steps, step)
+				}
+			}
+		}
+	}
+	return steps
 }
 
 // closedArm returns the test by which a spin needs a channel to be closed, if it does.

@@ -76,7 +76,8 @@ func (c *collector) scan(fn *function, outer *Loop, root ast.Node) {
 			return false
 		case *ast.ForStmt, *ast.RangeStmt:
 			if node != root {
-				c.loop(fn, outer, node.(ast.Stmt))
+				stmt := node.(ast.Stmt)
+				c.loop(fn, outer, stmt).previous = statementBefore(stack[len(stack)-1], stmt)
 				return false
 			}
 		case *ast.LabeledStmt:
@@ -130,7 +131,7 @@ func (c *collector) add(fn *function, outer *Loop, node ast.Node, extent extent)
 	return loop
 }
 
-func (c *collector) loop(fn *function, outer *Loop, stmt ast.Stmt) {
+func (c *collector) loop(fn *function, outer *Loop, stmt ast.Stmt) *Loop {
 	loop := c.add(fn, outer, stmt, extent{stmt.Pos(), stmt.End()})
 	first := len(fn.loops)
 	c.scan(fn, loop, stmt)
@@ -147,6 +148,7 @@ func (c *collector) loop(fn *function, outer *Loop, stmt ast.Stmt) {
 	if always, at, why := c.compiler.Cycle(fn.syntax, stmt); always {
 		loop.checked, loop.Notes = true, []Note{{at, why}}
 	}
+	return loop
 }
 
 func (c *collector) noteConstants(names, values []ast.Expr) {

@@ -163,6 +163,10 @@ func (l *Loop) regime() walk.Regime {
 
 // loop judges one cycle, which under gives for each regime, and reports whether it is tight.
 func (j *judge) loop(loop *Loop, under func(walk.Regime) *walk.Loop) bool {
+	if j.unreached(loop) {
+		loop.Notes = []Note{{loop.previous, "this call never returns, so the loop is not reached"}}
+		return false
+	}
 	regime := loop.regime()
 	if cycle := under(regime); !loop.checked || loop.sharesCycle() || regime != walk.Cooperative {
 		if spin := j.find(cycle, func(spin *steady.Spin) bool { return !awaitsTime(spin) && !j.awaitsPinned(loop, spin) }); spin != nil {

@@ -65,6 +65,7 @@ type Loop struct {
 
 	owner    *function
 	parent   *Loop
+	previous ast.Stmt  // in its block
 	iterator *function // that it ranges over, if that is inlined and need not end
 	extent   extent
 	trips    float64 // with inner loops; 0 if unknown

@@ -55,8 +55,11 @@ func (w *walker) skipRounds(inner *Loop, carried []*term.Term, p Path) (Path, bo
 			break
 		}
 	}
-	for i, value := range carried {
-		carried[i] = w.Terms.Outcome(value.Kind, strconv.Itoa(i), inputs)
+	for i, phi := range phis(inner.Header) {
+		// A variable that only the rounds that yield assign, such as "changed", keeps its value.
+		if symbol := w.before(phi); slices.ContainsFunc(rounds, func(round *Path) bool { return round.Next[symbol] != symbol }) {
+			carried[i] = w.Terms.Outcome(carried[i].Kind, strconv.Itoa(i), inputs)
+		}
 	}
 	for _, write := range digest.writes {
 		address := here.Rewrite(write.Address)

@@ -3,6 +3,7 @@ package busywait
 import (
 	"context"
 	"sync"
+	"time"
 )
 
 type store struct {
@@ -55,6 +56,15 @@ func (s *store) prefersInbox(ctx context.Context) {
 		}
 		if len(s.inbox) == 0 {
 			return
+		}
+	}
+}
+
+func (s *store) contends(start time.Time, total time.Duration) {
+	for time.Since(start) < total {
+		for round := time.Now(); time.Since(round) < total/10; {
+			s.mu.Lock()
+			s.mu.Unlock()
 		}
 	}
 }

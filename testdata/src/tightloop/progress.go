@@ -166,3 +166,21 @@ func (s *store) takesBatches() {
 		}
 	}
 }
+
+// The only rounds that set changed write to a map, which is a preemption point.
+func propagates(groups [][]int, rank map[int]int, want []int) {
+	for {
+		changed := false
+		for _, group := range groups {
+			for _, id := range group {
+				if want[id] != 0 {
+					rank[id], want[id] = want[id], 0
+					changed = true
+				}
+			}
+		}
+		if !changed {
+			break
+		}
+	}
+}
