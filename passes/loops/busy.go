@@ -21,6 +21,8 @@ func isBusyWait(cycle *walk.Loop, spin *steady.Spin) bool {
 	switch {
 	case spin.SkipsCallee(cycle):
 		return false
+	case outlivesClose(spin):
+		return false
 	case closedArm(spin) != nil:
 		// A channel that is looked up under a lock is replaced when it is closed.
 		return !spin.Witness.Locks
@@ -29,6 +31,16 @@ func isBusyWait(cycle *walk.Loop, spin *steady.Spin) bool {
 	}
 	return !slices.ContainsFunc(spin.Deciding, func(c walk.Condition) bool {
 		return reads(c.Term, walk.ClockState) && isBrief(cycle.Function(), c.Term)
+	})
+}
+
+// outlivesClose reports whether the spin needs a channel to be closed while a
+// flag or an error that would end it is not set. The closer sets those first.
+func outlivesClose(spin *steady.Spin) bool {
+	return slices.ContainsFunc(spin.Witness.Conditions, isClosed) && slices.ContainsFunc(spin.Deciding, func(c walk.Condition) bool {
+		return c.Role == walk.Exit && slices.ContainsFunc(c.Term.Parts(term.Load), func(load *term.Term) bool {
+			return load.Kind == term.Interface || load.X.IsAtomic() && !walk.IsRuntimeState(load.X)
+		})
 	})
 }
 
@@ -42,12 +54,19 @@ func exercises(spin *steady.Spin) bool {
 			return true
 		}
 	}
+	// A select that only asks whether to stop stands beside the real work.
+	if len(spin.Witness.Inner) > 0 && slices.ContainsFunc(spin.Witness.Steps, isSelect) && !slices.ContainsFunc(innerSteps(spin.Witness), isSelect) {
+		return true
+	}
 	guardsWait := slices.ContainsFunc(spin.Awaited, func(address *term.Term) bool { return !address.IsAtomic() })
 	for _, c := range spin.Deciding {
 		guardsWait = guardsWait || !reads(c.Term, walk.ClockState) &&
 			slices.ContainsFunc(c.Term.Parts(term.Load), func(load *term.Term) bool { return !load.X.IsAtomic() && load.Kind != term.Pointer })
 	}
-	for _, step := range stepsOf(spin.Witness) {
+	if !guardsWait && slices.ContainsFunc(innerSteps(spin.Witness), takesLock) {
+		return true
+	}
+	for _, step := range spin.Witness.Steps {
 		if step.Manner == walk.NotACall || slices.Contains(spin.Polled, step.Instr) {
 			continue
 		}
@@ -64,28 +83,37 @@ func exercises(spin *steady.Spin) bool {
 	return false
 }
 
-// stepsOf returns the steps of a pass, with the locks that its inner loops take.
-func stepsOf(pass *walk.Path) []walk.Step {
-	steps := slices.Clone(pass.Steps)
+// innerSteps returns the steps in the rounds of a pass's inner loops.
+func innerSteps(pass *walk.Path) []walk.Step {
+	var steps []walk.Step
 	for _, inner := range pass.Inner {
 		for _, round := range inner.Passes().Paths {
-			for _, step := range round.Steps {
-				if round.End == walk.Repeats && step.Callee != nil && knowledge.ConductOf(step.Callee) == knowledge.Locks {
-					steps = append(steps, step)
-				}
+			if round.End == walk.Repeats {
+				steps = append(steps, round.Steps...)
 			}
 		}
 	}
 	return steps
 }
 
+func isSelect(step walk.Step) bool {
+	_, ok := step.Instr.(*ssa.Select)
+	return ok
+}
+
+func takesLock(step walk.Step) bool {
+	return step.Callee != nil && knowledge.ConductOf(step.Callee) == knowledge.Locks
+}
+
+func isClosed(c walk.Condition) bool {
+	t := c.Term
+	return t.Op == term.Equal && t.X.Op == term.Load && t.X.X.Name == walk.ChannelState && t.Y.Int == walk.ChannelClosed
+}
+
 // closedArm returns the test by which a spin needs a channel to be closed, if it does.
 func closedArm(spin *steady.Spin) *walk.Condition {
 	for _, c := range spin.Witness.Conditions {
-		if _, isCall := c.At.(*ssa.Call); isCall {
-			continue
-		}
-		if t := c.Term; t.Op == term.Equal && t.X.Op == term.Load && t.X.X.Name == walk.ChannelState && t.Y.Int == walk.ChannelClosed {
+		if _, isCall := c.At.(*ssa.Call); !isCall && isClosed(c) {
 			return &c
 		}
 	}

@@ -1,6 +1,7 @@
 package steady
 
 import (
+	"go/token"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -14,7 +15,7 @@ import (
 // program can be expected to reach. The search knows nothing of the program's
 // invariants, so it finds states that no run has.
 func (j Judge) credible(s *search, spin *Spin) bool {
-	if j.fallsOffDispatch(s, spin) || s.guessesAssignedValue(spin) || slices.ContainsFunc(spin.Deciding, validatesSearch) {
+	if j.fallsOffDispatch(s, spin) || s.guessesAssignedValue(spin) || s.addsNothing(spin) || slices.ContainsFunc(spin.Deciding, validatesSearch) {
 		return false
 	}
 	// A loop with no exit round a raw system call insists on that call not returning.
@@ -152,6 +153,16 @@ func (s *search) guessesAssignedValue(spin *Spin) bool {
 		}
 	}
 	return false
+}
+
+// addsNothing reports whether the spin needs a step that it adds to the awaited variable to be zero.
+func (s *search) addsNothing(spin *Spin) bool {
+	return slices.ContainsFunc(spin.Witness.Memory, func(write term.Write) bool {
+		before := s.terms.Read(nil, write.Address, write.Value.Kind)
+		after := s.after(spin.Witness, before)
+		return slices.Contains(spin.Awaited, write.Address) && after.Op == term.Binary && token.Token(after.Int) == token.ADD &&
+			(after.X == before || after.Y == before)
+	})
 }
 
 func (s *search) assignedInBranch(phi *ssa.Phi) bool {

@@ -19,6 +19,11 @@ const (
 	ClockState   = "(clock)"
 )
 
+// IsRuntimeState reports whether an address is one of those fields.
+func IsRuntimeState(address *term.Term) bool {
+	return address.Name == ChannelState || address.Name == TimerState || address.Name == ClockState
+}
+
 // The values of a channel's state.
 const (
 	channelEmpty = iota // a receive would block

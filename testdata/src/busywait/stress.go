@@ -68,3 +68,18 @@ func (s *store) contends(start time.Time, total time.Duration) {
 		}
 	}
 }
+
+func (s *store) scansUntilStopped(stop <-chan struct{}, keys []string) {
+	for {
+		select {
+		case <-stop:
+			return
+		default:
+		}
+		for range keys {
+			if owner, ok := s.snapshot(); ok && owner < 0 {
+				return
+			}
+		}
+	}
+}

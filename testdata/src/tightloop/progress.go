@@ -184,3 +184,12 @@ func propagates(groups [][]int, rank map[int]int, want []int) {
 		}
 	}
 }
+
+var lastID, idStride uint64
+
+func nonZeroID() (id uint64) {
+	for id == 0 {
+		id = atomic.AddUint64(&lastID, idStride)
+	}
+	return id
+}
