@@ -11,13 +11,17 @@ type layout struct {
 	pointers  bool // storing one needs a write barrier
 	registers bool // the compiler keeps it out of the frame (CanSSA in cmd/compile/internal/ssa)
 	direct    bool // it is a single pointer, which an interface holds as it is
-	generic   bool // it depends on a type parameter, and the rest is a guess
+	generic   bool // it depends on a type parameter that lists no types, and the rest is a guess
+	open      bool // it depends on any type parameter, so that types.Sizes cannot measure it
 	// strings and interfaces count the parts that == hands to the runtime.
 	strings, interfaces int64
 }
 
 func (m *model) layoutOf(t types.Type) layout {
 	word := m.arch.WordSize
+	if param, ok := types.Unalias(t).(*types.TypeParam); ok {
+		return m.parameterLayout(param)
+	}
 	switch u := core(t).(type) {
 	case *types.Basic:
 		switch {
@@ -35,8 +39,6 @@ func (m *model) layoutOf(t types.Type) layout {
 		return layout{size: 3 * word, pointers: true, registers: true}
 	case *types.Interface:
 		return layout{size: 2 * word, pointers: true, registers: true, interfaces: 1}
-	case *types.TypeParam:
-		return layout{size: word, registers: true, generic: true}
 	case *types.Array:
 		l := m.layoutOf(u.Elem())
 		n := u.Len()
@@ -54,6 +56,23 @@ func (m *model) layoutOf(t types.Type) layout {
 	return layout{size: word, pointers: true, registers: true, direct: true}
 }
 
+// parameterLayout takes a type parameter for the first type that its constraint lists.
+func (m *model) parameterLayout(param *types.TypeParam) layout {
+	l, ok := m.layouts[param]
+	if ok {
+		return l
+	}
+	// A constraint such as ~[1]T leads back to this entry.
+	l = layout{size: m.arch.WordSize, registers: true, generic: true, open: true}
+	m.layouts[param] = l
+	if first := core(param); first != param {
+		l = m.layoutOf(first)
+		l.open = true
+		m.layouts[param] = l
+	}
+	return l
+}
+
 func (m *model) structLayout(t *types.Struct) layout {
 	const maxRegisterFields = 4
 	l := layout{registers: t.NumFields() <= maxRegisterFields}
@@ -64,10 +83,11 @@ func (m *model) structLayout(t *types.Struct) layout {
 		l.interfaces += part.interfaces
 		l.pointers = l.pointers || part.pointers
 		l.generic = l.generic || part.generic
+		l.open = l.open || part.open
 		l.direct = l.direct || part.direct
 		l.registers = l.registers && part.registers
 	}
-	if !l.generic {
+	if !l.open {
 		l.size = m.pass.TypesSizes.Sizeof(t)
 	}
 	l.direct = l.direct && l.size == m.arch.WordSize
