@@ -147,7 +147,7 @@ func ContractOf(fn *types.Func) Contract {
 		return NoContract
 	}
 	owner := fn.Pkg().Path()
-	if owner == "sync/atomic" {
+	if owner == "sync/atomic" && fn.Exported() {
 		if AtomicOpOf(fn) == AtomicLoad {
 			return ReadsAtomic
 		}
