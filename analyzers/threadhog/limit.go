@@ -69,7 +69,33 @@ func (c *checker) count(start *spawn.Start, hold threads.Hold, loops []rounds.Lo
 // counts goroutines which each go through many items is one of workers.
 func (c *checker) isPerItem(hold threads.Hold, start *spawn.Start, loop rounds.Loop) bool {
 	kind := c.rounds(loop).kind
-	return kind > counted || kind == counted && (hold.Call == start.Origin || len(rounds.Loops(hold.Call.Block())) == 0)
+	return kind > counted || kind == counted && (hold.Call == start.Origin || !repeats(hold.Call))
+}
+
+// repeats reports whether a call is made again and again, other than on an error such as EINTR.
+func repeats(call ssa.Instruction) bool {
+	loops := rounds.Loops(call.Block())
+	if len(loops) != 1 {
+		return len(loops) > 1
+	}
+	for block := range loops[0].Blocks {
+		if branch, ok := block.Instrs[len(block.Instrs)-1].(*ssa.If); ok {
+			for _, next := range block.Succs {
+				if _, code, ok := rounds.Branch(branch, next).Equality(); ok && loops[0].Blocks[next] && isErrno(code) {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}
+
+func isErrno(v ssa.Value) bool {
+	if boxed, ok := v.(*ssa.MakeInterface); ok {
+		v = boxed.X
+	}
+	n, ok := rounds.Integer(v)
+	return ok && n != 0 && types.Unalias(v.Type()).String() == "syscall.Errno"
 }
 
 func (c *checker) inTest(pos token.Pos) bool {
@@ -86,7 +112,7 @@ func (c *checker) limitByStarter(start *spawn.Start, hold threads.Hold) (count, 
 	case spawn.Timer:
 		return c.limited(start.Instr, "the goroutine starts only when its time comes"), true
 	}
-	if start.Origin != start.Instr && !alwaysStarts(start.Origin) {
+	if start.Origin != start.Instr && (!alwaysStarts(start.Origin) || !threads.UsuallyReaches(start.Instr, start.Origin)) {
 		return c.limited(start.Instr, "the helper does not always start a goroutine"), true
 	}
 	for _, run := range start.Runs {

@@ -5,6 +5,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -26,7 +27,7 @@ func (c *checker) origins(v ssa.Value, depth int, measure func(ssa.Value, int) s
 	for _, source := range sources {
 		result = larger(result, measure(source, depth+1))
 	}
-	if _, phi := v.(*ssa.Phi); phi && result.kind > chosen && isClamped(sources, depth, measure) {
+	if phi, ok := v.(*ssa.Phi); ok && result.kind > chosen && c.isClamped(phi, depth) {
 		return size{kind: chosen}
 	}
 	return result
@@ -35,12 +36,22 @@ func (c *checker) origins(v ssa.Value, depth int, measure func(ssa.Value, int) s
 const maxSources = 8
 
 // isClamped recognises the merge after if n > limit { n = limit }.
-func isClamped(sources []ssa.Value, depth int, measure func(ssa.Value, int) size) bool {
-	if _, integer := sources[0].Type().Underlying().(*types.Basic); !integer || len(sources) != 2 {
+// A default that input may replace is no limit.
+func (c *checker) isClamped(phi *ssa.Phi, depth int) bool {
+	decider := phi.Block().Idom()
+	branch, ok := decider.Instrs[len(decider.Instrs)-1].(*ssa.If)
+	if !ok {
 		return false
 	}
-	least := smaller(measure(sources[0], depth+1), measure(sources[1], depth+1))
-	return least.kind == chosen || least.kind == fixed && least.n > 1
+	test, ok := branch.Cond.(*ssa.BinOp)
+	if _, integer := phi.Type().Underlying().(*types.Basic); !ok || !integer {
+		return false
+	}
+	return slices.ContainsFunc(phi.Edges, func(edge ssa.Value) bool {
+		limit := c.number(edge, depth+1)
+		isLimit := limit.kind == chosen || limit.kind == fixed && limit.n > 1
+		return isLimit && (limit == c.number(test.X, depth+1) || limit == c.number(test.Y, depth+1))
+	})
 }
 
 // sources returns the values that v takes its own from.

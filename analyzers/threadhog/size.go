@@ -140,6 +140,10 @@ func (c *checker) number(v ssa.Value, depth int) size {
 			return size{max(x.kind, y.kind), min(x.n*y.n, maxThreads*maxThreads)}
 		case token.SUB:
 			return x
+		case token.QUO:
+			if y.kind == fixed && y.n > 0 && y.n < few { // a part of a long list is long too
+				return size{x.kind, x.n / y.n}
+			}
 		}
 		return size{kind: chosen}
 	case *ssa.Call:
@@ -177,10 +181,12 @@ func (c *checker) length(v ssa.Value, depth int) size {
 	case *ssa.Slice:
 		if n, ok := rounds.Integer(v.High); ok {
 			return size{fixed, n}
-		} else if v.High != nil {
-			return size{kind: chosen} // a batch
 		}
-		return c.length(v.X, depth+1)
+		whole := c.length(v.X, depth+1)
+		if v.High != nil && (v.Low != nil || c.number(v.High, depth+1).kind < whole.kind) {
+			return smaller(whole, size{kind: chosen}) // a batch
+		}
+		return whole
 	case *ssa.Call:
 		if builtin, ok := v.Call.Value.(*ssa.Builtin); ok && builtin.Name() == "append" {
 			return c.appended(v, depth)

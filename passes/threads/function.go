@@ -176,6 +176,26 @@ func (r *Result) waitsWhileLocked(lock ssa.Instruction) bool {
 	return waits
 }
 
+// maxHelperDepth is less than maxWaitDepth, so that a helper's wait for its goroutine is seen.
+const maxHelperDepth = maxWaitDepth - 1
+
+// UsuallyReaches reports whether call leads to goal on the usual path of a few helpers.
+func UsuallyReaches(call, goal ssa.Instruction) bool { return reaches(call, goal, maxHelperDepth) }
+
+func reaches(instr, goal ssa.Instruction, depth int) bool {
+	call, ok := instr.(*ssa.Call)
+	if instr == goal || !ok || depth == 0 {
+		return instr == goal
+	}
+	fn := call.Call.StaticCallee()
+	if fn != nil && fn.Origin() != nil {
+		fn = fn.Origin()
+	}
+	return fn != nil && slices.ContainsFunc(fn.Blocks, func(block *ssa.BasicBlock) bool {
+		return slices.ContainsFunc(block.Instrs, func(inner ssa.Instruction) bool { return reaches(inner, goal, depth-1) }) && isUsual(block)
+	})
+}
+
 // isUsual reports whether block lies on the way to the function's last return,
 // or in a loop that does, apart from tests that leave early.
 func isUsual(block *ssa.BasicBlock) bool {

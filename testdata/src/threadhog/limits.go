@@ -112,3 +112,40 @@ func SameFile(ports []string, password string) {
 		go func() { os.ReadFile(password) }()
 	}
 }
+
+func Defaults(given string, paths []string) {
+	count := 20
+	if given != "" {
+		count = len(given)
+	}
+	for range count {
+		go os.Stdout.Sync() // want `any number`
+	}
+	capped := len(paths)
+	if capped > 20 {
+		capped = 20
+	}
+	for _, path := range paths[:capped] {
+		go os.Stat(path)
+	}
+	for _, path := range paths[:len(paths)/2] {
+		go os.Stat(path) // want `any number`
+	}
+}
+
+func syncLater(f *os.File) { go func() { f.Sync() }() }
+
+func syncIfAsked(f *os.File, asked bool) {
+	if asked {
+		syncLater(f)
+	}
+}
+
+func Helpers(files []*os.File, asked bool) {
+	for _, f := range files {
+		syncLater(f) // want `any number`
+	}
+	for _, f := range files {
+		syncIfAsked(f, asked)
+	}
+}
