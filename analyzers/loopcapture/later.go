@@ -177,7 +177,7 @@ func (s *search) pass(p point, slice, to storage.Place) {
 func (s *search) collect(h handle, instr ssa.Instruction) {
 	place := h.array.Then(s.part...)
 	for _, write := range s.g.loop.changes[instr] {
-		if !isLoopWrite(write) || write.Place.Root != place.Root {
+		if !isLoopWrite(write) || write.Place.Root != place.Root || s.isOwnWrite(s.g, write, s.use) {
 			continue
 		}
 		if write.Is(storage.Append) {

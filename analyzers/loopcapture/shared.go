@@ -59,13 +59,14 @@ func (c *checker) findShared(g *goroutine, start *spawn.Start, uses []storage.Ac
 		place  storage.Key
 		mode   storage.Mode
 		locked bool
+		handed storage.Operand
 	}
 	unhindered := map[likeUse]verdict{} // as if nothing were joined
 	for _, use := range uses {
-		if !g.loop.mayChange(use) || isRemoteGlobal(start, use) {
+		if !g.loop.mayChange(use) || c.isOwnBusiness(g, use) {
 			continue
 		}
-		key := likeUse{use.Place.Key(), use.Mode, len(use.Locks) > 0}
+		key := likeUse{use.Place.Key(), use.Mode, len(use.Locks) > 0, use.Handed}
 		v, ok := unhindered[key]
 		if !ok {
 			v = c.judge(g, use)
@@ -108,18 +109,6 @@ func (c *checker) record(g *goroutine, start *spawn.Start, use storage.Access, v
 		s.conflicts = append(s.conflicts, k)
 		s.contents = s.contents || k.isContents()
 	}
-}
-
-// isRemoteGlobal recognises a setting that the loop changes between calls of
-// something that has goroutines of its own. That is not a capture, and such
-// goroutines are usually ended by means that cannot be followed.
-func isRemoteGlobal(start *spawn.Start, use storage.Access) bool {
-	if _, global := use.Place.Root.(*ssa.Global); !global || start == nil {
-		return false
-	}
-	decl := outermost(start.Instr.Parent())
-	_, direct := start.Instr.(*ssa.Go)
-	return !direct && !slices.ContainsFunc(use.Trail.Instrs(), func(instr ssa.Instruction) bool { return outermost(instr.Parent()) == decl })
 }
 
 func (l *loop) mayChange(use storage.Access) bool {

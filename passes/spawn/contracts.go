@@ -95,7 +95,10 @@ func (b *builder) runner(contract knowledge.Contract, c callSite) {
 			b.emit(event{Op: opSignal, Via: viaGroup, Obj: group})
 		})
 	case knowledge.RunsLater:
-		b.start(Timer, []object{b.object(fn)}, func() { b.callValue(fn) })
+		start := b.start(Timer, []object{b.object(fn)}, func() { b.callValue(fn) })
+		if c.value != nil && isKept(c.value) {
+			b.events[start].Flags |= stoppable
+		}
 	case knowledge.RunsSubtest:
 		// Run returns when the subtest ends or calls Parallel, whichever is first.
 		t := b.fresh(0)
@@ -111,6 +114,14 @@ func (b *builder) runner(contract knowledge.Contract, c callSite) {
 	case knowledge.WrapsFunc:
 		b.unify(b.resultOf(c, 0), b.object(fn))
 	}
+}
+
+// isKept reports whether a function does more with a value than return it.
+func isKept(v ssa.Value) bool {
+	return slices.ContainsFunc(*v.Referrers(), func(user ssa.Instruction) bool {
+		_, returns := user.(*ssa.Return)
+		return !returns
+	})
 }
 
 // cancelFunc is the summary of the func that ends a context, to which its closure leads.

@@ -91,6 +91,7 @@ const (
 	sticky                        // a doom that outlives the function's result
 	borrowed                      // a signal that a dependency gives, which is trusted to be timely
 	deferredCall                  // a nop at which a deferred call begins
+	stoppable                     // the start of a timer whose handle is kept
 	blind                         // an opaque call that could do anything, even signal or never return
 )
 

@@ -168,7 +168,7 @@ func (b *builder) repeatedly(emit func()) {
 }
 
 // start emits a start, and the events of its goroutine.
-func (b *builder) start(kind Kind, args []object, emit func()) {
+func (b *builder) start(kind Kind, args []object, emit func()) node {
 	start := b.emit(event{Op: opStart, Kind: kind, Name: funcName(b.fn), Obj: b.fresh(0), Args: args})
 	outside, flags := b.within, b.flags
 	b.within, b.flags = start, 0
@@ -179,6 +179,7 @@ func (b *builder) start(kind Kind, args []object, emit func()) {
 	b.emit(event{Op: opEnd})
 	b.within, b.flags = outside, flags
 	b.moveTo(start)
+	return start
 }
 
 func (b *builder) block(block *ssa.BasicBlock) {

@@ -42,7 +42,9 @@ func (s *scene) settle(t *trace) {
 				t.erase(n)
 			}
 		}
-		if s.settled(start) {
+		if s.events[start].is(stoppable) {
+			t.erase(start) // callers cannot tell whether it is still pending
+		} else if s.settled(start) {
 			t.serialize(start, s.members[start])
 		}
 	}

@@ -56,7 +56,7 @@ func (s *scene) runs(start node) []Run {
 	var runs []Run
 	for _, n := range s.members[start] {
 		found := []Run{s.events[n].run}
-		if s.events[n].Op == opStart {
+		if s.events[n].Op == opStart && !s.comesBack(n) {
 			found = s.runs(n)
 		}
 		for _, run := range found {
@@ -68,6 +68,12 @@ func (s *scene) runs(start node) []Run {
 	return runs
 }
 
+// comesBack reports whether a start sends a func to the function's own goroutine, as to an event loop.
+func (s *scene) comesBack(start node) bool {
+	e := &s.events[start]
+	return e.Kind == Queue && slices.ContainsFunc(s.joins[s.find(e.Args[0])], func(n node) bool { return s.owners[n] == 0 })
+}
+
 // outlives reports whether a goroutine can still be running after the instruction that started it.
 func (s *scene) outlives(start node) bool {
 	switch e := &s.events[start]; e.Kind {
@@ -76,7 +82,7 @@ func (s *scene) outlives(start node) bool {
 	case Queue:
 		// A func that only this goroutine can receive is merely kept for later.
 		queue := s.find(e.Args[0])
-		if !s.outside[queue] && !s.lost[queue] && !slices.ContainsFunc(s.joins[queue], func(n node) bool { return s.owners[n] != 0 }) {
+		if s.comesBack(start) || !s.outside[queue] && !s.lost[queue] && !slices.ContainsFunc(s.joins[queue], func(n node) bool { return s.owners[n] != 0 }) {
 			return false
 		}
 	}
@@ -84,8 +90,26 @@ func (s *scene) outlives(start node) bool {
 		return true
 	}
 	c, _ := s.coverAfter(start, s.membersWhere(start, func(n node) bool { return s.events[n].Op == opEnter || s.unresolved(n) }))
+	if s.isTimedByDependency(start, c) {
+		return false
+	}
 	p := s.pursue(start, c)
 	return s.leadsTo(start, func(n node) bool { return len(s.events[n].span) > 0 }, func(n node) bool { return p.unjoined(n, false) })
+}
+
+// isTimedByDependency reports whether the call of a dependency that starts a
+// goroutine also waits for it, up to a deadline. A missed one is a failure of
+// its own, as in the Eventually of a test library.
+func (s *scene) isTimedByDependency(start node, c cover) bool {
+	for ch, proof := range c {
+		if s.events[proof.signal].is(borrowed) && slices.ContainsFunc(s.joins[ch.obj], func(n node) bool {
+			e := &s.events[n]
+			return e.is(selected) && !e.is(polling) && e.instr == s.events[start].instr && s.owners[n] == 0 && !s.outside[ch.obj] && e.is(carrying)
+		}) {
+			return true
+		}
+	}
+	return false
 }
 
 // Unjoined visits the instructions of the starting function that can run after

@@ -188,3 +188,19 @@ func outOfScope(xs []int, run func(func())) (later []func()) {
 	}
 	return later
 }
+
+func (h *host) underWatchdog(work func()) {
+	defer time.AfterFunc(time.Minute, h.ping).Stop()
+	work()
+}
+
+func (h *host) pingLater() *time.Timer { return time.AfterFunc(time.Minute, h.ping) }
+
+func watchdogsInHelpers(hosts []host) {
+	for _, h := range hosts {
+		h.underWatchdog(h.print)
+	}
+	for _, h := range hosts {
+		h.pingLater() // want `loop variable h`
+	}
+}

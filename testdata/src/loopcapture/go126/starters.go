@@ -5,6 +5,7 @@ package go126
 import (
 	"sync"
 
+	"example.org/await"
 	"golang.org/x/sync/errgroup"
 
 	"example.com/go126/task"
@@ -63,5 +64,12 @@ type executor interface{ Go(func()) }
 func unresolved(e executor, xs []int) {
 	for _, x := range xs {
 		e.Go(func() { use(x) })
+	}
+}
+
+func deadlines(xs []int) {
+	for _, x := range xs {
+		await.Within(1, func() bool { return x > 0 })
+		await.Later(func() bool { return x > 0 }) // want `loop variable x`
 	}
 }

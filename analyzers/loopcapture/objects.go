@@ -1,0 +1,63 @@
+package loopcapture
+
+import (
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/storage"
+)
+
+// An object whose methods both change its state and start its goroutines keeps
+// its own order, by locks that callers hold or by buffers that it swaps. A loop
+// that merely calls such methods hands nothing over. This file tells that case.
+
+// isInternal reports whether a use is of memory behind a reference that only a
+// callee reads out of what it is handed.
+func (c *checker) isInternal(use storage.Access) bool {
+	if use.Handed.Value == nil {
+		return false
+	}
+	handed := c.storage.Of(use.Handed.Value)
+	return handed.Root == use.Place.Root && len(use.Place.Object().Path) > len(handed.Path)
+}
+
+// declares reports whether instr lies in the same declaration as the loop.
+func (g *goroutine) declares(instr ssa.Instruction) bool {
+	return outermost(instr.Parent()) == outermost(g.instr.Parent())
+}
+
+// isRemote reports whether a function elsewhere both starts the goroutine and makes the use.
+func (g *goroutine) isRemote(use storage.Access) bool {
+	call, ok := g.instr.(*ssa.Call)
+	if !ok {
+		return false
+	}
+	return (use.Handed.Instr == nil || use.Handed.Instr == call) && !slices.ContainsFunc(use.Trail.Instrs(), g.declares)
+}
+
+// isByCallee reports whether a function elsewhere makes a write in its own way,
+// not as a Read or a Decode does.
+func (g *goroutine) isByCallee(write storage.Access) bool {
+	trail := write.Trail.Instrs()
+	last := trail[len(trail)-1]
+	call, calls := last.(*ssa.Call)
+	if calls {
+		_, builtin := call.Call.Value.(*ssa.Builtin)
+		calls = !builtin
+	}
+	return !write.Is(storage.Library) && (calls || !g.declares(last))
+}
+
+// isOwnBusiness reports whether a use can be left to an object, whatever the loop writes.
+func (c *checker) isOwnBusiness(g *goroutine, use storage.Access) bool {
+	if _, global := use.Place.Root.(*ssa.Global); global && g.isRemote(use) && use.Handed.Value == nil {
+		return true // a setting, changed between calls of something that has goroutines of its own
+	}
+	return c.isInternal(use) && (g.isRemote(use) || len(use.Locks) > 0)
+}
+
+// isOwnWrite reports whether a write and a use are both an object's own.
+func (c *checker) isOwnWrite(g *goroutine, write, use storage.Access) bool {
+	return g.isByCallee(write) && (c.isInternal(use) || g.isRemote(use) && !write.Is(storage.Contents))
+}

@@ -1,0 +1,78 @@
+package go126
+
+import (
+	"io"
+	"sync"
+)
+
+// A swarm's callers hold mu.
+type swarm struct {
+	mu    sync.Mutex
+	peers map[string]bool
+}
+
+func (s *swarm) dial(addr string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.peers, addr)
+}
+
+func (s *swarm) addLocked(addr string) {
+	s.peers[addr] = true
+	go s.dial(addr)
+}
+
+func (s *swarm) addAllLocked(addrs []string) {
+	for _, addr := range addrs {
+		s.addLocked(addr)
+	}
+	for _, addr := range addrs {
+		s.peers[addr] = true
+		go s.dial(addr)
+	}
+}
+
+type encoder struct {
+	wg               sync.WaitGroup
+	filling, current []byte
+}
+
+func (e *encoder) flush() {
+	e.wg.Wait()
+	e.filling, e.current = e.current, e.filling
+	e.wg.Go(func() { handle(e.current) })
+}
+
+func (e *encoder) show() { handle(e.filling) }
+
+func handleLater(data []byte) { go handle(data) }
+
+func (e *encoder) readFrom(r io.Reader) {
+	for range 3 {
+		r.Read(e.filling)
+		e.flush()
+	}
+	for range 3 {
+		r.Read(e.filling)
+		go e.show() // want `handed e, whose contents`
+	}
+	for range 3 {
+		r.Read(e.filling)
+		handleLater(e.filling) // want `handed e.filling, whose contents`
+	}
+}
+
+func fetchThen(replies chan func(), reply func()) {
+	go func() { replies <- reply }()
+}
+
+func eventLoop(replies, workers chan func()) {
+	var changed, raced bool
+	for {
+		changed, raced = false, false
+		fetchThen(replies, func() { changed = true })
+		fetchThen(workers, func() { raced = true }) // want `assigns raced`
+		(<-replies)()
+		use(changed, raced)
+	}
+}
