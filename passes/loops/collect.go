@@ -32,7 +32,25 @@ func (f *finder) collect() shape {
 			contain.Of(f.pass).Run(decl.Pos(), func() { c.declaration(decl) })
 		}
 	}
+	for _, loop := range f.loops {
+		if _, ok := f.hugeArguments[f.info.Uses[boundOf(loop.Node)]]; ok {
+			loop.plain = false
+		}
+	}
 	return c.shape
+}
+
+// boundOf returns the name that a loop counts up to, or nil.
+func boundOf(loop ast.Node) (name *ast.Ident) {
+	switch loop := loop.(type) {
+	case *ast.RangeStmt:
+		name, _ = loop.X.(*ast.Ident)
+	case *ast.ForStmt:
+		if test, ok := loop.Cond.(*ast.BinaryExpr); ok {
+			name, _ = test.Y.(*ast.Ident)
+		}
+	}
+	return name
 }
 
 type collector struct {
@@ -91,12 +109,32 @@ func (c *collector) scan(fn *function, outer *Loop, root ast.Node) {
 				c.noteConstants([]ast.Expr{node.Names[i]}, []ast.Expr{value})
 			}
 		case *ast.CallExpr:
-			if callee := typeutil.StaticCallee(c.info, node); callee != nil && fn.syntax != nil && c.Pin(callee) > 0 && !slices.Contains(c.pinners, fn) {
-				c.pinners = append(c.pinners, fn)
+			if callee := typeutil.StaticCallee(c.info, node); callee != nil {
+				c.call(fn, callee, node)
 			}
 		}
 		return true
 	})
+}
+
+func (c *collector) call(fn *function, callee *types.Func, call *ast.CallExpr) {
+	if fn.syntax != nil && c.Pin(callee) > 0 && !slices.Contains(c.pinners, fn) {
+		c.pinners = append(c.pinners, fn)
+	}
+	params := callee.Origin().Signature().Params()
+	if callee.Pkg() != c.pass.Pkg || params.Len() != len(call.Args) {
+		return
+	}
+	for i, arg := range call.Args {
+		value, param := c.info.Types[arg].Value, params.At(i)
+		if basic, ok := param.Type().Underlying().(*types.Basic); value == nil || !ok || basic.Info()&types.IsInteger == 0 {
+			continue
+		}
+		// The largest values stand for "no limit".
+		if n, ok := constant.Int64Val(constant.ToInt(value)); ok && n >= steady.HugeCount && n < math.MaxInt64 && n != math.MaxInt32 && n != math.MaxUint32 {
+			c.hugeArguments[param] = max(c.hugeArguments[param], n)
+		}
+	}
 }
 
 // jumpedBackTo reports whether a later goto names the label.

@@ -201,10 +201,21 @@ func (j *judge) find(cycle *walk.Loop, accept func(*steady.Spin) bool) *steady.S
 			}
 			return nil
 		},
+		Counts: j.countsOf(cycle.Function().SSA),
 		Accept: func(spin *steady.Spin) bool {
 			return (accept == nil || accept(spin)) && spin.Allows(cycle, j.constantArgument)
 		},
 	}.Find(cycle)
+}
+
+func (j *judge) countsOf(fn *ssa.Function) map[int]int64 {
+	counts := make(map[int]int64)
+	for i, param := range fn.Params {
+		if count, ok := j.hugeArguments[param.Object()]; ok {
+			counts[i] = count
+		}
+	}
+	return counts
 }
 
 func (j *judge) constantArgument(param *ssa.Parameter) *ssa.Const {

@@ -121,6 +121,8 @@ type finder struct {
 	decls     map[*types.Func]*ast.FuncDecl
 	functions map[ast.Node]*function
 	loops     []*Loop
+	// hugeArguments holds the parameters for which some call passes a huge constant.
+	hugeArguments map[types.Object]int64
 	*effects.Result
 }
 
@@ -138,6 +140,8 @@ func run(pass *analysis.Pass) (any, error) {
 		sources:   sync.OnceValue(func() *sources.Index { return sources.New(pass) }),
 		decls:     make(map[*types.Func]*ast.FuncDecl),
 		functions: make(map[ast.Node]*function),
+
+		hugeArguments: make(map[types.Object]int64),
 	}
 	shape := f.collect()
 	pins := f.findPinned(shape.pinners)

@@ -3,6 +3,7 @@ package steady
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"gmplint.example/gmplint/passes/internal/term"
 	"gmplint.example/gmplint/passes/internal/walk"
@@ -45,12 +46,42 @@ const forever = math.MaxUint64
 func (s *search) lasts(path *walk.Path, test *term.Term) (uint64, bool) {
 	count, ok := s.passesWhile(test)
 	if !ok {
-		return 0, false
+		return forever, s.holdsInOrbit(path, test)
 	}
 	if count != forever {
-		count = product(count, innerPasses(path))
+		count = product(count, s.innerPasses(path))
 	}
 	return count, count >= HugeCount
+}
+
+// maxOrbit is enough passes for a shift or a product to reach zero or its start.
+const maxOrbit = 130
+
+// holdsInOrbit reports whether a test is of one variable that starts at a
+// constant and comes back to an earlier value, with the test true all the way.
+func (s *search) holdsInOrbit(path *walk.Path, test *term.Term) bool {
+	symbols := test.Parts(term.Symbol)
+	if len(symbols) != 1 || !symbols[0].Kind.IsInteger() || s.loop.Carried(symbols[0]) == nil {
+		return false
+	}
+	symbol := symbols[0]
+	next := path.Next[symbol]
+	if next.Op != term.Binary || slices.ContainsFunc(s.paths, func(p *walk.Path) bool { return p.End == walk.Repeats && p.Next[symbol] != next }) {
+		return false
+	}
+	var seen []*term.Term
+	for value := s.loop.Initial(s.loop.Carried(symbol)); value != nil && value.Op == term.Const && len(seen) < maxOrbit; {
+		if slices.Contains(seen, value) {
+			return true
+		}
+		seen = append(seen, value)
+		at := s.terms.Rewriter(map[*term.Term]*term.Term{symbol: value}, nil)
+		if !at.Rewrite(test).IsTrue() {
+			return false
+		}
+		value = at.Rewrite(next)
+	}
+	return false
 }
 
 func product(a, b uint64) uint64 {
@@ -61,10 +92,10 @@ func product(a, b uint64) uint64 {
 }
 
 // innerPasses returns the greatest constant count among the loops inside a pass.
-func innerPasses(path *walk.Path) uint64 {
+func (s *search) innerPasses(path *walk.Path) uint64 {
 	most := uint64(1)
 	for _, inner := range path.Inner {
-		most = max(most, newSearch(inner).constantCount())
+		most = max(most, newSearch(inner, s.arguments).constantCount())
 	}
 	return most
 }
@@ -84,7 +115,7 @@ func (s *search) constantCount() uint64 {
 			if !ok || passes == forever {
 				return 1
 			}
-			count = product(passes, innerPasses(path))
+			count = product(passes, s.innerPasses(path))
 		}
 		break
 	}
@@ -94,6 +125,9 @@ func (s *search) constantCount() uint64 {
 // passesWhile returns the number of passes for which a comparison of a counter
 // with a constant holds. It counts the pass that a test at the bottom ends.
 func (s *search) passesWhile(test *term.Term) (uint64, bool) {
+	if s.arguments != nil {
+		test = s.arguments.Rewrite(test)
+	}
 	comparison := test
 	if test.Op == term.Not {
 		comparison = test.X
@@ -107,10 +141,7 @@ func (s *search) passesWhile(test *term.Term) (uint64, bool) {
 	}
 	symbol, offset := value.Split()
 	c, ok := s.counters[symbol]
-	if !ok || bound.Op != term.Const {
-		return 0, false
-	}
-	if c.initial == nil {
+	if !ok || bound.Op != term.Const || c.initial == nil {
 		return 0, false
 	}
 	holdsAt := func(n int64) bool {

@@ -28,6 +28,9 @@ func (j Judge) credible(s *search, spin *Spin) bool {
 	if !spin.Witness.Locks && spin.SkipsCallee(s.loop) {
 		return false
 	}
+	if s.skipsItsStep(spin.Witness) {
+		return true
+	}
 	// With plain data, a pass that gets nowhere is a wait only if it is the whole
 	// loop, or if one test, on something the loop leaves alone, stands between it
 	// and progress. A chain of tests is more likely to be exhaustive.
@@ -44,6 +47,13 @@ func (j Judge) credible(s *search, spin *Spin) bool {
 		}
 	}
 	return len(gates) <= 1 || spin.Witness.Locks || !s.canEnd()
+}
+
+// skipsItsStep reports whether a pass ends in a continue before it has changed
+// anything that it tests. The author wrote that branch, and so expects it to be taken.
+func (s *search) skipsItsStep(pass *walk.Path) bool {
+	return len(pass.Inner) == 0 && s.loop.Function().EndsInContinue(pass) &&
+		!slices.ContainsFunc(pass.Tests(), func(test *term.Term) bool { return s.after(pass, test) != test })
 }
 
 // SkipsCallee reports whether the spin needs one of the user's functions to

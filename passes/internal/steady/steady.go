@@ -44,6 +44,8 @@ type Judge struct {
 	// Stored returns the integer constants that the package passes to atomic
 	// operations on the variable that an instruction reads.
 	Stored func(read ssa.Instruction) []int64
+	// Counts gives the huge constants that some call passes for parameters, by their number.
+	Counts map[int]int64
 	// Accept, if set, lets the caller pass over a spin in favour of the next.
 	Accept func(*Spin) bool
 }
@@ -54,7 +56,7 @@ func (j Judge) Find(loop *walk.Loop) *Spin {
 	if passes.Lost {
 		return nil
 	}
-	s := newSearch(loop)
+	s := newSearch(loop, j.arguments(loop.Function()))
 	for _, path := range passes.Paths {
 		if path.End != walk.Repeats || s.budget < 0 {
 			continue
@@ -66,6 +68,18 @@ func (j Judge) Find(loop *walk.Loop) *Spin {
 	return nil
 }
 
+func (j Judge) arguments(f *walk.Function) *term.Rewriter {
+	if len(j.Counts) == 0 {
+		return nil
+	}
+	values := make(map[*term.Term]*term.Term)
+	for i, count := range j.Counts {
+		param := f.Param(i)
+		values[param] = f.Terms.Int(param.Kind, count)
+	}
+	return f.Terms.Rewriter(values, nil)
+}
+
 type search struct {
 	loop     *walk.Loop
 	terms    *term.Table
@@ -73,15 +87,17 @@ type search struct {
 	passes   map[*walk.Path]*term.Rewriter
 	counters map[*term.Term]counter
 	budget   int
+
+	arguments *term.Rewriter // puts in [Judge.Counts]; may be nil
 }
 
 // maxQueries bounds the work on a loop with many paths.
 const maxQueries = 10_000
 
-func newSearch(loop *walk.Loop) *search {
+func newSearch(loop *walk.Loop, arguments *term.Rewriter) *search {
 	s := &search{
 		loop: loop, terms: loop.Function().Terms, paths: loop.Passes().Paths,
-		passes: make(map[*walk.Path]*term.Rewriter), budget: maxQueries,
+		passes: make(map[*walk.Path]*term.Rewriter), budget: maxQueries, arguments: arguments,
 	}
 	s.counters = s.findCounters()
 	return s

@@ -103,6 +103,7 @@ type Function struct {
 	outside   map[ssa.Value]*term.Term
 	origins   map[*term.Term]ssa.Value
 	syntax    map[token.Pos]ast.Node
+	skips     []ast.Expr // the tests of if statements that end in a continue
 
 	summary    *Summary
 	summarised bool
@@ -123,59 +124,10 @@ func (e *Engine) Function(fn *ssa.Function) *Function {
 	return f
 }
 
+// Param returns the term of a parameter. A receiver is number 0.
+func (f *Function) Param(i int) *term.Term { return f.before(f.SSA.Params[i]) }
+
 // Origin returns the value that a symbol stands for.
 func (f *Function) Origin(symbol *term.Term) ssa.Value { return f.origins[symbol] }
-
-// CallSyntax returns the call expression of an instruction, if it has one.
-func (f *Function) CallSyntax(call *ssa.CallCommon) *ast.CallExpr {
-	expr, _ := f.syntaxAt(call.Pos()).(*ast.CallExpr)
-	return expr
-}
-
-// ChannelSyntax returns the operand of the receive whose arrow is at pos, or nil.
-func (f *Function) ChannelSyntax(pos token.Pos) ast.Expr {
-	if receive, ok := f.syntaxAt(pos).(*ast.UnaryExpr); ok {
-		return receive.X
-	}
-	return nil
-}
-
-// SelectSyntax returns the statement of a select instruction.
-func (f *Function) SelectSyntax(instr *ssa.Select) *ast.SelectStmt {
-	stmt, _ := f.syntaxAt(instr.Pos()).(*ast.SelectStmt)
-	return stmt
-}
-
-// syntaxAt finds a call by its left parenthesis, a receive by its arrow, or a select by its keyword.
-func (f *Function) syntaxAt(pos token.Pos) ast.Node {
-	if f.syntax == nil && f.SSA.Syntax() != nil {
-		f.syntax = make(map[token.Pos]ast.Node)
-		ast.Inspect(f.SSA.Syntax(), func(node ast.Node) bool {
-			switch node := node.(type) {
-			case *ast.CallExpr:
-				f.syntax[node.Lparen] = node
-			case *ast.UnaryExpr:
-				f.syntax[node.OpPos] = node
-			case *ast.SelectStmt:
-				f.syntax[node.Select] = node
-			case *ast.FuncLit:
-				return node == f.SSA.Syntax()
-			}
-			return true
-		})
-	}
-	return f.syntax[pos]
-}
-
-// Owner returns the declaration or literal whose text holds fn's code. The
-// body of a range-over-func loop is a function only in SSA.
-func Owner(fn *ssa.Function) ast.Node {
-	for ; fn.Parent() != nil; fn = fn.Parent() {
-		if _, ok := fn.Syntax().(*ast.RangeStmt); !ok {
-			break
-		}
-	}
-	return fn.Syntax()
-}
 
 func (f *Function) kind(t types.Type) term.Kind { return term.KindOf(t, f.engine.Sizes) }

@@ -97,3 +97,59 @@ func huge() {
 		}
 	}
 }
+
+func orbits(which int) {
+	switch which {
+	case 0:
+		for mask := uint8(1); mask <= 128; mask <<= 1 { // want `endless loop`
+			sink++
+		}
+	case 1:
+		for size := 0; size < 100; size *= 2 { // want `endless loop`
+			sink++
+		}
+	}
+	for mask := uint8(1); mask != 0; mask <<= 1 {
+		sink++
+	}
+	for size := 1; size < 1<<50; size *= 3 {
+		sink++
+	}
+}
+
+func continueSkipsTheStep(values []uint64) {
+	for i := 0; i < len(values); { // want `endless loop|loop polling`
+		if values[i] == 0 {
+			continue
+		}
+		sink += values[i]
+		i++
+	}
+	for i := 0; i < len(values); {
+		i++
+		if values[i-1] == 0 {
+			continue
+		}
+		sink++
+	}
+}
+
+func burn(rounds int) {
+	for i := 0; i < rounds; i++ { // want `loop of 4e\+09 passes`
+		sink++
+	}
+}
+
+func sumUpTo(limit int, values []uint64) {
+	for i := 0; i < limit; i++ {
+		if values[i] == 0 {
+			return
+		}
+	}
+}
+
+func passesCounts() {
+	burn(10)
+	burn(4e9)
+	sumUpTo(1<<40, nil)
+}
