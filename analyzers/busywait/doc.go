@@ -60,6 +60,8 @@
 //
 // A call that may block ends the search, and any function of another package
 // may, except small ones and well-known ones of the standard library. A channel
-// counts as closed only if it is a context's, the loop tests for that, or the
-// package closes it. Counting the rounds is taken to be work.
+// counts as closed only if it is a context's, the loop tests for that, the
+// package closes it, or its case ends in a bare break. Where the select has
+// another way out, the package must close the channel without signalling that
+// one too. Counting the rounds is taken to be work, unless a case takes a value.
 package busywait

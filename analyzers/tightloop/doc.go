@@ -23,7 +23,8 @@
 //     its counter wraps round; or
 //   - it waits for another goroutine: a flag, an atomic, a spin lock, a poll
 //     under a mutex; or
-//   - it has a constant count of 10^9 or more, inner loops included.
+//   - it has a constant count of 10^9 or more, inner loops and the arguments
+//     of calls in the same package included.
 //
 // Loops that end by their own progress are not reported: counted loops, walks,
 // searches and lock-free retries.

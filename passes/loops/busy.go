@@ -1,12 +1,12 @@
 package loops
 
 import (
+	"go/ast"
 	"slices"
 	"time"
 
 	"golang.org/x/tools/go/ssa"
 
-	"gmplint.example/gmplint/passes/internal/knowledge"
 	"gmplint.example/gmplint/passes/internal/steady"
 	"gmplint.example/gmplint/passes/internal/term"
 	"gmplint.example/gmplint/passes/internal/walk"
@@ -26,7 +26,7 @@ func isBusyWait(cycle *walk.Loop, spin *steady.Spin) bool {
 	case closedArm(spin) != nil:
 		// A channel that is looked up under a lock is replaced when it is closed.
 		return !spin.Witness.Locks
-	case spin.Work != steady.Idle || spin.Ending != steady.ByOther || exercises(spin):
+	case spin.Work == steady.Computes || spin.Work == steady.Counts && !worksInACase(cycle, spin) || spin.Ending == steady.Late || len(spin.Awaited) == 0 || exercises(spin):
 		return false
 	}
 	return !slices.ContainsFunc(spin.Deciding, func(c walk.Condition) bool {
@@ -42,67 +42,6 @@ func outlivesClose(spin *steady.Spin) bool {
 			return load.Kind == term.Interface || load.X.IsAtomic() && !walk.IsRuntimeState(load.X)
 		})
 	})
-}
-
-// exercises reports whether a pass does something for its own sake, although
-// that leaves things as they were. Stress tests do.
-func exercises(spin *steady.Spin) bool {
-	for _, write := range spin.Witness.Memory {
-		root := write.Address.Root()
-		isLocal := root.Op == term.Variable && term.Scope(root.Int) != term.Global
-		if !isLocal && !slices.Contains(spin.Awaited, write.Address) {
-			return true
-		}
-	}
-	// A select that only asks whether to stop stands beside the real work.
-	if len(spin.Witness.Inner) > 0 && slices.ContainsFunc(spin.Witness.Steps, isSelect) && !slices.ContainsFunc(innerSteps(spin.Witness), isSelect) {
-		return true
-	}
-	guardsWait := slices.ContainsFunc(spin.Awaited, func(address *term.Term) bool { return !address.IsAtomic() })
-	for _, c := range spin.Deciding {
-		guardsWait = guardsWait || !reads(c.Term, walk.ClockState) &&
-			slices.ContainsFunc(c.Term.Parts(term.Load), func(load *term.Term) bool { return !load.X.IsAtomic() && load.Kind != term.Pointer })
-	}
-	if !guardsWait && slices.ContainsFunc(innerSteps(spin.Witness), takesLock) {
-		return true
-	}
-	for _, step := range spin.Witness.Steps {
-		if step.Manner == walk.NotACall || slices.Contains(spin.Polled, step.Instr) {
-			continue
-		}
-		conduct := knowledge.MayPark
-		if step.Callee != nil {
-			conduct = knowledge.ConductOf(step.Callee)
-		}
-		decides := slices.ContainsFunc(spin.Deciding, func(c walk.Condition) bool { return c.At == step.Instr })
-		isAccessor := len(step.Terms) == 1 && step.Terms[0].Kind == term.Pointer
-		if conduct == knowledge.Locks && !guardsWait || conduct == knowledge.MayPark && !decides && !isAccessor {
-			return true
-		}
-	}
-	return false
-}
-
-// innerSteps returns the steps in the rounds of a pass's inner loops.
-func innerSteps(pass *walk.Path) []walk.Step {
-	var steps []walk.Step
-	for _, inner := range pass.Inner {
-		for _, round := range inner.Passes().Paths {
-			if round.End == walk.Repeats {
-				steps = append(steps, round.Steps...)
-			}
-		}
-	}
-	return steps
-}
-
-func isSelect(step walk.Step) bool {
-	_, ok := step.Instr.(*ssa.Select)
-	return ok
-}
-
-func takesLock(step walk.Step) bool {
-	return step.Callee != nil && knowledge.ConductOf(step.Callee) == knowledge.Locks
 }
 
 func isClosed(c walk.Condition) bool {
@@ -158,5 +97,17 @@ func isBrief(f *walk.Function, test *term.Term) bool {
 			return true
 		}
 		return false
+	})
+}
+
+// worksInACase reports whether a select that the spin falls through has a case
+// that takes a value. A count is then of idle passes, and not the loop's purpose.
+func worksInACase(cycle *walk.Loop, spin *steady.Spin) bool {
+	return slices.ContainsFunc(spin.Witness.Steps, func(step walk.Step) bool {
+		choice, ok := step.Instr.(*ssa.Select)
+		return ok && slices.ContainsFunc(cycle.Function().SelectSyntax(choice).Body.List, func(stmt ast.Stmt) bool {
+			_, takes := stmt.(*ast.CommClause).Comm.(*ast.AssignStmt)
+			return takes
+		})
 	})
 }

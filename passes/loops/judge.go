@@ -184,7 +184,9 @@ func (j *judge) loop(loop *Loop, under func(walk.Regime) *walk.Loop) bool {
 	}
 	cycle := under(walk.Parking)
 	if spin := j.find(cycle, func(spin *steady.Spin) bool { return isBusyWait(cycle, spin) }); spin != nil {
-		holderOf(loop, spin).Busy = j.describe(cycle, spin)
+		if busy := j.describe(cycle, spin); !j.closesLate(loop, busy) {
+			holderOf(loop, spin).Busy = busy
+		}
 	} else if cycle = under(walk.Unyielding); loop.extent.end-loop.extent.pos <= maxWaitBytes {
 		if spin := j.find(cycle, nil); spin != nil {
 			loop.Waits = j.describe(cycle, spin)

@@ -92,6 +92,9 @@ var conducts = map[string]Conduct{
 	"runtime.NumGoroutine": Inspects, "runtime.KeepAlive": Computes,
 	"runtime.LockOSThread": Computes, "runtime.UnlockOSThread": Computes,
 
+	"(*time.Ticker).Stop": Works, "(*time.Timer).Stop": Works,
+	"os.Stat": Inspects, "os.Lstat": Inspects, "os.IsNotExist": Computes, "os.IsExist": Computes,
+
 	"errors.Is": Computes, "errors.New": Computes, "fmt.Errorf": Computes,
 	"fmt.Sprint": Inspects, "fmt.Sprintf": Inspects, "fmt.Sprintln": Inspects,
 	"bytes.Equal": Inspects, "bytes.Contains": Inspects, "slices.Contains": Inspects, "slices.Index": Inspects, "slices.Equal": Inspects,
@@ -138,4 +141,10 @@ func takesFunc(fn *types.Func) bool {
 		}
 	}
 	return false
+}
+
+// FailsTest reports whether fn is one of the methods by which a test fails.
+func FailsTest(fn *types.Func) bool {
+	name := fn.Name()
+	return fn.Pkg() != nil && fn.Pkg().Path() == "testing" && (strings.HasPrefix(name, "Error") || strings.HasPrefix(name, "Fatal") || name == "Fail" || name == "FailNow")
 }

@@ -23,8 +23,9 @@ type Index struct {
 	called   map[*ast.Ident]bool
 	invoked  map[string][]*ast.CallExpr // calls through interfaces, by method
 	typeArgs map[*types.TypeParam][]types.Type
-	closes   []ast.Expr
-	closed   map[*types.Var]bool // it holds a channel that reaches a close
+	closes   []closing
+	closed   map[*types.Var][]closing // those that the channel in it reaches
+	stops    []ast.Expr               // the channels of the cases that only break out of their select
 	atomics  map[*types.Var][]*ast.CallExpr
 }
 
@@ -50,10 +51,10 @@ func New(pass *analysis.Pass) *Index {
 			}
 		}
 	}
-	x.closed = make(map[*types.Var]bool)
-	for _, channel := range x.closes {
-		for _, v := range x.trace(channel).through {
-			x.closed[v] = true
+	x.closed = make(map[*types.Var][]closing)
+	for _, c := range x.closes {
+		for _, v := range x.trace(c.call.Args[0]).through {
+			x.closed[v] = append(x.closed[v], c)
 		}
 	}
 	return x
@@ -102,7 +103,9 @@ func (x *Index) visit(node ast.Node, stack []ast.Node) {
 			}
 		}
 	case *ast.CallExpr:
-		x.visitCall(node)
+		x.visitCall(node, stack)
+	case *ast.CommClause:
+		x.visitCase(node)
 	case *ast.Ident:
 		x.visitName(node)
 	}
@@ -163,13 +166,13 @@ func (x *Index) resultsAt(stack []ast.Node) *types.Tuple {
 	return nil
 }
 
-func (x *Index) visitCall(call *ast.CallExpr) {
+func (x *Index) visitCall(call *ast.CallExpr, stack []ast.Node) {
 	x.called[Name(call.Fun)] = true
 	var signature *types.Signature
 	switch callee := typeutil.Callee(x.info, call).(type) {
 	case *types.Builtin:
 		if callee.Name() == "close" {
-			x.closes = append(x.closes, call.Args[0])
+			x.closes = append(x.closes, newClosing(call, stack))
 		}
 	case *types.Func:
 		if recv := callee.Signature().Recv(); recv != nil && types.IsInterface(recv.Type()) {

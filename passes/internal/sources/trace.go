@@ -118,23 +118,6 @@ func (x *Index) methods(receiver ast.Expr, method types.Object) []walk.Target {
 	return targets
 }
 
-// Closed reports whether a channel is a context's, or is made in one place and
-// closed in another. One that is replaced when it is closed is no such channel.
-func (x *Index) Closed(channel ast.Expr) bool {
-	t := x.trace(channel)
-	if len(t.origins) > 1 {
-		return false
-	}
-	for _, origin := range t.origins {
-		if call, ok := origin.(*ast.CallExpr); ok {
-			if fn, ok := typeutil.Callee(x.info, call).(*types.Func); ok && fn.FullName() == "(context.Context).Done" {
-				return true
-			}
-		}
-	}
-	return slices.ContainsFunc(t.through, func(v *types.Var) bool { return x.closed[v] })
-}
-
 // Constant returns the value of a parameter for which every caller passes the same constant.
 func (x *Index) Constant(param *types.Var) constant.Value {
 	if x.isOpen(param) {

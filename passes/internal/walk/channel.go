@@ -84,10 +84,7 @@ func (w *walker) contextErr(context *term.Term, step Step, p Path, then next) {
 func (w *walker) closable(arrow token.Pos, tuple ssa.Value) bool {
 	testsOK := tuple != nil && slices.ContainsFunc(*tuple.Referrers(), func(use ssa.Instruction) bool {
 		extract, ok := use.(*ssa.Extract)
-		return ok && extract.Index == 1 && slices.ContainsFunc(*extract.Referrers(), func(use ssa.Instruction) bool {
-			_, debug := use.(*ssa.DebugRef)
-			return !debug
-		})
+		return ok && extract.Index == 1 && IsUsed(extract)
 	})
 	channel := w.ChannelSyntax(arrow)
 	return testsOK || channel != nil && w.engine.Package.Closed(channel)

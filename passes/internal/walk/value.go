@@ -156,6 +156,14 @@ func (f *Function) slice(v *ssa.Slice, kind term.Kind, operand func(ssa.Value) *
 	return f.Terms.Apply(kind, "slice", operands...)
 }
 
+// IsUsed reports whether any code reads v.
+func IsUsed(v ssa.Value) bool {
+	return slices.ContainsFunc(*v.Referrers(), func(use ssa.Instruction) bool {
+		_, debug := use.(*ssa.DebugRef)
+		return !debug
+	})
+}
+
 func pointee(t types.Type) types.Type {
 	if pointer, ok := typeutil.CoreType(t).(*types.Pointer); ok {
 		return pointer.Elem()

@@ -41,3 +41,77 @@ func (s *stream) discardsForEver() {
 		<-s.packets
 	}
 }
+
+type feed struct {
+	news, alerts, stop chan int
+	seen               int
+}
+
+func (f *feed) shutDown() {
+	close(f.news)
+	close(f.stop)
+}
+
+func (f *feed) silence() { close(f.alerts) }
+
+func (f *feed) closedWithItsExit() {
+	for {
+		select {
+		case n := <-f.news:
+			f.seen += n
+		case <-f.stop:
+			return
+		}
+	}
+}
+
+func (f *feed) closedAlone() {
+	for { // want `loop does not end when f.alerts is closed`
+		select {
+		case n := <-f.alerts:
+			f.seen += n
+		case <-f.stop:
+			return
+		}
+	}
+}
+
+func (f *feed) closedAfterwards() {
+	own := make(chan int)
+	defer close(own)
+	for {
+		select {
+		case n := <-own:
+			f.seen += n
+		case <-f.stop:
+			return
+		}
+	}
+}
+
+func (f *feed) guardsOnly(others <-chan int) {
+	for {
+		select {
+		case n, ok := <-others:
+			if ok {
+				f.seen += n
+			}
+		case <-f.stop:
+			return
+		}
+	}
+}
+
+func (f *feed) meansToLeave(others <-chan int) {
+	for { // want `loop does not end when others is closed`
+		select {
+		case _, ok := <-others:
+			if !ok {
+				break
+			}
+			f.seen++
+		case <-f.stop:
+			return
+		}
+	}
+}

@@ -83,3 +83,23 @@ func (s *store) scansUntilStopped(stop <-chan struct{}, keys []string) {
 		}
 	}
 }
+
+func (s *store) poll() int {
+	select {
+	case n := <-s.inbox:
+		return n
+	default:
+		return 0
+	}
+}
+
+func (s *store) pollsForItsOwnSake(stop <-chan struct{}) {
+	for {
+		select {
+		case <-stop:
+			return
+		default:
+			_ = s.poll()
+		}
+	}
+}

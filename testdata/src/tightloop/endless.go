@@ -118,7 +118,7 @@ func orbits(which int) {
 }
 
 func continueSkipsTheStep(values []uint64) {
-	for i := 0; i < len(values); { // want `endless loop|loop polling`
+	for i := 0; i < len(values); { // want `loop polling values\[i\]`
 		if values[i] == 0 {
 			continue
 		}

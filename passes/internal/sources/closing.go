@@ -1,0 +1,140 @@
+package sources
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/types/typeutil"
+
+	"gmplint.example/gmplint/passes/internal/knowledge"
+)
+
+// A closing is a call of close.
+type closing struct {
+	call     *ast.CallExpr
+	function ast.Node   // the innermost one that holds it
+	later    []ast.Stmt // the rest of its block
+	deferred bool
+}
+
+func newClosing(call *ast.CallExpr, stack []ast.Node) closing {
+	c := closing{call: call}
+	for i, node := range stack {
+		switch node := node.(type) {
+		case *ast.FuncDecl:
+			c.function = node
+		case *ast.FuncLit:
+			// A literal that is deferred, or handed to Once.Do, runs as part of its parent.
+			if _, isCall := stack[i-1].(*ast.CallExpr); !isCall || c.function == nil || is[*ast.GoStmt](stack[i-2]) {
+				c.function, c.deferred = node, false
+			}
+		case *ast.DeferStmt:
+			c.deferred = true
+		case *ast.BlockStmt:
+			c.later = node.List[slices.IndexFunc(node.List, func(stmt ast.Stmt) bool { return stmt.End() >= call.End() })+1:]
+		}
+	}
+	return c
+}
+
+func is[T ast.Node](node ast.Node) bool {
+	_, ok := node.(T)
+	return ok
+}
+
+func (x *Index) visitCase(clause *ast.CommClause) {
+	comm, ok := clause.Comm.(*ast.ExprStmt)
+	if !ok || len(clause.Body) == 0 {
+		return
+	}
+	jump, ok := clause.Body[len(clause.Body)-1].(*ast.BranchStmt)
+	carries, _ := x.info.TypeOf(comm.X).Underlying().(*types.Struct)
+	if ok && jump.Tok == token.BREAK && jump.Label == nil && carries != nil && carries.NumFields() == 0 {
+		x.stops = append(x.stops, ast.Unparen(comm.X).(*ast.UnaryExpr).X)
+	}
+}
+
+// Closed reports whether a channel is a context's, is a caller's stop signal, or is
+// made in one place and closed in another. One that is replaced when it is closed is none.
+func (x *Index) Closed(channel ast.Expr) bool {
+	t := x.trace(channel)
+	return len(t.origins) <= 1 && (x.isDone(t) || len(x.closingsOf(t)) > 0 || t.open && len(t.origins) == 0 && slices.Contains(x.stops, channel))
+}
+
+// ClosedEarly reports whether the package closes a channel while a loop in
+// function may go on: elsewhere, and without signalling on one of its exits.
+func (x *Index) ClosedEarly(channel ast.Expr, function ast.Node, exits []ast.Expr) bool {
+	t := x.trace(channel)
+	return x.isDone(t) || slices.ContainsFunc(x.closingsOf(t), func(c closing) bool {
+		return (c.function != function || !c.deferred && c.call.Pos() < channel.Pos()) && !x.signalsToo(c, exits)
+	})
+}
+
+func (x *Index) isDone(t *trace) bool {
+	return slices.ContainsFunc(t.origins, func(origin ast.Expr) bool {
+		call, ok := origin.(*ast.CallExpr)
+		if !ok {
+			return false
+		}
+		fn, ok := typeutil.Callee(x.info, call).(*types.Func)
+		return ok && knowledge.ConductOf(fn) == knowledge.GetsDone
+	})
+}
+
+func (x *Index) closingsOf(t *trace) []closing {
+	var all []closing
+	for _, v := range t.through {
+		all = append(all, x.closed[v]...)
+	}
+	return all
+}
+
+// signalsToo reports whether the closer has woken one of the exits by then, or does so at once.
+func (x *Index) signalsToo(c closing, exits []ast.Expr) bool {
+	deadline := c.call.End()
+	for _, stmt := range c.later {
+		if x.signalled(stmt) == nil {
+			break
+		}
+		deadline = stmt.End()
+	}
+	for node := range ast.Preorder(c.function) {
+		if node.Pos() >= deadline && !c.deferred {
+			break
+		}
+		if signalled := x.signalled(node); signalled != nil && slices.ContainsFunc(exits, func(exit ast.Expr) bool { return x.wakes(signalled, exit) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// signalled returns the channel that a statement closes or sends on, or the cancel func that it calls.
+func (x *Index) signalled(node ast.Node) ast.Expr {
+	switch node := node.(type) {
+	case *ast.SendStmt:
+		return node.Chan
+	case *ast.ExprStmt:
+		call, ok := node.X.(*ast.CallExpr)
+		if !ok {
+			return nil
+		}
+		if builtin, ok := typeutil.Callee(x.info, call).(*types.Builtin); ok && builtin.Name() == "close" {
+			return call.Args[0]
+		}
+		if v := x.Variable(call.Fun); v != nil && len(call.Args) <= 1 {
+			return call.Fun
+		}
+	}
+	return nil
+}
+
+func (x *Index) wakes(signalled, exit ast.Expr) bool {
+	t := x.trace(exit)
+	if _, isFunc := x.info.TypeOf(signalled).Underlying().(*types.Signature); isFunc {
+		return x.isDone(t)
+	}
+	return slices.ContainsFunc(x.trace(signalled).through, func(v *types.Var) bool { return slices.Contains(t.through, v) })
+}

@@ -1,0 +1,112 @@
+package loops
+
+import (
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/internal/knowledge"
+	"gmplint.example/gmplint/passes/internal/steady"
+	"gmplint.example/gmplint/passes/internal/term"
+	"gmplint.example/gmplint/passes/internal/walk"
+)
+
+// exercises reports whether a pass does something for its own sake, although
+// that leaves things as they were. Stress tests do.
+func exercises(spin *steady.Spin) bool {
+	pass, inner := spin.Witness, innerSteps(spin.Witness)
+	if writesShared(spin) || slices.ContainsFunc(pass.Conditions, func(c walk.Condition) bool { return asserts(pass, c) }) {
+		return true
+	}
+	// A select that only asks whether to stop stands beside the real work.
+	if len(pass.Inner) > 0 && slices.ContainsFunc(pass.Steps, isSelect) && !slices.ContainsFunc(inner, isSelect) {
+		return true
+	}
+	if !testsGuardedData(spin) && slices.ContainsFunc(slices.Concat(pass.Steps, inner), takesLock) {
+		return true
+	}
+	return slices.ContainsFunc(pass.Steps, func(step walk.Step) bool { return isIdleCall(spin, step) })
+}
+
+func writesShared(spin *steady.Spin) bool {
+	return slices.ContainsFunc(spin.Witness.Memory, func(write term.Write) bool {
+		root := write.Address.Root()
+		isLocal := root.Op == term.Variable && term.Scope(root.Int) != term.Global
+		return !isLocal && !slices.Contains(spin.Awaited, write.Address)
+	})
+}
+
+// asserts reports whether the branch that a pass avoids fails a test. A time-out does not count.
+func asserts(pass *walk.Path, c walk.Condition) bool {
+	branch, ok := c.At.(*ssa.If)
+	if !ok || reads(c.Term, walk.ClockState) || !c.Term.Holds(term.Load) {
+		return false
+	}
+	return slices.ContainsFunc(branch.Block().Succs, func(next *ssa.BasicBlock) bool {
+		return next.Comment == "if.then" && !slices.Contains(pass.Blocks, next) && slices.ContainsFunc(next.Instrs, failsTest)
+	})
+}
+
+func failsTest(instr ssa.Instruction) bool {
+	call, ok := instr.(*ssa.Call)
+	if !ok {
+		return false
+	}
+	method := call.Call.Method
+	if callee := call.Call.StaticCallee(); callee != nil {
+		method, _ = callee.Object().(*types.Func)
+	}
+	return method != nil && knowledge.FailsTest(method)
+}
+
+// testsGuardedData reports whether a pass branches on plain data, which a lock may be there to guard.
+func testsGuardedData(spin *steady.Spin) bool {
+	isData := func(load *term.Term) bool { return !load.X.IsAtomic() && load.Kind != term.Pointer }
+	return slices.ContainsFunc(spin.Awaited, func(address *term.Term) bool { return !address.IsAtomic() }) ||
+		slices.ContainsFunc(spin.Witness.Conditions, func(c walk.Condition) bool {
+			_, isOwn := c.At.(*ssa.If)
+			return (isOwn || slices.Contains(spin.Deciding, c)) && !reads(c.Term, walk.ClockState) && slices.ContainsFunc(c.Term.Parts(term.Load), isData)
+		})
+}
+
+// isIdleCall reports whether a step is a call on which the wait does not depend.
+func isIdleCall(spin *steady.Spin, step walk.Step) bool {
+	switch {
+	case step.Manner == walk.NotACall:
+		return false
+	case dropsResult(step.Instr):
+		return true
+	case slices.Contains(spin.Polled, step.Instr) || step.Callee != nil && knowledge.ConductOf(step.Callee) != knowledge.MayPark:
+		return false
+	}
+	isAccessor := len(step.Terms) == 1 && step.Terms[0].Kind == term.Pointer
+	return !isAccessor && !slices.ContainsFunc(spin.Deciding, func(c walk.Condition) bool { return c.At == step.Instr })
+}
+
+func dropsResult(instr ssa.Instruction) bool {
+	call, ok := instr.(*ssa.Call)
+	return ok && call.Call.Signature().Results().Len() > 0 && !walk.IsUsed(call)
+}
+
+// innerSteps returns the steps in the rounds of a pass's inner loops.
+func innerSteps(pass *walk.Path) []walk.Step {
+	var steps []walk.Step
+	for _, inner := range pass.Inner {
+		for _, round := range inner.Passes().Paths {
+			if round.End == walk.Repeats {
+				steps = append(steps, round.Steps...)
+			}
+		}
+	}
+	return steps
+}
+
+func isSelect(step walk.Step) bool {
+	_, ok := step.Instr.(*ssa.Select)
+	return ok
+}
+
+func takesLock(step walk.Step) bool {
+	return step.Callee != nil && knowledge.ConductOf(step.Callee) == knowledge.Locks
+}
