@@ -25,5 +25,5 @@ var All = []Check{
 	{Analyzer: loopcapture.Analyzer},
 	{Analyzer: unawaited.Analyzer},
 	{Analyzer: busywait.Analyzer},
-	{Analyzer: threadhog.Analyzer},
+	{Analyzer: threadhog.Analyzer, OffByDefault: true},
 }

@@ -21,6 +21,11 @@
 //   - The number of rounds depends on input, or is a constant above 100 (in a
 //     test, 10,000 or more), and nothing limits how many run at once.
 //
+// The check is off by default; turn it on with -checks=default,threadhog. It
+// cannot tell a list that grows with the input from one that is short by design,
+// such as a store's partitions, and about half of its findings on real code are
+// over such lists.
+//
 // A semaphore, a mutex around the call, a pool of workers, errgroup's SetLimit,
 // a wait in each round, a count that comes from the number of CPUs, and pacing
 // by a ticker or a sleep all count as limits.
