@@ -27,6 +27,10 @@
 // A sleep, a timer or runtime.Gosched is not a wait. Nor is telling the
 // goroutine to stop, by close, cancel or a send.
 //
+// A goroutine that ends by signalling on a local WaitGroup or channel on which
+// nothing at all waits was meant to be waited for. Its calls of other modules
+// then count as work too.
+//
 // The Run of a cobra command and the Action of a urfave/cli one count as main.
 // One form is reported in libraries too: Serve returns as soon as
 // http.Server.Shutdown begins, so a function that returns with it leaves
@@ -91,8 +95,10 @@
 //   - a goroutine that only computes, sends, closes, or logs after its signal
 //
 // Only the standard library's effects are known, so a goroutine that writes
-// through another module's client is not seen to work. Goroutines that another
-// module starts for itself, or that init starts, are not reported.
+// through another module's client, and has no signal of its own, is not seen to
+// work. A line in a log or on standard error is work only where it is all that
+// the goroutine does. Goroutines that another module starts for itself, or that
+// init starts, are not reported.
 //
 // The check is silent when the goroutine calls a func value that it cannot
 // resolve, or when the object that it signals on reaches code that is out of

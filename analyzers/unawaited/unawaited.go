@@ -105,8 +105,12 @@ func (c *checker) judge() (origins []ssa.Instruction) {
 		} else if slices.Contains(commands, fn) {
 			role = command
 		}
+		goroutines := spawned.Goroutines
+		if role == helper {
+			goroutines = spawned.Decided
+		}
 		contain.Of(c.pass).Run(fn.Pos(), func() {
-			for _, g := range spawned.Goroutines(fn) {
+			for _, g := range goroutines(fn) {
 				if c.judgements[g.Origin] == nil {
 					origins = append(origins, g.Origin)
 				}

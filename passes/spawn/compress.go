@@ -7,17 +7,22 @@ import (
 
 // compress returns the graph without its nops, or nil if it is still too big.
 // Passive events become side branches, merged where they have the same neighbours.
-func (t *trace) compress(limit int) []event {
+func (t *trace) compress(limit int, spare *spares) []event {
 	index := t.keptNodes()
-	var events []event
+	count := 1
+	for _, kept := range index {
+		count += int(kept)
+	}
+	if count > limit {
+		return nil
+	}
+	events := spare.take()
+	defer func() { spare.give(events) }()
 	for n := range t.events {
 		if index[n] != 0 || n == 0 {
 			index[n] = node(len(events))
 			events = append(events, t.events[n])
 		}
-	}
-	if len(events) > limit {
-		return nil
 	}
 	kept := func(n node) bool { return n == 0 || index[n] != 0 }
 	within := func(n node) node {
@@ -45,7 +50,9 @@ func (t *trace) compress(limit int) []event {
 			events[at].leaves = appendLeaves(events[at].leaves, e.leaves)
 			continue
 		}
-		merged[key] = len(events)
+		if merged[key] = len(events); len(events) > limit {
+			return nil
+		}
 		for _, from := range before[n] {
 			events[from].Next = append(events[from].Next, node(len(events)))
 		}
@@ -59,7 +66,7 @@ func (t *trace) compress(limit int) []event {
 	if size > limit {
 		return nil
 	}
-	return events
+	return slices.Clone(events)
 }
 
 // A passiveKey holds what must be equal for passive events to be merged.

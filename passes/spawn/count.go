@@ -197,6 +197,6 @@ func (s *scene) registersItself(start node, group object, dones []node) bool {
 	// The Add may be for a child, or be announced before anyone waits.
 	announces := func(n node) bool { return s.events[n].Op == opSignal && s.events[n].Via != viaStore && !isDone(n) }
 	return !slices.ContainsFunc(adds, func(add node) bool {
-		return s.leadsTo(add, s.isOp(opStart), nil) || s.leadsTo(add, func(n node) bool { return announces(n) && s.leadsTo(n, s.isOp(opWork), nil) }, nil)
+		return s.leadsTo(add, s.isOp(opStart), nil) || s.leadsTo(add, func(n node) bool { return s.shutsDown(n) || announces(n) && s.leadsTo(n, s.isOp(opWork), nil) }, nil)
 	})
 }

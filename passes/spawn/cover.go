@@ -35,6 +35,8 @@ type flaw struct {
 	signal node
 }
 
+var noFlaw flaw
+
 // signalsOf groups the signals of a goroutine.
 func (s *scene) signalsOf(goroutine node) map[channel][]node {
 	if known, ok := s.grouped[goroutine]; ok {
@@ -66,7 +68,7 @@ func (s *scene) acquires(n node) bool {
 // coverAfter returns the signals that follow all of a goroutine's work, with
 // those that other goroutines give in turn, and what is wrong with the rest.
 func (s *scene) coverAfter(start node, work []node) (cover, flaw) {
-	c, worst := cover{}, flaw{}
+	c, worst := cover{}, noFlaw
 	works := s.leadingTo(work, nil)
 	ends := s.membersWhere(start, s.isOp(opEnd))
 	for ch, signals := range s.signalsOf(start) {

@@ -106,6 +106,14 @@ const (
 
 func (e *event) is(flags flag) bool { return e.Flags&flags != 0 }
 
+// effect names the work that e stands for.
+func (e *event) effect() string {
+	if e.Op != opWork {
+		return "a call of code that is out of sight"
+	}
+	return e.Name
+}
+
 func (e *event) leaf() ssa.Instruction {
 	if len(e.leaves) == 0 {
 		return nil

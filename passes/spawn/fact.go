@@ -76,7 +76,7 @@ func (p *program) portable(s *summary, depth int) *summary {
 			e.Flags |= borrowed
 		}
 	}
-	s = t.summarize(factBudget)
+	s = t.summarize(factBudget, &p.spare)
 	for i := range s.Events {
 		s.Events[i].leaves = nil
 	}

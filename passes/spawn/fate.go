@@ -70,10 +70,10 @@ func (s *scene) judge(start node) Goroutine {
 	e, ef := &s.events[start], s.effort(start)
 	g := Goroutine{Origin: e.leaf(), Kind: e.Kind, Holder: e.Name, Runs: s.runs(start), Nested: s.owners[start] != 0, Opaque: ef.opaque}
 	for _, n := range ef.work {
-		g.Work = append(g.Work, Work{s.events[n].Name, s.events[n].leaves})
+		g.Work = append(g.Work, Work{s.events[n].effect(), s.events[n].leaves})
 		g.Shutdown = g.Shutdown || s.events[n].Via == viaServer && len(ef.releases) > 0
 	}
-	c, flaw := s.coverAfter(start, slices.DeleteFunc(slices.Clone(ef.work), func(n node) bool { return s.events[n].is(logging) }))
+	c, flaw := s.coverAfter(start, filter(ef.work, func(n node) bool { return s.events[n].Op == opWork && !s.events[n].is(logging) }))
 	p := s.pursue(start, c)
 	exit, excuse := p.findExit(ef)
 	for _, join := range p.joins {
@@ -91,11 +91,14 @@ func (s *scene) judge(start node) Goroutine {
 		g.Fate = excuse
 	case !s.parentsFinish(start):
 		g.Fate = InFlight
-	case ef.blind || s.signalIsLost(c):
+	case ef.unheard == 0 && (ef.blind || s.signalIsLost(c)):
 		g.Fate = Unfollowed
 	default:
 		g.Fate, g.Exit, g.Leaves = Abandoned, p.exitInstr(exit, ef), p.leaves()
 		g.Flaw, g.Signal = s.explain(c, flaw)
+		if ef.unheard != 0 && g.Flaw <= EarlySignal {
+			g.Flaw, g.Signal, g.Joins, flaw = NotJoined, s.events[ef.unheard].leaf(), nil, noFlaw
+		}
 		g.Untimely = s.isUntimely(start, flaw)
 		if len(ef.releases) > 0 {
 			g.Release = s.events[ef.releases[0]].leaf()

@@ -47,6 +47,8 @@ const (
 	inMemory   // a stream whose data stays in the process
 	pipeEnd    // the write end of a pipe
 	readFrom   // a stream that the program also reads
+	stderr     // a stream that holds diagnostics
+	unheard    // a local WaitGroup or channel on which nothing waits
 )
 
 // A target is something that a call through a cell can run.

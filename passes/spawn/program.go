@@ -28,8 +28,11 @@ type program struct {
 	streams      map[*types.Named]direction
 
 	summaries map[*ssa.Function]*summary
-	traces    map[*ssa.Function]*trace // of the functions that start goroutines, or were asked about
-	scenes    map[*ssa.Function]*scene
+	traces    map[*ssa.Function]*trace // of the functions that were asked about and have no scene
+	starting  map[*ssa.Function]bool   // it leads to a start
+	deciding  map[*ssa.Function]bool   // see [scene.decides]
+	scenes    map[*ssa.Function]*scene // the small ones
+	latest    *scene                   // of any size
 	imported  map[*types.Func]*summary
 	portables map[portableKey]*summary
 
@@ -47,6 +50,7 @@ func newProgram(pass *analysis.Pass, foreign bool, wanted func(ast.Node) bool) *
 		pass: pass, log: contain.Of(pass), foreign: foreign, byObj: map[*types.Func]*ssa.Function{},
 		trackedTypes: map[types.Type]bool{}, streams: map[*types.Named]direction{},
 		summaries: map[*ssa.Function]*summary{}, traces: map[*ssa.Function]*trace{}, scenes: map[*ssa.Function]*scene{},
+		starting: map[*ssa.Function]bool{}, deciding: map[*ssa.Function]bool{},
 		imported: map[*types.Func]*summary{}, portables: map[portableKey]*summary{},
 		depths: map[*ssa.Function]int{}, guesses: map[*ssa.Function]*summary{}, restsOn: map[*ssa.Function]int{},
 	}
@@ -193,34 +197,58 @@ func (s *summary) coordinates() bool {
 }
 
 func (p *program) summarize(fn *ssa.Function) (s *summary) {
-	delete(p.traces, fn)
 	delete(p.scenes, fn)
 	p.log.Run(fn.Pos(), func() {
 		t := p.build(fn)
-		if len(t.nodes(opStart)) > 0 {
-			kept := t.clone()
-			p.traces[fn], p.scenes[fn] = kept, newScene(kept)
-			p.scenes[fn].settle(t)
+		if p.starting[fn] = len(t.nodes(opStart)) > 0; p.starting[fn] {
+			scene := stage(t)
+			p.latest, p.deciding[fn] = scene, slices.ContainsFunc(scene.nodes(opStart), scene.decides)
+			if len(scene.events) <= maxKeptScene {
+				p.scenes[fn] = scene
+			}
 		}
 		t.presumeOwnJoins()
-		s = t.summarize(localBudget)
+		s = t.summarize(localBudget, &p.spare)
 		p.spare.give(t.events)
 	})
 	if s == nil {
+		p.starting[fn] = false
 		return anything(fn)
 	}
 	return s
 }
 
+// maxKeptScene is the number of events above which a scene is built again when
+// it is needed. Keeping them all would take more memory than everything else.
+const maxKeptScene = 400
+
 // sceneOf returns nil if fn starts no goroutine.
 func (p *program) sceneOf(fn *ssa.Function) *scene {
 	p.summaryOf(fn)
-	return p.scenes[fn]
+	if s := p.scenes[fn]; s != nil || !p.starting[fn] {
+		return s
+	}
+	if p.latest.fn != fn {
+		t := p.build(fn)
+		p.latest = stage(t)
+		p.spare.give(t.events)
+	}
+	return p.latest
+}
+
+// stage returns the scene of a trace, and readies the trace for its callers.
+func stage(t *trace) *scene {
+	s := newScene(t.clone())
+	s.markUnheard(t)
+	s.settle(t)
+	return s
 }
 
 // traceOf returns nil if fn could not be analyzed.
 func (p *program) traceOf(fn *ssa.Function) *trace {
-	p.summaryOf(fn)
+	if s := p.sceneOf(fn); s != nil {
+		return s.trace
+	}
 	if _, ok := p.traces[fn]; !ok {
 		p.traces[fn] = nil
 		p.log.Run(fn.Pos(), func() {

@@ -45,6 +45,7 @@ func (s *scene) settle(t *trace) {
 		if s.events[start].is(stoppable) {
 			t.erase(start) // callers cannot tell whether it is still pending
 		} else if s.settled(start) {
+			s.settledStarts = append(s.settledStarts, start)
 			t.serialize(start, s.members[start])
 		}
 	}
@@ -52,7 +53,7 @@ func (s *scene) settle(t *trace) {
 
 // isFinalShutdown reports whether a goroutine's drain is abandoned here for good, so that callers need not repeat it.
 func (s *scene) isFinalShutdown(start node) bool {
-	if !slices.ContainsFunc(s.members[start], func(n node) bool { return s.events[n].Op == opWork && s.events[n].Via == viaServer }) {
+	if !slices.ContainsFunc(s.members[start], s.shutsDown) {
 		return false
 	}
 	g := s.judge(start)
@@ -80,7 +81,7 @@ func (t *trace) serialize(start node, members []node) {
 }
 
 // summarize reduces the trace, which it changes, giving up detail until the result fits.
-func (t *trace) summarize(limit budget) *summary {
+func (t *trace) summarize(limit budget, spare *spares) *summary {
 	outside := t.external()
 	calls := slices.DeleteFunc(t.nodes(opCall), func(n node) bool {
 		if t.events[n].Obj != 0 && outside[t.find(t.events[n].Obj)] {
@@ -108,7 +109,7 @@ func (t *trace) summarize(limit budget) *summary {
 	for i, step := range steps {
 		step()
 		t.simplify(outside)
-		if events := t.compress(limit.events); events != nil || i == len(steps)-1 {
+		if events := t.compress(limit.events, spare); events != nil || i == len(steps)-1 {
 			return t.withCells(events, limit.cells)
 		}
 	}
@@ -304,10 +305,15 @@ func (t *trace) presumeOwnJoins() {
 	if len(joins) == 0 || len(joins) > localBudget.events {
 		return
 	}
-	outside := t.external()
+	outside, skipped := t.external(), map[object]bool{}
+	isSkipped := func(o object) bool {
+		if _, known := skipped[o]; !known {
+			skipped[o] = outside[o] && t.leadsTo(0, t.isOp(opReturn), func(n node) bool { return t.events[n].Op != opJoin || t.find(t.events[n].Obj) != o })
+		}
+		return skipped[o]
+	}
+	t.mergeReturns(true)
 	for _, ret := range t.nodes(opReturn) {
-		t.presumeJoins(0, ret, func(o object) bool {
-			return outside[o] && t.leadsTo(0, t.isOp(opReturn), func(n node) bool { return t.events[n].Op != opJoin || t.find(t.events[n].Obj) != o })
-		})
+		t.presumeJoins(0, ret, isSkipped)
 	}
 }

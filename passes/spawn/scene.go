@@ -14,6 +14,8 @@ type scene struct {
 	outside objectSet // what a caller can reach
 	lost    objectSet // what code out of sight can reach
 
+	settledStarts []node // the function joins them on every path
+
 	// Worked out on demand.
 	preds   [][]node
 	ahead   map[node][]node
@@ -63,6 +65,12 @@ func newScene(t *trace) *scene {
 	return s
 }
 
+// decides reports whether this function has more to say of a goroutine than its
+// callees have: it starts it, always joins it, or may leave its Shutdown running.
+func (s *scene) decides(start node) bool {
+	return s.events[start].leaf().Parent() == s.fn || slices.Contains(s.settledStarts, s.outermost(start)) || slices.ContainsFunc(s.members[start], s.shutsDown)
+}
+
 func (s *scene) unresolved(n node) bool {
 	e := &s.events[n]
 	return e.Op == opCall && !s.expanded(e)
@@ -88,6 +96,11 @@ func (s *scene) signalled(o object, test func(node) bool) bool {
 
 func (s *scene) isVia(v via) func(node) bool {
 	return func(n node) bool { return s.events[n].Via == v }
+}
+
+// shutsDown reports whether n is a Shutdown, which makes Serve return and then drains.
+func (s *scene) shutsDown(n node) bool {
+	return s.events[n].Op == opWork && s.events[n].Via == viaServer
 }
 
 // cycles reports whether n can run again within its innermost loop.

@@ -135,13 +135,27 @@ func (r *Result) Starts(fn *ssa.Function) []*Start {
 func (r *Result) Goroutines(fn *ssa.Function) []Goroutine {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := r.program().sceneOf(fn)
+	return r.program().sceneOf(fn).goroutines(func(*scene, node) bool { return true })
+}
+
+// Decided is like [Result.Goroutines] for just those that fn starts itself, joins
+// on every path, or may leave in a Shutdown. It is far cheaper.
+func (r *Result) Decided(fn *ssa.Function) []Goroutine {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.program().summaryOf(fn); !r.prog.deciding[fn] {
+		return nil
+	}
+	return r.prog.sceneOf(fn).goroutines((*scene).decides)
+}
+
+func (s *scene) goroutines(wanted func(*scene, node) bool) []Goroutine {
 	if s == nil {
 		return nil
 	}
 	var goroutines []Goroutine
 	for _, n := range s.nodes(opStart) {
-		if kind := s.events[n].Kind; (kind == Go || kind == Timer) && s.events[s.outermost(n)].Kind != Queue {
+		if kind := s.events[n].Kind; (kind == Go || kind == Timer) && s.events[s.outermost(n)].Kind != Queue && wanted(s, n) {
 			goroutines = append(goroutines, s.judge(n))
 		}
 	}

@@ -90,26 +90,26 @@ func (s *scene) outlives(start node) bool {
 		return true
 	}
 	c, _ := s.coverAfter(start, s.membersWhere(start, func(n node) bool { return s.events[n].Op == opEnter || s.unresolved(n) }))
-	if s.isTimedByDependency(start, c) {
+	if s.isAwaitedByCallee(start, c) {
 		return false
 	}
 	p := s.pursue(start, c)
 	return s.leadsTo(start, func(n node) bool { return len(s.events[n].span) > 0 }, func(n node) bool { return p.unjoined(n, false) })
 }
 
-// isTimedByDependency reports whether the call of a dependency that starts a
-// goroutine also waits for it, up to a deadline. A missed one is a failure of
-// its own, as in the Eventually of a test library.
-func (s *scene) isTimedByDependency(start node, c cover) bool {
-	for ch, proof := range c {
-		if s.events[proof.signal].is(borrowed) && slices.ContainsFunc(s.joins[ch.obj], func(n node) bool {
-			e := &s.events[n]
-			return e.is(selected) && !e.is(polling) && e.instr == s.events[start].instr && s.owners[n] == 0 && !s.outside[ch.obj] && e.is(carrying)
-		}) {
-			return true
+// isAwaitedByCallee reports whether the call that starts a goroutine goes on to
+// wait for it on some path. Its other paths are taken to be failures. A wait
+// with a deadline counts only in a dependency, such as a test library's Eventually.
+func (s *scene) isAwaitedByCallee(start node, c cover) bool {
+	inCall := func(n node) bool { return len(s.events[n].span) == 0 }
+	return s.leadsTo(start, func(n node) bool {
+		e := &s.events[n]
+		proof, covered := c[channel{s.find(e.Obj), false}]
+		if e.Op != opJoin || !covered || e.is(polling|presumed) || s.outside[s.find(e.Obj)] || !s.awaits(start, n, c) {
+			return false
 		}
-	}
-	return false
+		return !e.is(selected) || s.events[proof.signal].is(borrowed)
+	}, inCall)
 }
 
 // Unjoined visits the instructions of the starting function that can run after

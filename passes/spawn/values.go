@@ -102,6 +102,8 @@ func (f flow) globalVariable(g *ssa.Global) object {
 	switch g.String() {
 	case "os.Stdin":
 		f.mark(f.part(o, pointee), stdin)
+	case "os.Stderr":
+		f.mark(f.part(o, pointee), stderr)
 	case "io.Discard", "io/ioutil.Discard":
 		f.mark(f.part(o, pointee), inMemory)
 	}

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math/bits"
 	"slices"
+	"sync"
 )
 
 // A nodeSet is a bit for each node of a trace.
@@ -33,11 +34,19 @@ func (s nodeSet) all() iter.Seq[node] {
 	}
 }
 
+// queues spares each of the many searches the growing of its own.
+var queues = sync.Pool{New: func() any { return new([]node) }}
+
 // search visits the nodes that edges lead to, nearest first, until one is a
 // goal. It goes past a node if through is nil or accepts it.
 func (t *trace) search(from []node, edges func(node) []node, goal, through func(node) bool) (seen nodeSet, found bool) {
 	seen = t.setOf()
-	work := make([]node, 0, 32)
+	queue := queues.Get().(*[]node)
+	work := (*queue)[:0]
+	defer func() {
+		*queue = work
+		queues.Put(queue)
+	}()
 	for next, i := from, 0; ; i++ {
 		for _, n := range next {
 			if seen.lacks(n) {

@@ -10,6 +10,7 @@ type effort struct {
 	told     bool   // it works because it is told to finish, so a server's end is no excuse
 	opaque   bool   // it calls code that is out of sight
 	blind    bool   // ... that could do anything
+	unheard  node   // a signal after the work, on an object that nothing waits on
 	releases []node // where the function goes on because of the goroutine, which still works
 }
 
@@ -43,6 +44,7 @@ func (s *scene) measure(start node) *effort {
 	if len(ef.work) == 0 || slices.ContainsFunc(ef.work, s.isVia(viaServer)) {
 		s.findReleases(start, ef)
 	}
+	s.findUnheard(start, ef)
 	if s.readsUser(start) {
 		ef.work = nil
 	}
@@ -142,7 +144,7 @@ func (s *scene) findReleases(start node, ef *effort) {
 	var work, releases []node
 	for _, n := range s.members[start] {
 		e := &s.events[n]
-		shutdown := e.Op == opWork && e.Via == viaServer
+		shutdown := s.shutsDown(n)
 		if !shutdown && (e.Op != opSignal || e.is(onError) || e.Via == viaStore || e.Via == viaEOF || s.loop(n) != 0) {
 			continue
 		}

@@ -39,5 +39,19 @@ func main() {
 		dependencyOnItsOwn()
 	case "shutdownIsNotRepeated":
 		shutdownIsNotRepeated()
+	case "countedButNotWaited":
+		countedButNotWaited()
+	case "closedButNotReceived":
+		closedButNotReceived()
+	case "countedAndWaited":
+		countedAndWaited()
+	case "notCounted":
+		notCounted()
+	case "countedButHeardOtherwise":
+		countedButHeardOtherwise()
+	case "countedDaemon":
+		countedDaemon()
+	case "onlyDiagnostics":
+		onlyDiagnostics()
 	}
 }

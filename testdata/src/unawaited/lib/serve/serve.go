@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log"
 	"net/http"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -80,6 +81,19 @@ func OtherServer(ctx context.Context, srv, debug *http.Server) error {
 	go func() {
 		<-ctx.Done()
 		debug.Shutdown(context.Background())
+	}()
+	return srv.ListenAndServe()
+}
+
+// Serve returns only after Shutdown has begun, and so after the Add.
+func CountedBeforeShutdown(ctx context.Context, srv *http.Server) error {
+	var draining sync.WaitGroup
+	defer draining.Wait()
+	go func() {
+		<-ctx.Done()
+		draining.Add(1)
+		defer draining.Done()
+		srv.Shutdown(context.Background())
 	}()
 	return srv.ListenAndServe()
 }
