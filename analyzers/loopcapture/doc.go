@@ -99,6 +99,11 @@
 //   - elements and windows of a slice whose positions are computed;
 //   - fields behind a pointer that the function did not allocate, unless each
 //     iteration sets them just ahead of the start;
+//   - the inner state of an object whose own methods start the goroutine;
+//   - a goroutine that writes to a pipe or connection after its use, if the loop
+//     then reads from one;
+//   - a helper that waits for its goroutine on some of its paths, or keeps the
+//     timer that it starts;
 //   - writes by a library function that does not follow the conventions of
 //     Read, Decode, Unmarshal or Scan.
 //

@@ -17,10 +17,10 @@ func (c *checker) judgeJoins(g *goroutine, start *spawn.Start, use storage.Acces
 	open := func(instr ssa.Instruction) bool { return !mayWait(instr, g.loop) }
 	if start != nil {
 		reached := map[ssa.Instruction]bool{}
-		handedLock := c.handedLock(start, use)
+		handedLock, hears := c.handedLock(start, use), g.hearsFrom(use)
 		var others []ssa.Instruction
 		joins = start.Unjoined(use.Trail.Instrs(), func(instr ssa.Instruction) bool {
-			if handedLock(instr) || c.meets(instr, start, use) || c.stopsTimer(instr, start) {
+			if handedLock(instr) || hears(instr) || c.meets(instr, start, use) || c.stopsTimer(instr, start) {
 				others = append(others, instr)
 				return false
 			}

@@ -159,8 +159,12 @@ func (s *search) move(p point, instr ssa.Instruction) bool {
 		if change.Is(storage.Async) && !change.Is(storage.Write) || change.Is(storage.Lazy) {
 			continue
 		}
-		s.pass(p, change.Stored, change.Place.Then(storage.Step{Kind: storage.Follow}))
-		kept = kept && !change.Place.Redirects(p.array)
+		if change.Stored.Root == p.array.Root {
+			s.pass(p, change.Stored, change.Place.Then(storage.Step{Kind: storage.Follow}))
+		}
+		// Assigning a whole bytes.Buffer leaves the bytes that it lent behind.
+		replaces := p.array.IsLent() && change.Mode == storage.Write && change.Place.Overlaps(p.array)
+		kept = kept && !replaces && !change.Place.Redirects(p.array)
 	}
 	return kept
 }
@@ -175,11 +179,11 @@ func (s *search) pass(p point, slice, to storage.Place) {
 
 // collect notes the writes of instr that collide with the use.
 func (s *search) collect(h handle, instr ssa.Instruction) {
-	place := h.array.Then(s.part...)
 	for _, write := range s.g.loop.changes[instr] {
-		if !isLoopWrite(write) || write.Place.Root != place.Root || s.isOwnWrite(s.g, write, s.use) {
+		if !isLoopWrite(write) || write.Place.Root != h.array.Root || s.isOwnWrite(s.g, write, s.use) {
 			continue
 		}
+		place := h.array.Then(s.part...)
 		if write.Is(storage.Append) {
 			array, window := write.Place.Array()
 			if h.emptied && window.Hi == storage.End && array.Equal(h.array) {

@@ -83,9 +83,9 @@ func (c *checker) function(fn *ssa.Function) {
 				continue
 			}
 		}
-		uses := c.storage.Uses(start)
-		if _, direct := start.Instr.(*ssa.Go); !direct && len(start.Runs)+len(uses) == 0 {
-			continue // a library keeps this goroutine to itself
+		uses := slices.DeleteFunc(c.storage.Uses(start), func(use storage.Access) bool { return c.isOwnBusiness(g, use) })
+		if len(uses) == 0 && !isGivenFunc(start) {
+			continue // the callee keeps this goroutine to itself
 		}
 		if len(g.starts) == 0 {
 			g.loop, judged[start.Instr] = loops.around(start.Instr.Block()), g

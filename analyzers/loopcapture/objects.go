@@ -1,10 +1,12 @@
 package loopcapture
 
 import (
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
+	"gmplint.example/gmplint/passes/spawn"
 	"gmplint.example/gmplint/passes/storage"
 )
 
@@ -51,8 +53,12 @@ func (g *goroutine) isByCallee(write storage.Access) bool {
 
 // isOwnBusiness reports whether a use can be left to an object, whatever the loop writes.
 func (c *checker) isOwnBusiness(g *goroutine, use storage.Access) bool {
-	if _, global := use.Place.Root.(*ssa.Global); global && g.isRemote(use) && use.Handed.Value == nil {
-		return true // a setting, changed between calls of something that has goroutines of its own
+	// A setting or a field, changed between calls of something that has goroutines
+	// of its own. Those are usually ended by means that cannot be followed.
+	_, global := use.Place.Root.(*ssa.Global)
+	_, given := use.Place.Root.(*ssa.Parameter)
+	if (global && use.Handed.Value == nil || given && !use.Is(storage.Contents)) && g.isRemote(use) {
+		return true
 	}
 	return c.isInternal(use) && (g.isRemote(use) || len(use.Locks) > 0)
 }
@@ -60,4 +66,17 @@ func (c *checker) isOwnBusiness(g *goroutine, use storage.Access) bool {
 // isOwnWrite reports whether a write and a use are both an object's own.
 func (c *checker) isOwnWrite(g *goroutine, write, use storage.Access) bool {
 	return g.isByCallee(write) && (c.isInternal(use) || g.isRemote(use) && !write.Is(storage.Contents))
+}
+
+// isGivenFunc reports whether the loop says what the goroutine is to run.
+func isGivenFunc(start *spawn.Start) bool {
+	call, ok := start.Instr.(*ssa.Call)
+	if !ok {
+		return true
+	}
+	callee := call.Call.StaticCallee()
+	return len(start.Runs) > 0 && (callee == nil || callee.Parent() != nil || slices.ContainsFunc(call.Call.Args, func(arg ssa.Value) bool {
+		_, isFunc := arg.Type().Underlying().(*types.Signature)
+		return isFunc
+	}))
 }

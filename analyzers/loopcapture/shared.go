@@ -63,7 +63,7 @@ func (c *checker) findShared(g *goroutine, start *spawn.Start, uses []storage.Ac
 	}
 	unhindered := map[likeUse]verdict{} // as if nothing were joined
 	for _, use := range uses {
-		if !g.loop.mayChange(use) || c.isOwnBusiness(g, use) {
+		if !g.loop.mayChange(use) {
 			continue
 		}
 		key := likeUse{use.Place.Key(), use.Mode, len(use.Locks) > 0, use.Handed}

@@ -120,13 +120,14 @@ func (r *Result) mayStart(instr ssa.Instruction, own []Access) bool {
 }
 
 func (r *Result) startsAt(instr ssa.Instruction) []*spawn.Start {
-	if !r.indexed[instr.Parent()] {
-		r.indexed[instr.Parent()] = true
-		for _, start := range r.spawn.Starts(instr.Parent()) {
-			r.starts[start.Instr] = append(r.starts[start.Instr], start)
+	fn := instr.Parent()
+	if r.starts[fn] == nil {
+		r.starts[fn] = map[ssa.Instruction][]*spawn.Start{}
+		for _, start := range r.spawn.Starts(fn) {
+			r.starts[fn][start.Instr] = append(r.starts[fn][start.Instr], start)
 		}
 	}
-	return r.starts[instr]
+	return r.starts[fn][instr]
 }
 
 // Uses returns the accesses of the goroutine that start starts. Their trails
@@ -135,11 +136,21 @@ func (r *Result) Uses(start *spawn.Start) []Access {
 	var uses []Access
 	_, direct := start.Instr.(*ssa.Go)
 	for _, access := range r.own(start.Instr) {
-		if direct || access.Is(Async) {
+		if direct || access.Is(Async) && isMadeBy(access, start) {
 			uses = append(uses, access)
 		}
 	}
 	return r.withCarried(append(uses, r.handedRuns(start, uses)...))
+}
+
+// isMadeBy tells one of a callee's goroutines from the others.
+func isMadeBy(access Access, start *spawn.Start) bool {
+	for t := access.Trail; t != nil; t = t.Next {
+		if t.Instr == start.Origin || slices.ContainsFunc(start.Runs, func(run spawn.Run) bool { return run.Func == t.Instr.Parent() }) {
+			return true
+		}
+	}
+	return start.Origin == start.Instr
 }
 
 // Sent returns the accesses of whoever receives a value.

@@ -219,7 +219,7 @@ func (r *Result) restate(accesses []Access, fn *ssa.Function, operands []Operand
 		}
 		return p
 	}
-	var result []Access
+	result := make([]Access, 0, len(accesses))
 	for _, access := range accesses {
 		if operand, ok := operandFor(access.Place); ok {
 			if operand.Value != nil && isVariadic(operand.Value) && access.Is(Opaque|Library) {

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
@@ -161,7 +162,13 @@ type Key struct {
 }
 
 // Key returns a value that is equal for equal places.
-func (p Place) Key() Key { return Key{p.Root, pathString(p.Path)} }
+func (p Place) Key() Key {
+	path := make([]byte, 0, 3*maxPath)
+	for _, step := range p.Path {
+		path = binary.AppendVarint(binary.AppendVarint(append(path, byte(step.Kind)), step.Lo), step.Hi)
+	}
+	return Key{p.Root, string(path)}
+}
 
 func pathString(path []Step) string {
 	var b strings.Builder

@@ -38,8 +38,7 @@ type Result struct {
 	variables map[*ssa.Alloc]*variable
 	summaries map[*ssa.Function][]Access
 	held      map[*ssa.Function]map[ssa.Instruction][]Place
-	indexed   map[*ssa.Function]bool // its starts are in starts
-	starts    map[ssa.Instruction][]*spawn.Start
+	starts    map[*ssa.Function]map[ssa.Instruction][]*spawn.Start
 }
 
 func run(pass *analysis.Pass) (any, error) {
@@ -61,7 +60,6 @@ func (r *Result) Fork() *Result {
 		variables: map[*ssa.Alloc]*variable{},
 		summaries: map[*ssa.Function][]Access{},
 		held:      map[*ssa.Function]map[ssa.Instruction][]Place{},
-		indexed:   map[*ssa.Function]bool{},
-		starts:    map[ssa.Instruction][]*spawn.Start{},
+		starts:    map[*ssa.Function]map[ssa.Instruction][]*spawn.Start{},
 	}
 }

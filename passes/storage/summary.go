@@ -12,7 +12,7 @@ import (
 // These bounds keep the cost linear. What lies beyond them goes unseen.
 const (
 	maxPath    = 8   // steps of a place
-	maxTrail   = 12  // calls on the way to an access
+	maxTrail   = 8   // calls on the way to an access
 	maxSummary = 200 // accesses of a declared function; a literal may have ten times as many
 )
 
@@ -38,6 +38,7 @@ func (r *Result) summary(fn *ssa.Function) []Access {
 			}
 		}
 	}
+	delete(r.starts, fn) // they hold on to the function's whole trace
 	r.summaries[fn] = list.accesses
 	return list.accesses
 }
@@ -67,6 +68,10 @@ func (r *Result) isObservable(access Access, fn *ssa.Function) bool {
 	case *ssa.Global:
 		return depth == 1 || depth == 2 && fn.Parent() != nil
 	case *ssa.Parameter:
+		if fn.Parent() == nil {
+			// Deeper memory is an object's own, and none of its caller's business.
+			return depth <= maxTrail && root.Parent() == fn && (access.Place.IsDirect() || isOneStepAway(access.Place) && (access.Is(Contents) || depth <= maxTrail/2))
+		}
 		return depth <= maxTrail && (root.Parent() == fn || encloses(root.Parent(), fn))
 	case *ssa.MakeClosure, *ssa.Function:
 		return false

@@ -1,6 +1,7 @@
 package go126
 
 import (
+	"bytes"
 	"io"
 	"sync"
 )
@@ -74,5 +75,51 @@ func eventLoop(replies, workers chan func()) {
 		fetchThen(workers, func() { raced = true }) // want `assigns raced`
 		(<-replies)()
 		use(changed, raced)
+	}
+}
+
+type client struct{ conn io.Reader }
+
+func (c *client) start() { go func() { use(c.conn) }() }
+
+func (c *client) reconnect(lost chan io.Reader) {
+	for conn := range lost {
+		c.conn = conn
+		c.start()
+	}
+}
+
+func renewedBuffer(words []string) {
+	var buf bytes.Buffer
+	for _, word := range words {
+		buf.WriteString(word)
+		go handle(buf.Bytes())
+		buf = bytes.Buffer{}
+	}
+}
+
+func eachHalf(data []byte, work func([]byte) error) error {
+	errs := make(chan error, 2)
+	go func() { errs <- work(data[:1]) }()
+	go func() { errs <- work(data[1:]) }()
+	if err := <-errs; err != nil {
+		panic(err)
+	}
+	return <-errs
+}
+
+func showBesideDaemon(n *int) {
+	var wg sync.WaitGroup
+	wg.Go(func() { use(*n) })
+	go report()
+	wg.Wait()
+}
+
+func helpersThatWait(r io.Reader, buf []byte, work func([]byte) error) {
+	var n int
+	for n = range 3 {
+		r.Read(buf)
+		eachHalf(buf, work)
+		showBesideDaemon(&n)
 	}
 }
