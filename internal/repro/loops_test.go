@@ -223,15 +223,3 @@ func Yields(jobs chan int) {
 		t.Run(target, func(t *testing.T) { checkWants(t, module, lab.Config{Target: target}) })
 	}
 }
-
-// BenchmarkFinding measures one confirmed loop from its site to its verdict.
-// Each round has a new module, so only the standard library is in the build cache.
-func BenchmarkFinding(b *testing.B) {
-	for b.Loop() {
-		b.StopTimer()
-		cfg := lab.Config{Dir: unpack(b, lockModule)}
-		s := siteOf(b, cfg, "tightloop")
-		b.StartTimer()
-		expect(b, prove(b, repro.Config{Config: cfg}, s)[0], lab.Confirmed, "")
-	}
-}
