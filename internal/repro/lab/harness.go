@@ -23,6 +23,7 @@ type Entry struct {
 	Description string // such as "main" or "Lock.Acquire with state = 1"
 	Real        bool   // the user's own code chose every value
 	Main        bool   // it is the program's main
+	Test        bool   // it is a test or a benchmark
 	Fallback    bool   // its state is so unlikely that it is worth running only if no other entry gets to the site
 	Closes      bool   // it closes a channel, or cancels a context, that the site polls
 	Body        string // Go statements, which may use t, a *testing.T, in a host with tests

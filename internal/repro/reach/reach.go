@@ -112,7 +112,7 @@ func realHosts(s *lab.Subject, graph *graph, callers []caller, opts Options) []l
 // test, an initialiser, or a function without parameters that only outsiders can call.
 // One that has callers is no root, since it may rely on what they set up.
 func (g *graph) rootEntry(d *decl) (lab.Entry, bool) {
-	entry := lab.Entry{Description: d.name, Real: true, Body: d.name + "()"}
+	entry := lab.Entry{Description: d.name, Real: true, Test: d.role == test || d.role == benchmark, Body: d.name + "()"}
 	switch d.role {
 	case program:
 		entry.Main = true

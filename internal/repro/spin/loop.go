@@ -150,8 +150,9 @@ func (l *loop) claimEmptyLoop(record *trial.Record) {
 
 // A detour is another loop, which hangs before the one under test gets its turn and so is made to yield.
 type detour struct {
-	file         string
-	line, offset int // of the statement, and of the inside of its brace
+	file       string
+	line, last int // of the statement
+	offset     int // of the inside of its brace
 }
 
 // findDetour returns the innermost of the user's loops that a hung run is in.
@@ -185,8 +186,8 @@ func loopAround(frame trial.Frame) (found detour, ok bool) {
 		default:
 			continue
 		}
-		if first := fset.Position(n.Pos()).Line; first <= frame.Line && frame.Line <= fset.Position(n.End()).Line {
-			found, ok = detour{frame.File, first, fset.Position(body.Lbrace).Offset + 1}, true
+		if first, last := fset.Position(n.Pos()).Line, fset.Position(n.End()).Line; first <= frame.Line && frame.Line <= last {
+			found, ok = detour{frame.File, first, last, fset.Position(body.Lbrace).Offset + 1}, true
 		}
 	}
 	return found, ok

@@ -29,16 +29,19 @@ const (
 )
 
 // A pace says how long a run lasts: until the loop is reached, after that, and after the entry has returned.
-type pace struct{ patience, watch, linger time.Duration }
+type pace struct {
+	patience, watch, linger time.Duration
+	stress                  bool // repeat the entry on two Ps, with the GC always at work
+}
 
 func paceOf(entry lab.Entry, first bool) pace {
 	switch {
 	case entry.Main:
-		return pace{2 * time.Second, 500 * time.Millisecond, 20 * time.Millisecond}
+		return pace{patience: 2 * time.Second, watch: 500 * time.Millisecond, linger: 20 * time.Millisecond}
 	case entry.Real || first:
-		return pace{time.Second, 500 * time.Millisecond, 300 * time.Millisecond}
+		return pace{patience: time.Second, watch: 500 * time.Millisecond, linger: 300 * time.Millisecond}
 	}
-	return pace{100 * time.Millisecond, 30 * time.Millisecond, 30 * time.Millisecond}
+	return pace{patience: 100 * time.Millisecond, watch: 30 * time.Millisecond, linger: 30 * time.Millisecond}
 }
 
 // preemption says whether the runtime may preempt with signals.
@@ -46,24 +49,29 @@ type preemption bool
 
 const signalsOff, signalsOn preemption = false, true
 
-// spec returns a run of one entry on one P.
+// spec returns a run of one entry, which has one P unless it is under stress.
 func (e *experiment) spec(entry int, p pace, signals preemption, env ...string) trial.Spec {
 	godebug := "asyncpreemptoff=1"
 	if signals {
 		godebug = "asyncpreemptoff=0"
 	}
-	env = append(env, "GOMAXPROCS=1", "GMPLINT_PATIENCE="+p.patience.String(), "GMPLINT_WATCH="+p.watch.String(), "GMPLINT_LINGER="+p.linger.String())
+	if p.stress {
+		env = append(env, "GOMAXPROCS=2", "GMPLINT_STRESS=1")
+	} else {
+		env = append(env, "GOMAXPROCS=1")
+	}
+	env = append(env, "GMPLINT_PATIENCE="+p.patience.String(), "GMPLINT_WATCH="+p.watch.String(), "GMPLINT_LINGER="+p.linger.String())
 	return trial.Spec{Entry: entry, Env: append(env, trial.DumpEnv(godebug)...), Until: []string{enough}, HangCPU: e.budget(), Timeout: time.Minute}
 }
 
 // scoutSpec returns a run of the scout that answers the experiment's question.
 func (e *experiment) scoutSpec(entry int, p pace, env ...string) trial.Spec {
+	env = append(env, fmt.Sprintf("GMPLINT_LOOP=%d %d %s", e.loop.first, e.loop.last, filepath.Base(e.loop.file)))
 	if e.question != burns {
 		return e.spec(entry, p, signalsOff, env...)
 	}
 	p.watch, p.linger = max(p.watch, meterTime), max(p.linger, meterTime)
-	meter := fmt.Sprintf("GMPLINT_METER=%d %d %s", e.loop.first, e.loop.last, filepath.Base(e.loop.file))
-	spec := e.spec(entry, p, signalsOn, append(env, meter)...)
+	spec := e.spec(entry, p, signalsOn, append(env, "GMPLINT_METER=1")...)
 	spec.Hazard = burning
 	return spec
 }

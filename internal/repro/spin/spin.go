@@ -26,6 +26,8 @@ var probeFiles embed.FS
 const (
 	maxDetours = 4
 	maxRetests = 3 // entries run as written although they did not hang with probes
+
+	maxLongShots = 2 // tests put under stress although they missed the loop, as one that skips itself on one P does
 )
 
 // An experiment is the search for a verdict on one loop.
@@ -111,7 +113,8 @@ type bench struct {
 	host    lab.Host
 	scout   *lab.Binary
 	written *lab.Binary // built when it is first needed
-	retests int
+
+	retests, longShots int
 }
 
 func (e *experiment) harness(host lab.Host) *lab.Harness {
@@ -180,7 +183,24 @@ func (b *bench) look(ctx context.Context, i int) (seen sighting, err error) {
 			break
 		}
 	}
-	return seen, nil
+	if seen.End == trial.Hung || !b.mayStress(seen) || !seen.reached && (seen.End != trial.Exited || b.longShots == maxLongShots) {
+		return seen, nil
+	}
+	if !seen.reached {
+		b.longShots++
+	}
+	p.stress = true
+	record, err := b.scout.Run(ctx, b.scoutSpec(i, p))
+	if err == nil && record.End == trial.Hung {
+		return b.loop.sighting(record, i, p), nil
+	}
+	return seen, ctx.Err() // code that cannot stand the stress has shown nothing by that
+}
+
+// mayStress reports whether to try harder for a hang. A test that gives itself more Ps ends its waits
+// in microseconds, unless a GC stops the goroutine that it waits for. Only tests are made to be repeated.
+func (b *bench) mayStress(seen sighting) bool {
+	return b.host.Entries[seen.entry].Test && b.loop.Ending == site.EndsByOther && b.question != burns && !b.isWasm() && !seen.pace.stress
 }
 
 // takeDetour reports whether the run hung in some other loop, which from now on yields.
@@ -193,7 +213,7 @@ func (e *experiment) takeDetour(seen sighting) bool {
 		return false
 	}
 	d, ok := findDetour(seen.Record, e.Toolchain.GOROOT)
-	around := d.file == e.loop.file && d.line <= e.loop.first && seen.Count(entered) > 1
+	around := d.file == e.loop.file && d.line <= e.loop.first && e.loop.last <= d.last && seen.Count(entered) > 1
 	if !ok || around || slices.Contains(e.detours, d) {
 		return false
 	}
@@ -211,6 +231,8 @@ func (b *bench) judge(ctx context.Context, seen sighting) (*lab.Result, error) {
 		return b.test(ctx, seen)
 	case seen.End == trial.Hung && b.loop.stuckIn(seen.Record) != nil && seen.Count(entered) < 4:
 		b.consider(unheld, lab.Unsure("the run hung within one round of the loop, in %s", stuckAt(seen.Record)))
+	case seen.End == trial.Hung && waits && seen.rounds > 0 && seen.Count(shared) == 0:
+		b.consider(unheld, b.reachedBy(entry, lab.Unsure("the loop was reached, but the run hung in %s", stuckAt(seen.Record))))
 	case seen.rounds == 0 && (waits || !entry.Real):
 		b.consider(unheld, b.reachedBy(entry, lab.Unsure("the loop was reached, but no state was found that makes it go round%s", describePanic(seen.Record))))
 	case seen.End != trial.Hung && b.retests < maxRetests && (b.loop.Ending != site.EndsItself || seen.rounds >= longStay):

@@ -62,6 +62,9 @@ func (b *bench) test(ctx context.Context, seen sighting) (*lab.Result, error) {
 		return nil, err
 	case b.hungInLoop(off, seen):
 		return b.confirm(ctx, seen, off)
+	case seen.spun && b.mayStress(seen):
+		seen.pace.stress = true
+		return b.test(ctx, seen)
 	case off.End == trial.Hung:
 		b.consider(unheld, b.reachedBy(entry, lab.Unsure("the run hung outside the loop, in %s", stuckAt(off.Record))))
 	case off.End == trial.TimedOut:
@@ -108,7 +111,9 @@ func (b *bench) confirm(ctx context.Context, seen sighting, off outcome) (*lab.R
 		return nil, nil
 	}
 	result.Verdict, result.Reason, result.Control = lab.Confirmed, b.finding(always), &control.replay
-	if len(b.detours) == 0 && !b.isWasm() && b.Command == nil {
+	if seen.pace.stress {
+		result.Reached += ", run again and again on two Ps beside the GC"
+	} else if len(b.detours) == 0 && !b.isWasm() && b.Command == nil {
 		result.Regression, err = b.regression(seen)
 	}
 	return result, err

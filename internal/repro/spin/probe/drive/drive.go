@@ -33,6 +33,9 @@ var patience, watch, linger = setting("GMPLINT_PATIENCE"), setting("GMPLINT_WATC
 
 var started, returned atomic.Bool
 
+// Under stress the entry runs again and again, and so does the GC, to catch a wait that is brief or rare.
+var stress = os.Getenv("GMPLINT_STRESS") != ""
+
 func setting(name string) time.Duration {
 	d, _ := time.ParseDuration(os.Getenv(name))
 	return d
@@ -52,11 +55,23 @@ func init() {
 // Drive runs the entry until it and its goroutines are done, or the witness has seen enough.
 func Drive(entry func()) {
 	started.Store(true)
+	if stress {
+		go collectForever()
+		for {
+			call(entry)
+		}
+	}
 	runtime.Gosched() // a fresh time slice makes a preemption just before the loop unlikely
 	call(entry)
 	if runtime.NumGoroutine() > ownGoroutines {
 		returned.Store(true)
 		select {}
+	}
+}
+
+func collectForever() {
+	for {
+		runtime.GC()
 	}
 }
 
@@ -90,7 +105,7 @@ func witness() {
 		if !reached && probe.Entries > 0 {
 			reached, left = true, watch
 		}
-		if reached && !ending && judge() {
+		if reached && !ending && !stress && judge() {
 			left = 0
 		}
 		if returned.Load() {
@@ -114,8 +129,10 @@ func (s *sharing) beat() bool {
 	if probe.Entries == s.entries && probe.Passes > s.passes {
 		s.beats++
 	}
+	// A wait can end at its first preemption, which leaves only this beat to see it.
+	preempted := probe.Passes > 0 && probe.Passes != s.passes && runtime.GOMAXPROCS(0) == 1 && wasPreempted(stackInLoop())
 	s.entries, s.passes = probe.Entries, probe.Passes
-	if s.beats < sharedBeats {
+	if s.beats < sharedBeats && !preempted {
 		return false
 	}
 	println("gmplint: shared")

@@ -3,12 +3,7 @@
 package drive
 
 import (
-	"fmt"
-	"os"
-	"runtime"
 	"runtime/metrics"
-	"strconv"
-	"strings"
 	"time"
 
 	"gmplint.example/gmplint/internal/repro/spin/probe"
@@ -49,7 +44,7 @@ func (m *meter) beat() bool {
 		event = "burning"
 	case cpu >= burnCPU:
 		event = "crowded" // something else is using the CPU
-	case m.beats%idleBeats == 0 && cpu < time.Duration(m.beats)*pulse/8 && someoneInLoop():
+	case m.beats%idleBeats == 0 && cpu < time.Duration(m.beats)*pulse/8 && stackInLoop() != "":
 		event = "idle"
 	default:
 		return false
@@ -57,22 +52,6 @@ func (m *meter) beat() bool {
 	println("gmplint:", event, int64(cpu), int64(time.Since(m.since)), passes)
 	m.since = time.Time{}
 	return event == "burning" || event == "yielding" || probe.Sleep != nil
-}
-
-// someoneInLoop reports whether any goroutine's stack passes through the loop,
-// which GMPLINT_METER gives as its first line, its last line and its file's name.
-func someoneInLoop() bool {
-	setting := strings.SplitN(os.Getenv("GMPLINT_METER"), " ", 3)
-	first, _ := strconv.Atoi(setting[0])
-	last, _ := strconv.Atoi(setting[1])
-	stacks := make([]byte, 1<<20)
-	for _, rest := range strings.Split(string(stacks[:runtime.Stack(stacks, true)]), "/"+setting[2]+":")[1:] {
-		var line int
-		if fmt.Sscanf(rest, "%d", &line); first <= line && line <= last {
-			return true
-		}
-	}
-	return false
 }
 
 // switches estimates how often a goroutine has been scheduled, from the runtime's sample of one in eight.
