@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -20,6 +21,14 @@ func TestCaptures(t *testing.T) {
 func TestExits(t *testing.T) {
 	t.Parallel()
 	checkWants(t, readFile(t, "testdata/exits.txtar"), lab.Config{})
+}
+
+func TestThreads(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS != "linux" {
+		t.Skip("the programs call nanosleep")
+	}
+	checkWants(t, readFile(t, "testdata/threads.txtar"), lab.Config{})
 }
 
 func TestServers(t *testing.T) {
@@ -42,7 +51,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"os/exec"
 )
 
 func main() {

@@ -33,7 +33,7 @@ func Exit(ctx context.Context, s *lab.Subject) (*lab.Result, error) {
 	x.work = workOf(ctx, s, x.launches)
 	x.returnIsExit = x.endsWithItsFunction(s)
 	options := reach.Options{MainOnly: !x.returnIsExit, Generate: x.returnIsExit}
-	x.study = study{subject: s, options: options, instrument: x.placeProbes, try: x.tryEntry}
+	x.study = study{subject: s, options: options, needsExit: true, instrument: x.placeProbes, try: x.tryEntry}
 	return x.conduct(ctx)
 }
 
@@ -78,11 +78,6 @@ func (x *exitStudy) placeProbes(ctx context.Context, e editor, host lab.Host) er
 	}
 	e.follow(x.start, x.launches)
 
-	packages, err := x.subject.OwnPackages(ctx, host)
-	if err != nil {
-		return err
-	}
-	watchExits(e.harness, packages, x.subject.Command != nil)
 	e.watchTimers(e.Root, e.isPlainDelay)
 	if host.Package != e.Listing && host.Package.Name == "main" {
 		program, err := x.subject.Load(ctx, host.Package.ImportPath, "")

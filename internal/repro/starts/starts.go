@@ -31,6 +31,7 @@ const (
 type study struct {
 	subject    *lab.Subject
 	options    reach.Options
+	needsExit  bool // the probe must see every call of os.Exit
 	instrument func(context.Context, editor, lab.Host) error
 	try        func(context.Context, *attempt) (*lab.Result, error) // nil if the site was not reached
 }
@@ -109,6 +110,14 @@ func (s *study) build(ctx context.Context, host lab.Host, instrument func(contex
 	e.before(start, "gmplint.Reached()")
 	if err := instrument(ctx, e, host); err != nil {
 		return nil, nil, err
+	}
+	// The user's own command does not pass through Drive, which would wait for the held goroutines.
+	if s.needsExit || harness.RunsCommand() {
+		packages, err := s.subject.OwnPackages(ctx, host)
+		if err != nil {
+			return nil, nil, err
+		}
+		watchExits(harness, packages, harness.RunsCommand())
 	}
 	binary, err := harness.Build(ctx)
 	return harness, binary, err

@@ -107,7 +107,8 @@ func observe() activity {
 		a.signals = a.signals || strings.Contains(g.stack, "os/signal.loop")
 		if t := taskOf[g.id]; t != nil && !t.ended {
 			a.tasks.add(g)
-		} else if principals[g.id] {
+		} else if principals[g.id] || driven.Load() && strings.Contains(g.stack, "\ntesting.tRunner\n") {
+			// An entry that is a test runs on goroutines of the test runner's.
 			a.principals.add(g)
 			a.place += g.stack
 		}
