@@ -89,7 +89,21 @@ func dropDefault(r *report.Reporter, node ast.Node, choice *ast.SelectStmt) *sit
 		} else if _, ok := clause.Comm.(*ast.SendStmt); ok {
 			// A blocked send would offer a value that has gone stale.
 			return nil
+		} else if picksAnew(clause.Comm) {
+			return nil
 		}
 	}
 	return fix.Done()
+}
+
+// picksAnew reports whether a case calls something that may give another channel each time.
+func picksAnew(comm ast.Stmt) bool {
+	for node := range ast.Preorder(comm) {
+		if call, ok := node.(*ast.CallExpr); ok {
+			if _, isMethod := call.Fun.(*ast.SelectorExpr); !isMethod || len(call.Args) > 0 {
+				return true
+			}
+		}
+	}
+	return false
 }

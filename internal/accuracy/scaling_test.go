@@ -50,7 +50,7 @@ var shapes = []shape{
 		name: "loops-in-a-loop", check: "tightloop",
 		head: "func main() { for ready.Load() == 0 {",
 		part: "for i := range data { if data[i] == @ { sum++ } }",
-		tail: "} }",
+		tail: "}; for ready.Load() == 1 {} }", // the first wait is past the limit of one loop
 	},
 	{
 		name: "polls", check: "busywait",

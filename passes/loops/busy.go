@@ -16,6 +16,23 @@ import (
 // spin: a sleep would be too coarse for it.
 const longestSpin = time.Millisecond
 
+// idleSelect returns the select that is all of an endless loop, if its default is
+// empty. Such a loop spins whatever its operands are, and need not be followed.
+func idleSelect(node ast.Node) *ast.SelectStmt {
+	loop, ok := node.(*ast.ForStmt)
+	if !ok || loop.Cond != nil || loop.Post != nil || len(loop.Body.List) != 1 {
+		return nil
+	}
+	choice, ok := loop.Body.List[0].(*ast.SelectStmt)
+	if ok && slices.ContainsFunc(choice.Body.List, func(stmt ast.Stmt) bool {
+		clause := stmt.(*ast.CommClause)
+		return clause.Comm == nil && len(clause.Body) == 0
+	}) {
+		return choice
+	}
+	return nil
+}
+
 // isBusyWait reports whether a loop that never parks is waiting, and not working.
 func isBusyWait(cycle *walk.Loop, spin *steady.Spin) bool {
 	switch {

@@ -146,6 +146,11 @@ func run(pass *analysis.Pass) (any, error) {
 	shape := f.collect()
 	pins := f.findPinned(shape.pinners)
 	f.judgeAll(pins)
+	for _, loop := range f.loops {
+		if choice := idleSelect(loop.Node); choice != nil && loop.Tight == nil && loop.Busy == nil {
+			loop.Busy, loop.Waits, loop.Lost = &Spin{Ending: EndsByOther, Form: EmptyDefault, Select: choice}, nil, false
+		}
+	}
 	if shape.nosplit || len(pins) > 0 {
 		f.findHosts(pins)
 	}

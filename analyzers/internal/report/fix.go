@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/ast/astutil"
-
 	"gmplint.example/gmplint/analyzers/site"
 )
 
@@ -127,11 +125,16 @@ func (f *Fix) listed(stmt ast.Stmt) *source {
 	if src == nil {
 		return nil
 	}
-	path, _ := astutil.PathEnclosingInterval(src.syntax, stmt.Pos(), stmt.End())
-	for _, parent := range path {
-		if slices.Contains(statements(parent), stmt) {
-			return src
+	if src.listed == nil {
+		src.listed = map[ast.Stmt]bool{}
+		for parent := range ast.Preorder(src.syntax) {
+			for _, child := range statements(parent) {
+				src.listed[child] = true
+			}
 		}
+	}
+	if src.listed[stmt] {
+		return src
 	}
 	f.impossible = true
 	return nil

@@ -15,6 +15,7 @@ type source struct {
 	file    *token.File
 	text    []byte
 	newline string
+	listed  map[ast.Stmt]bool // the statements that stand in a list; nil until asked for
 }
 
 // source returns the text that holds pos, or nil if that is not the user's own file.
@@ -45,7 +46,7 @@ func (r *Reporter) readSource(syntax *ast.File) *source {
 	if first, _, _ := bytes.Cut(text, []byte("\n")); bytes.HasSuffix(first, []byte("\r")) {
 		newline = "\r\n"
 	}
-	return &source{syntax, file, text, newline}
+	return &source{syntax: syntax, file: file, text: text, newline: newline}
 }
 
 func (s *source) between(pos, end token.Pos) string {

@@ -98,3 +98,22 @@ func (s *store) checksInvariant(ctx context.Context, t *testing.T) {
 		s.mu.Unlock()
 	}
 }
+
+func operandsAreCalls(pick func() chan int, next func() int) {
+	for { // want `falls through the default`
+		select {
+		case pick() <- next():
+		default:
+		}
+	}
+}
+
+func bothWays(c chan int) {
+	for { // want `falls through the default`
+		select {
+		case <-c:
+		case c <- 1:
+		default:
+		}
+	}
+}
