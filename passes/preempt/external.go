@@ -1,6 +1,8 @@
 package preempt
 
 import (
+	"go/types"
+	"slices"
 	"strings"
 
 	"gmplint.example/gmplint/passes/internal/asm"
@@ -8,8 +10,8 @@ import (
 )
 
 // external summarizes a function that is declared without a body.
-func (m *model) external(name string) summary {
-	s := *ordinary
+func (m *model) external(fn *types.Func) summary {
+	s, name := *ordinary, fn.Name()
 	s.NotInlinable = "it has no Go body"
 	symbol, linked := m.linkname(name)
 	if !linked {
@@ -17,7 +19,11 @@ func (m *model) external(name string) summary {
 	}
 	if text := m.text(name); text != nil {
 		s.Assembly, s.Nosplit, s.StackCheck = true, text.Nosplit, m.assemblyCheck(text)
-		s.Levels = m.assemblyLevels(text, map[*asm.Func]bool{})
+		texts, unchecked := m.reach(text)
+		s.Levels = presumed
+		if unchecked {
+			s.Levels, s.Sweeps = free, sweeps(fn.Signature(), texts)
+		}
 	}
 	if knowledge.Unchecked(symbol) {
 		s.StackCheck, s.Levels = No, free
@@ -84,23 +90,44 @@ func (m *model) assemblyCheck(text *asm.Func) Answer {
 	return No
 }
 
-// assemblyLevels presumes a point in any function that can reach one, because
-// the flow of control inside assembly is not followed.
-func (m *model) assemblyLevels(text *asm.Func, seen map[*asm.Func]bool) levels {
-	if seen[text] {
-		return free
-	}
-	seen[text] = true
-	for _, symbols := range [][]string{text.Calls, text.Jumps} {
-		for _, symbol := range symbols {
-			if knowledge.Unchecked(symbol) {
-				continue
-			}
+// reach returns a function with the assembly that it leads to, and reports whether
+// none of that has a point. The flow of control inside a function is not followed.
+func (m *model) reach(text *asm.Func) (all []*asm.Func, unchecked bool) {
+	all, unchecked = []*asm.Func{text}, true
+	for i := 0; i < len(all); i++ {
+		for _, symbol := range slices.Concat(all[i].Calls, all[i].Jumps) {
 			callee := m.text(symbol)
-			if callee == nil || knowledge.EntersScheduler(symbol) || m.assemblyCheck(callee) != No || m.assemblyLevels(callee, seen) != free {
-				return presumed
+			switch {
+			case knowledge.Unchecked(symbol), slices.Contains(all, callee):
+			case callee == nil, knowledge.EntersScheduler(symbol), m.assemblyCheck(callee) != No:
+				unchecked = false
+			default:
+				all = append(all, callee)
 			}
 		}
 	}
-	return free
+	return all, unchecked
+}
+
+// sweeps computes [Func.Sweeps].
+func sweeps(signature *types.Signature, texts []*asm.Func) (params uint64) {
+	var read []string
+	loops := false
+	for _, text := range texts {
+		read, loops = append(read, text.Arguments...), loops || text.Loops
+	}
+	for i := 0; loops && i < signature.Params().Len(); i++ {
+		param := signature.Params().At(i)
+		name := param.Name()
+		if is[*types.Slice](param.Type()) || hasInfo(param.Type(), types.IsString) {
+			name += "_len"
+		} else if !hasInfo(param.Type(), types.IsInteger) {
+			continue
+		}
+		// A function that names no argument gets them in registers.
+		if len(read) == 0 || slices.Contains(read, name) {
+			params |= 1 << i
+		}
+	}
+	return params
 }

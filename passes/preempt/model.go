@@ -116,7 +116,7 @@ func (m *model) summarize(decl *ast.FuncDecl) *summary {
 	var s summary
 	switch {
 	case decl.Body == nil:
-		s = m.external(decl.Name.Name)
+		s = m.external(m.info.Defs[decl.Name].(*types.Func))
 		s.Retains = !slices.Contains(m.directives(decl), "noescape")
 	case bodies.Dropped(decl), m.foreign && !bodies.MayLackStackCheck(decl):
 		s = *ordinary

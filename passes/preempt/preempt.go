@@ -61,6 +61,9 @@ type Func struct {
 	Nosplit      bool   // marked go:nosplit, or NOSPLIT in assembly
 	Intrinsic    bool   // direct calls become instructions
 	Assembly     bool
+	// Sweeps has bit i set if the function is assembly that loops, and reads
+	// parameter i, an integer, or the length of that slice or string.
+	Sweeps uint64
 	// Points is about a run of the body from entry to a normal return, its own
 	// prologue aside. It looks through inlined, leaf and nosplit callees. A call
 	// that cannot be resolved counts as a point, but one of a func parameter or

@@ -17,6 +17,8 @@ type Func struct {
 	// held in a register is "".
 	Calls, Jumps []string
 	Loops        bool // it branches backwards
+	// Arguments holds the names by which it reaches into its caller's frame, such as "p_len".
+	Arguments []string
 }
 
 // Parse adds the functions that a file defines to funcs, by symbol.
@@ -77,6 +79,13 @@ func (p *parser) statement(text string) {
 		return
 	}
 	last := strings.TrimSpace(operands[strings.LastIndexByte(operands, ',')+1:])
+	if before, _, ok := strings.Cut(operands, "(FP)"); ok {
+		name, _, _ := strings.Cut(before[strings.LastIndexAny(before, " \t,$(")+1:], "+")
+		p.current.Arguments = append(p.current.Arguments, name)
+		if op == "LDP" { // a pair: the base of a slice, and its length
+			p.current.Arguments = append(p.current.Arguments, strings.TrimSuffix(name, "_base")+"_len")
+		}
+	}
 	switch {
 	case op == "":
 	case op == "TEXT":
@@ -86,6 +95,7 @@ func (p *parser) statement(text string) {
 	case p.macros[op] != nil:
 		macro := p.macros[op]
 		p.current.Calls = append(p.current.Calls, macro.Calls...)
+		p.current.Arguments = append(p.current.Arguments, macro.Arguments...)
 		p.current.Loops = p.current.Loops || macro.Loops
 	case !isBranch(op):
 	case strings.HasSuffix(last, "(SB)"):

@@ -21,6 +21,8 @@ TEXT ·straight(SB), NOSPLIT|NOFRAME, $0-8
 done:	RET
 
 TEXT ·labelled(SB), 4, $0x20-8
+	LDP p_base+0(FP), (R0, R1)
+	MOVD R0, ret+24(FP)
 loop:
 	CBNZ R1, loop
 	BL runtime∕internal·help<ABIInternal>(SB)
@@ -35,7 +37,7 @@ TEXT ·relative(SB), NOSPLIT, $-8-0
 `
 	want := map[string]*asm.Func{
 		"straight": {Nosplit: true},
-		"labelled": {Nosplit: true, Frame: 32, Loops: true, Calls: []string{"runtime/internal.help"}},
+		"labelled": {Nosplit: true, Frame: 32, Loops: true, Calls: []string{"runtime/internal.help"}, Arguments: []string{"p_base", "p_len", "ret"}},
 		"local<>":  {Frame: -1, Loops: true, Calls: []string{""}, Jumps: []string{"straight"}},
 		"relative": {Nosplit: true, Loops: true},
 	}
