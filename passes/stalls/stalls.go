@@ -1,0 +1,133 @@
+// Package stalls finds the work of a package that no signal can interrupt, and
+// says whether its length can grow with the input.
+package stalls
+
+import (
+	"go/ast"
+	"go/types"
+	"reflect"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/contain"
+	"gmplint.example/gmplint/passes/loops"
+	"gmplint.example/gmplint/passes/preempt"
+	"gmplint.example/gmplint/passes/ssafuncs"
+	"gmplint.example/gmplint/passes/target"
+)
+
+// Analyzer computes a *Result. It has no facts, and builds SSA only for the
+// few packages that have such work.
+var Analyzer = &analysis.Analyzer{
+	Name:       "gmpstalls",
+	Doc:        "find uninterruptible work and what bounds its length",
+	Requires:   []*analysis.Analyzer{contain.Analyzer, preempt.Analyzer, loops.Analyzer},
+	ResultType: reflect.TypeFor[*Result](),
+	Run:        run,
+}
+
+// A Result lists the uninterruptible work of a package, its tests aside.
+type Result struct{ Works []*Work }
+
+// A Work is a call of an assembly function that loops, or a loop that is
+// compiled into a nosplit function.
+type Work struct {
+	Node     ast.Node      // an *ast.CallExpr, *ast.ForStmt or *ast.RangeStmt
+	Assembly *types.Func   // that the call reaches
+	Host     *ast.FuncDecl // that the loop is compiled into
+
+	Operands []ast.Expr // all that say how long it runs
+	Operand  ast.Expr   // the one that Size is about; nil if there is none
+	Size     Size
+	// Inputs are the parameters (by name) that importers choose and the calls that
+	// read whole files, from which an operand derives, bounded on the way or not.
+	Inputs []ast.Expr
+	// OtherInputs is set if one derives from a parsed number, the size of a file or a copied stream.
+	OtherInputs bool
+}
+
+type finder struct {
+	pass     *analysis.Pass
+	compiler *preempt.Result
+	index    *index
+	points   map[*ssa.Function][]Step
+}
+
+func run(pass *analysis.Pass) (any, error) {
+	result := new(Result)
+	// Without a second thread nobody waits, and the runtime knows what it does.
+	if path := pass.Pkg.Path(); !target.Current.HasSysmon() || path == "runtime" || strings.HasPrefix(path, "internal/runtime/") {
+		return result, nil
+	}
+	f := &finder{pass: pass, compiler: pass.ResultOf[preempt.Analyzer].(*preempt.Result), points: map[*ssa.Function][]Step{}}
+	nosplit := f.nosplitLoops()
+	if len(nosplit) == 0 && !f.namesSweeper() {
+		return result, nil
+	}
+	log := contain.Of(pass)
+	log.Run(pass.Files[0].Package, func() {
+		if set := ssafuncs.Build(pass, ssa.GlobalDebug, func(n ast.Node) bool { return !f.inTest(n) }); set != nil {
+			f.index = newIndex(pass, set.Funcs)
+		}
+	})
+	if f.index == nil {
+		return result, nil
+	}
+	add := func(n ast.Node, judge func() *Work) {
+		log.Run(n.Pos(), func() {
+			if work := judge(); work != nil {
+				result.Works = append(result.Works, work)
+			}
+		})
+	}
+	for _, call := range f.index.calls {
+		add(call.syntax, func() *Work { return f.call(call) })
+	}
+	for _, loop := range nosplit {
+		add(loop.Node, func() *Work { return f.loop(loop) })
+	}
+	return result, nil
+}
+
+func (f *finder) inTest(n ast.Node) bool {
+	return strings.HasSuffix(f.pass.Fset.File(n.Pos()).Name(), "_test.go")
+}
+
+// nosplitLoops leaves out those that nosplitloop reports, and those whose
+// directive importers are likely to inline away.
+func (f *finder) nosplitLoops() (found []*loops.Loop) {
+	for _, loop := range f.pass.ResultOf[loops.Analyzer].(*loops.Result).Loops {
+		if len(loop.Hosts) > 0 && !loop.UnlessInlined && loop.Tight == nil && !f.inTest(loop.Node) {
+			found = append(found, loop)
+		}
+	}
+	return found
+}
+
+func (f *finder) namesSweeper() bool {
+	for _, obj := range f.pass.TypesInfo.Uses {
+		if fn, ok := obj.(*types.Func); ok && f.sweeps(fn) != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// sweeps is [preempt.Func.Sweeps] for the functions of the package's own module.
+// A library's exported assembly is its author's to cut into chunks.
+func (f *finder) sweeps(fn *types.Func) uint64 {
+	if fn.Pkg() == nil || fn.Signature().Recv() != nil || !f.sameModule(fn.Pkg()) {
+		return 0
+	}
+	return f.compiler.Func(fn).Sweeps
+}
+
+func (f *finder) sameModule(pkg *types.Package) bool {
+	if module := f.pass.Module; module != nil && module.Path != "" && strings.HasPrefix(pkg.Path()+"/", module.Path+"/") {
+		return true
+	}
+	// The standard library has no path of its own, and only it can import its internal packages.
+	return pkg == f.pass.Pkg || strings.Contains("/"+pkg.Path(), "/internal/")
+}
