@@ -5,6 +5,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"gmplint.example/gmplint/analyzers/busywait"
+	"gmplint.example/gmplint/analyzers/gcstall"
 	"gmplint.example/gmplint/analyzers/loopcapture"
 	"gmplint.example/gmplint/analyzers/nosplitloop"
 	"gmplint.example/gmplint/analyzers/threadhog"
@@ -25,5 +26,6 @@ var All = []Check{
 	{Analyzer: loopcapture.Analyzer},
 	{Analyzer: unawaited.Analyzer},
 	{Analyzer: busywait.Analyzer},
+	{Analyzer: gcstall.Analyzer},
 	{Analyzer: threadhog.Analyzer, OffByDefault: true},
 }

@@ -56,6 +56,7 @@ type Site struct {
 	Capture *Capture `json:",omitempty"`
 	Start   *Start   `json:",omitempty"`
 	Threads *Threads `json:",omitempty"`
+	Stall   *Stall   `json:",omitempty"`
 }
 
 // IsFinding reports whether the site is shown to the user as a fault.

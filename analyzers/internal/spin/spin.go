@@ -23,7 +23,7 @@ func Site(r *report.Reporter, loop *loops.Loop, spin *loops.Spin) site.Site {
 	for _, host := range loop.Hosts {
 		details.Hosts = append(details.Hosts, r.Span(host.Name))
 	}
-	s := site.Site{Verdict: site.Safe, At: header(r, loop.Node), Stmt: r.Span(loop.Node), Subject: "loop", Loop: details}
+	s := site.Site{Verdict: site.Safe, At: Header(r, loop.Node), Stmt: r.Span(loop.Node), Subject: "loop", Loop: details}
 	if spin != nil {
 		details.Ending, s.Subject = endings[spin.Ending], Subject(loop, spin)
 		details.Idle, details.Closed = spin == loop.Busy || !spin.Works, spin == loop.Busy && spin.Form == loops.ClosedArm
@@ -34,7 +34,8 @@ func Site(r *report.Reporter, loop *loops.Loop, spin *loops.Spin) site.Site {
 	return s
 }
 
-func header(r *report.Reporter, node ast.Node) site.Span {
+// Header returns the part of a loop at which a finding is shown, and all of any other node.
+func Header(r *report.Reporter, node ast.Node) site.Span {
 	switch node := node.(type) {
 	case *ast.ForStmt:
 		return r.Between(node.For, node.Body.Lbrace+1)

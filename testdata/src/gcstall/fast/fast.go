@@ -1,0 +1,3 @@
+package fast
+
+func Sum(p []byte) uint64

@@ -1,0 +1,3 @@
+module other.example/fast
+
+go 1.26

@@ -1,0 +1,3 @@
+package kernel
+
+func Sum(p []byte) uint64
