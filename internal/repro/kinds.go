@@ -2,6 +2,7 @@ package repro
 
 import (
 	"gmplint.example/gmplint/internal/repro/spin"
+	"gmplint.example/gmplint/internal/repro/stall"
 	"gmplint.example/gmplint/internal/repro/starts"
 )
 
@@ -9,6 +10,7 @@ import (
 var kinds = map[string]kind{
 	"tightloop":   spin.Tight,
 	"nosplitloop": spin.Nosplit,
+	"gcstall":     stall.Run,
 	"busywait":    spin.Busy,
 	"loopcapture": starts.Capture,
 	"unawaited":   starts.Exit,
