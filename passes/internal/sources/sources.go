@@ -177,7 +177,7 @@ func (x *Index) visitCall(call *ast.CallExpr, stack []ast.Node) {
 	case *types.Func:
 		if recv := callee.Signature().Recv(); recv != nil && types.IsInterface(recv.Type()) {
 			x.invoked[callee.Name()] = append(x.invoked[callee.Name()], call)
-		} else if v := x.Variable(AtomicOperand(x.info, call)); v != nil {
+		} else if v := x.holder(AtomicOperand(x.info, call)); v != nil {
 			x.atomics[v] = append(x.atomics[v], call)
 		} else if callee.Pkg() == x.pass.Pkg {
 			signature = callee.Origin().Signature()
@@ -233,6 +233,14 @@ func (x *Index) Variable(expr ast.Expr) *types.Var {
 		return v.Origin()
 	}
 	return nil
+}
+
+// holder is like Variable, but takes an element to stand for its whole array or slice.
+func (x *Index) holder(expr ast.Expr) *types.Var {
+	if element, ok := ast.Unparen(expr).(*ast.IndexExpr); ok {
+		return x.holder(element.X)
+	}
+	return x.Variable(expr)
 }
 
 // Name returns the last identifier of a function's name, without type arguments.

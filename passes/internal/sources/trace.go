@@ -135,7 +135,7 @@ func (x *Index) Constant(param *types.Var) constant.Value {
 // Stored returns the integer constants passed to atomic operations on the variable that expr names.
 func (x *Index) Stored(expr ast.Expr) []int64 {
 	var values []int64
-	for _, call := range x.atomics[x.Variable(expr)] {
+	for _, call := range x.atomics[x.holder(expr)] {
 		for _, arg := range call.Args {
 			if value := x.info.Types[arg].Value; value != nil && value.Kind() == constant.Int {
 				n, _ := constant.Int64Val(value)

@@ -214,3 +214,12 @@ func oneStateLeft(phase *atomic.Int32) {
 		}
 	}
 }
+
+type gates struct{ states [4]atomic.Int32 }
+
+func (g *gates) enter(i int) bool { return g.states[i].CompareAndSwap(0, 1) }
+
+func (g *gates) shut(i int) {
+	for !g.states[i].CompareAndSwap(0, 2) && g.states[i].Load() != 2 { // want `loop polling g.states\[i\]`
+	}
+}
