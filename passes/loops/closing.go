@@ -17,7 +17,7 @@ func (j *judge) closesLate(loop *Loop, spin *Spin) bool {
 	var exits []ast.Expr
 	for _, stmt := range spin.Select.Body.List {
 		clause := stmt.(*ast.CommClause)
-		switch source := receivedBy(clause); {
+		switch source := channelOf(clause); {
 		case source == channel && holds(clause, isBareBreak):
 			return false // its author meant to leave
 		case source != nil && source != channel && holds(clause, leaves):
@@ -27,10 +27,12 @@ func (j *judge) closesLate(loop *Loop, spin *Spin) bool {
 	return len(exits) > 0 && !j.sources().ClosedEarly(channel, loop.owner.syntax, exits)
 }
 
-// receivedBy returns the channel that a case receives from, or nil.
-func receivedBy(clause *ast.CommClause) ast.Expr {
+// channelOf returns the channel of a case, or nil for the default.
+func channelOf(clause *ast.CommClause) ast.Expr {
 	var operation ast.Expr
 	switch comm := clause.Comm.(type) {
+	case *ast.SendStmt:
+		return comm.Chan
 	case *ast.ExprStmt:
 		operation = comm.X
 	case *ast.AssignStmt:

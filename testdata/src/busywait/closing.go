@@ -115,3 +115,26 @@ func (f *feed) meansToLeave(others <-chan int) {
 		}
 	}
 }
+
+type throttle struct {
+	slots    chan struct{}
+	failures chan error
+}
+
+func (t *throttle) finish() {
+	close(t.slots)
+	close(t.failures)
+}
+
+func (t *throttle) closedWithItsSlots() error {
+	for {
+		select {
+		case t.slots <- struct{}{}:
+			return nil
+		case err := <-t.failures:
+			if err != nil {
+				return err
+			}
+		}
+	}
+}
