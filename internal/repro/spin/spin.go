@@ -231,7 +231,7 @@ func (b *bench) judge(ctx context.Context, seen sighting) (*lab.Result, error) {
 		return b.test(ctx, seen)
 	case seen.End == trial.Hung && b.loop.stuckIn(seen.Record) != nil && seen.Count(entered) < 4:
 		b.consider(unheld, lab.Unsure("the run hung within one round of the loop, in %s", stuckAt(seen.Record)))
-	case seen.End == trial.Hung && waits && seen.rounds > 0 && seen.Count(shared) == 0:
+	case seen.End == trial.Hung && waits && seen.rounds > 0:
 		b.consider(unheld, b.reachedBy(entry, lab.Unsure("the loop was reached, but the run hung in %s", stuckAt(seen.Record))))
 	case seen.rounds == 0 && (waits || !entry.Real):
 		b.consider(unheld, b.reachedBy(entry, lab.Unsure("the loop was reached, but no state was found that makes it go round%s", describePanic(seen.Record))))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"slices"
 
 	"gmplint.example/gmplint/internal/repro/lab"
 	"gmplint.example/gmplint/internal/repro/reach"
@@ -59,12 +60,14 @@ func (r run) firstSighting(events ...string) (s sighting, ok bool) {
 	return s, false
 }
 
+func (r run) sawStale() bool { return r.has(probe.EventStale) }
+
 const delayedRun = "goroutine delayed"
 
 func (c *captureStudy) tryEntry(ctx context.Context, a *attempt) (*lab.Result, error) {
 	spec := a.spec(probe.CaptureExperiment, probe.EventStale)
 	spec.Until = append(spec.Until, probe.EventStale, probe.EventEnough)
-	r, err := a.runPatiently(ctx, spec, func(r run) bool { return r.has(probe.EventStale) })
+	r, err := a.runPatiently(ctx, spec, run.sawStale)
 	if err != nil || !r.has(probe.EventReached) {
 		return nil, err
 	}
@@ -74,6 +77,20 @@ func (c *captureStudy) tryEntry(ctx context.Context, a *attempt) (*lab.Result, e
 
 	name := c.sharing.name
 	intact, used := r.firstSighting(probe.EventKept, probe.EventEarly)
+	if !used && slices.ContainsFunc(c.sharing.uses, use.isConditional) {
+		// A use on an error path comes after its branch, so what is stale there is stale at the use.
+		near, err := a.runPatiently(ctx, with(spec, probe.BranchesVariable), run.sawStale)
+		if err != nil {
+			return nil, err
+		}
+		if stale, ok := near.firstSighting(probe.EventStale); ok {
+			result, err := c.confirm(ctx, a, near, stale)
+			if err == nil {
+				result.Reason += "; the use is in a branch that this run came to and did not take"
+			}
+			return result, err
+		}
+	}
 	switch {
 	case !used:
 		return lab.Unsure("the start was reached, but no goroutine came to use %s, and the run %s", name, ending(r.Record)), nil

@@ -34,6 +34,9 @@ func (sh *sharing) instrument(e editor, control bool) {
 			for _, starter := range u.sharers {
 				e.before(starter, "gmplint.Share(%d, %s)", i, u.operand)
 			}
+			for _, branch := range branchesAround(u.at) {
+				e.before(branch, "if gmplint.AtBranches { gmplint.Use(%d, %s) }", i, seen)
+			}
 			e.before(u.at, "gmplint.Use(%d, %s)", i, seen)
 			continue
 		}
@@ -50,6 +53,17 @@ func (sh *sharing) instrument(e editor, control bool) {
 	for function := range sh.start.Enclosing((*ast.FuncDecl)(nil)) {
 		e.watchTimers(function, func(inspector.Cursor) bool { return true })
 	}
+}
+
+// branchesAround returns the if and switch statements, in its own function, that decide whether a use is run.
+func branchesAround(use inspector.Cursor) (branches []inspector.Cursor) {
+	own, _ := statementOf(use)
+	for branch := range own.Enclosing((*ast.IfStmt)(nil), (*ast.SwitchStmt)(nil), (*ast.TypeSwitchStmt)(nil)) {
+		if branch != own && isListed(branch) && bodyAround(branch) == bodyAround(use) {
+			branches = append(branches, branch)
+		}
+	}
+	return branches
 }
 
 func (sh *sharing) probeWrite(e editor, write inspector.Cursor) {

@@ -61,6 +61,8 @@ func newSharing(ctx context.Context, s *lab.Subject, capture *site.Capture) (*sh
 	return sh, nil
 }
 
+func (u use) isConditional() bool { return !u.handed && branchesAround(u.at) != nil }
+
 func (u use) overlaps(other use) bool {
 	return u.expr.Pos() < other.expr.End() && other.expr.Pos() < u.expr.End()
 }

@@ -3,6 +3,7 @@
 package probe
 
 import (
+	"os"
 	"reflect"
 	"runtime"
 	"slices"
@@ -19,6 +20,12 @@ const (
 	EventRepeated = "repeated" // the loop wrote or started again after a start
 	EventEnough   = "enough"   // so many uses were sound that a longer run would show no more
 )
+
+// BranchesVariable is set to count it as a use when a task comes to the branch that holds one.
+const BranchesVariable = "GMPLINT_BRANCHES"
+
+// AtBranches guards those gates.
+var AtBranches = os.Getenv(BranchesVariable) != ""
 
 const (
 	maxSnapshotBytes = 256 << 20
