@@ -83,6 +83,26 @@ func TestFixedProgramStopsBeingConfirmed(t *testing.T) {
 	expect(t, prove(t, cfg, siteOf(t, cfg.Config, "tightloop"))[0], lab.Refuted, "other goroutines kept running")
 }
 
+// Main hangs in its own loop, which therefore gets a yield, and still does not hold the lock.
+func TestUnusedDetourCostsNoRegressionTest(t *testing.T) {
+	t.Parallel()
+	program := strings.Replace(lockModule, "package lock", "package main", 1) + `
+func main() {
+	var ready atomic.Bool
+	go ready.Store(true)
+	for !ready.Load() {
+	}
+	new(Lock).Acquire()
+}
+`
+	cfg := lab.Config{Dir: unpack(t, program)}
+	sites := slices.DeleteFunc(sitesOf(t, cfg), func(s site.Site) bool { return !s.IsFinding() || s.Func != "Lock.Acquire" })
+	proof := prove(t, repro.Config{Config: cfg}, sites...)[0]
+	if expect(t, proof, lab.Confirmed, "again and again"); proof.Regression == nil {
+		t.Errorf("no regression test: %v", proof.Sections)
+	}
+}
+
 func TestVerdictIgnoresTheFlag(t *testing.T) {
 	t.Parallel()
 	for _, test := range []struct {

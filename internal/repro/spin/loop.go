@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -155,11 +156,12 @@ type detour struct {
 	offset     int // of the inside of its brace
 }
 
-// findDetour returns the innermost of the user's loops that a hung run is in.
-func findDetour(record *trial.Record, goroot string) (detour, bool) {
+// findDetour returns the innermost loop that a hung run is in, of the user's code or the site's package.
+func (e *experiment) findDetour(record *trial.Record) (detour, bool) {
 	for _, g := range record.Dump.Running() {
 		for _, frame := range g.Stack {
-			if lab.IsHarness(frame) || strings.HasPrefix(frame.File, goroot) {
+			standard := strings.HasPrefix(frame.File, e.Toolchain.GOROOT) && filepath.Dir(frame.File) != e.Listing.Dir
+			if lab.IsHarness(frame) || standard {
 				continue
 			}
 			if found, ok := loopAround(frame); ok {

@@ -17,6 +17,7 @@ const (
 	passes   = "passes"   // a new longest stay in the loop, at each power of two
 	shared   = "shared"   // the witness ran again and again during one stay
 	yielded  = "yielded"  // the control came back from its first yield
+	detoured = "detoured" // another loop used the yield that it was given
 	panicked = "panicked" // the entry
 	enough   = "enough"   // the run is over, and did not hang
 )

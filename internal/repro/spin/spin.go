@@ -212,7 +212,7 @@ func (e *experiment) takeDetour(seen sighting) bool {
 	if seen.reached && e.loop.Ending == site.EndsItself {
 		return false
 	}
-	d, ok := findDetour(seen.Record, e.Toolchain.GOROOT)
+	d, ok := e.findDetour(seen.Record)
 	around := d.file == e.loop.file && d.line <= e.loop.first && e.loop.last <= d.last && seen.Count(entered) > 1
 	if !ok || around || slices.Contains(e.detours, d) {
 		return false

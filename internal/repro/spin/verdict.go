@@ -60,6 +60,10 @@ func (b *bench) test(ctx context.Context, seen sighting) (*lab.Result, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case b.hungInLoop(off, seen) && b.detours != nil && off.Count(detoured) == 0:
+		// They were for another entry, and without them the experiment changes none of the user's files.
+		b.detours, b.written = nil, nil
+		return b.test(ctx, seen)
 	case b.hungInLoop(off, seen):
 		return b.confirm(ctx, seen, off)
 	case seen.spun && b.mayStress(seen):

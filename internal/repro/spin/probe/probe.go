@@ -25,6 +25,7 @@ var (
 var (
 	milestone uint = 1 // the next record of Passes to report
 	yielded   bool
+	detoured  bool
 )
 
 // Enter is called before the loop.
@@ -54,7 +55,13 @@ func Pass() {
 }
 
 // Detour is called in other loops that hang before the one under test is reached.
-func Detour() { runtime.Gosched() }
+func Detour() {
+	if !detoured {
+		detoured = true
+		println("gmplint: detoured")
+	}
+	runtime.Gosched()
+}
 
 func yield() {
 	if Unpins {
