@@ -108,5 +108,6 @@
 //     Read, Decode, Unmarshal or Scan.
 //
 // A loop that happens to run once is reported, and so is a wait with a timeout
-// that goes on to the next iteration.
+// that goes on to the next iteration. One loop gets at most 100 findings for one
+// variable.
 package loopcapture

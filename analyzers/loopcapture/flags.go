@@ -14,10 +14,26 @@ import (
 // out paths such as another round of for !found after found = true.
 type flags [4]flag
 
-// A flag's name is a boolean value, or the address of a boolean variable.
 type flag struct {
-	name  ssa.Value
+	name  flagName
 	value bool
+}
+
+// A flagName is a boolean value, the address of a boolean variable, or a field.
+type flagName struct {
+	of    ssa.Value
+	field int // 1 + its index, or 0
+}
+
+func nameOfFlag(v ssa.Value) flagName {
+	addr, ok := v.(*ssa.FieldAddr)
+	if !ok {
+		return flagName{of: v}
+	}
+	if load, ok := addr.X.(*ssa.UnOp); ok && variableOf(load.X) != nil { // a pointer that is captured
+		return flagName{load.X, 1 + addr.Field}
+	}
+	return flagName{addr.X, 1 + addr.Field}
 }
 
 // flagsAt returns what is known just after instr.
@@ -36,24 +52,25 @@ func flagsAt(instr ssa.Instruction) flags {
 	return known
 }
 
-func (f flags) without(name ssa.Value) flags {
-	if i := slices.IndexFunc(f[:], func(known flag) bool { return known.name == name }); i >= 0 {
-		copy(f[i:], f[i+1:])
-		f[len(f)-1] = flag{}
+// without forgets a flag, and the fields of what v refers to.
+func (f flags) without(v ssa.Value) flags {
+	if f[0].name.of != nil {
+		name := nameOfFlag(v)
+		_ = slices.DeleteFunc(f[:], func(known flag) bool { return known.name == name || known.name.of == v }) // clears the rest
 	}
 	return f
 }
 
-func (f flags) with(name ssa.Value, value bool) flags {
-	f = f.without(name)
+func (f flags) with(v ssa.Value, value bool) flags {
+	f = f.without(v)
 	copy(f[1:], f[:])
-	f[0] = flag{name, value}
+	f[0] = flag{nameOfFlag(v), value}
 	return f
 }
 
 func (f flags) eval(v ssa.Value) (value, known bool) {
 	for _, flag := range f {
-		if flag.name == v {
+		if flag.name == nameOfFlag(v) {
 			return flag.value, true
 		}
 	}
@@ -83,9 +100,10 @@ func (f flags) after(instr ssa.Instruction) flags {
 	switch instr := instr.(type) {
 	case *ssa.Store:
 		switch instr.Addr.(type) {
-		case *ssa.Alloc, *ssa.FreeVar:
+		case *ssa.Alloc, *ssa.FreeVar, *ssa.Global, *ssa.FieldAddr:
 			return f.assign(instr.Addr, instr.Val, f)
 		}
+	case *ssa.FieldAddr: // the same field as before
 	case ssa.Value:
 		return f.without(instr)
 	}

@@ -20,7 +20,7 @@ func (c *checker) judgeJoins(g *goroutine, start *spawn.Start, use storage.Acces
 		handedLock, hears := c.handedLock(start, use), g.hearsFrom(use)
 		var others []ssa.Instruction
 		joins = start.Unjoined(use.Trail.Instrs(), func(instr ssa.Instruction) bool {
-			if handedLock(instr) || hears(instr) || c.meets(instr, start, use) || c.stopsTimer(instr, start) {
+			if handedLock(instr) || hears(instr) || c.asksObject(instr, g, use) || c.meets(instr, start, use) || c.stopsTimer(instr, start) {
 				others = append(others, instr)
 				return false
 			}

@@ -12,7 +12,8 @@ type loop struct {
 	blocks  map[*ssa.BasicBlock]bool
 	changes map[ssa.Instruction][]storage.Access // the accesses that may be writes
 	byRoot  map[ssa.Value][]storage.Access
-	refills bool // it writes the contents of some slice
+	hazards map[ssa.Value]int // the findings so far, by root
+	refills bool              // it writes the contents of some slice
 }
 
 // loops finds the loops of one function as they are needed.
@@ -45,6 +46,7 @@ func (l *loops) scan(cycle *rounds.Cycle) *loop {
 		blocks:  map[*ssa.BasicBlock]bool{},
 		changes: map[ssa.Instruction][]storage.Access{},
 		byRoot:  map[ssa.Value][]storage.Access{},
+		hazards: map[ssa.Value]int{},
 	}
 	for _, block := range cycle.Blocks {
 		found.blocks[block] = true

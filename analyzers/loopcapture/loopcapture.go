@@ -68,12 +68,13 @@ func (c *checker) function(fn *ssa.Function) {
 	if !rounds.HasLoop(fn) {
 		return
 	}
-	starts := c.spawn.Starts(fn)
-	sends := handOvers(fn)
-	if len(starts)+len(sends) == 0 {
-		return
-	}
 	loops := newLoops(c.storage, fn)
+	// A go statement that a break follows is in no cycle, but explain has an answer for it.
+	repeats := func(instr ssa.Instruction) bool {
+		_, direct := instr.(*ssa.Go)
+		return direct || loops.cycles[instr.Block().Index] != nil
+	}
+	starts := c.spawn.Starts(fn, repeats)
 	judged := map[ssa.Instruction]*goroutine{}
 	var goroutines []*goroutine
 	for _, start := range starts {
@@ -84,8 +85,8 @@ func (c *checker) function(fn *ssa.Function) {
 			}
 		}
 		uses := slices.DeleteFunc(c.storage.Uses(start), func(use storage.Access) bool { return c.isOwnBusiness(g, use) })
-		if len(uses) == 0 && !isGivenFunc(start) {
-			continue // the callee keeps this goroutine to itself
+		if !isGivenFunc(start) && (len(uses) == 0 || !start.IsCertain()) {
+			continue // the callee keeps this goroutine to itself, or decides whether there is one
 		}
 		if len(g.starts) == 0 {
 			g.loop, judged[start.Instr] = loops.around(start.Instr.Block()), g
@@ -94,7 +95,7 @@ func (c *checker) function(fn *ssa.Function) {
 		g.starts = append(g.starts, start)
 		c.findShared(g, start, uses)
 	}
-	for _, send := range sends {
+	for _, send := range handOvers(fn) {
 		if judged[send.Instr] != nil || loops.cycles[send.Instr.Block().Index] == nil {
 			continue
 		}
@@ -121,6 +122,8 @@ type goroutine struct {
 	around inspector.Cursor // the innermost loop, or the label of a goto cycle
 	loop   *loop
 	shared []*shared
+
+	unjudged bool // see maxHazards
 }
 
 // newGoroutine returns nil for an instruction that is not in a loop.
@@ -155,7 +158,7 @@ func (c *checker) emit(g *goroutine) {
 		}
 	}
 	// The call of an iterator has no statement of its own: its body has the site.
-	if _, iterates := g.syntax.Node().(*ast.RangeStmt); !hazards && !iterates && len(g.starts) > 0 {
+	if _, iterates := g.syntax.Node().(*ast.RangeStmt); !hazards && !g.unjudged && !iterates && len(g.starts) > 0 {
 		c.Add(c.safeSite(g))
 	}
 }

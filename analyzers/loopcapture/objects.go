@@ -1,11 +1,13 @@
 package loopcapture
 
 import (
+	"go/token"
 	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
+	"gmplint.example/gmplint/passes/rounds"
 	"gmplint.example/gmplint/passes/spawn"
 	"gmplint.example/gmplint/passes/storage"
 )
@@ -71,12 +73,37 @@ func (c *checker) isOwnWrite(g *goroutine, write, use storage.Access) bool {
 // isGivenFunc reports whether the loop says what the goroutine is to run.
 func isGivenFunc(start *spawn.Start) bool {
 	call, ok := start.Instr.(*ssa.Call)
-	if !ok {
-		return true
-	}
-	callee := call.Call.StaticCallee()
-	return len(start.Runs) > 0 && (callee == nil || callee.Parent() != nil || slices.ContainsFunc(call.Call.Args, func(arg ssa.Value) bool {
+	return !ok || len(start.Runs) > 0 && (isLocalCall(start) || slices.ContainsFunc(call.Call.Args, func(arg ssa.Value) bool {
 		_, isFunc := arg.Type().Underlying().(*types.Signature)
 		return isFunc
 	}))
+}
+
+// isLocalCall reports whether the start is written in the loop's own declaration.
+func isLocalCall(start *spawn.Start) bool {
+	return start.Origin != start.Instr && outermost(start.Origin.Parent()) == outermost(start.Instr.Parent())
+}
+
+// asksObject reports whether instr waits, after the start, on a channel of the
+// object that the goroutine uses, as a loop that reconnects does.
+func (c *checker) asksObject(instr ssa.Instruction, g *goroutine, use storage.Access) bool {
+	if _, given := use.Place.Root.(*ssa.Parameter); !given || use.Is(storage.Contents) {
+		return false
+	}
+	var channels []ssa.Value
+	switch instr := instr.(type) {
+	case *ssa.UnOp:
+		if instr.Op == token.ARROW {
+			channels = append(channels, instr.X)
+		}
+	case *ssa.Select:
+		for _, state := range instr.States {
+			if instr.Blocking {
+				channels = append(channels, state.Chan)
+			}
+		}
+	}
+	return slices.ContainsFunc(channels, func(ch ssa.Value) bool {
+		return c.storage.Of(ch).Root == use.Place.Root && rounds.Precedes(g.instr, instr)
+	})
 }

@@ -53,6 +53,10 @@ func (k conflict) isContents() bool {
 	return k.use.Is(storage.Contents) || k.writes[0].Is(storage.Contents)
 }
 
+// maxHazards is how often one loop is reported for one variable. Each finding
+// costs a walk round the loop, and more of them would say nothing new.
+const maxHazards = 100
+
 // findShared judges each of uses, and groups them by what the user calls them.
 func (c *checker) findShared(g *goroutine, start *spawn.Start, uses []storage.Access) {
 	type likeUse struct {
@@ -64,6 +68,10 @@ func (c *checker) findShared(g *goroutine, start *spawn.Start, uses []storage.Ac
 	unhindered := map[likeUse]verdict{} // as if nothing were joined
 	for _, use := range uses {
 		if !g.loop.mayChange(use) {
+			continue
+		}
+		if g.loop.hazards[use.Place.Root] >= maxHazards {
+			g.unjudged = true
 			continue
 		}
 		key := likeUse{use.Place.Key(), use.Mode, len(use.Locks) > 0, use.Handed}
@@ -82,6 +90,9 @@ func (c *checker) findShared(g *goroutine, start *spawn.Start, uses []storage.Ac
 	for _, s := range g.shared {
 		slices.SortStableFunc(s.conflicts, func(a, b conflict) int { return cmp.Compare(a.expr.Node().Pos(), b.expr.Node().Pos()) })
 		root := s.conflicts[0].use.Place.Root
+		if s.outcome == overwritten {
+			g.loop.hazards[root]++
+		}
 		for _, use := range uses {
 			if use.Place.Root == root {
 				s.uses = append(s.uses, use)

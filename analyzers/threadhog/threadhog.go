@@ -73,9 +73,9 @@ func (c *checker) function(fn *ssa.Function) {
 	}
 	sites := map[ssa.Instruction]site.Site{}
 	var order []ssa.Instruction
-	for _, start := range c.spawn.Starts(fn) {
+	for _, start := range c.spawn.Starts(fn, func(instr ssa.Instruction) bool { return len(rounds.Loops(instr.Block())) > 0 }) {
 		loops := rounds.Loops(start.Instr.Block())
-		if _, direct := start.Instr.(*ssa.Go); len(loops) == 0 || !direct && len(start.Runs) == 0 {
+		if _, direct := start.Instr.(*ssa.Go); !direct && len(start.Runs) == 0 {
 			continue
 		}
 		stmt, ok := c.code.Start(start.Instr)

@@ -91,7 +91,7 @@
 //
 //   - daemons: endless loops, servers, loops that just return when cancelled, and goroutines that first wait for an OS signal
 //   - what is in flight when main, having served or waited for a signal or for the user, returns
-//   - a wait with a timeout, a pending time.AfterFunc, and whatever a failure exit abandons
+//   - a wait with a timeout, a pending time.AfterFunc or a stopped timer, and whatever a failure exit abandons
 //   - a goroutine that only computes, sends, closes, or logs after its signal
 //
 // Only the standard library's effects are known, so a goroutine that writes

@@ -270,6 +270,9 @@ func (b *builder) callValue(fn ssa.Value, args ...object) {
 // Its signature tells whether it reads, writes or wraps a stream.
 func (b *builder) standardCall(c callSite) {
 	b.handOver(c)
+	if knowledge.ControlsProcess(c.fn) {
+		b.emit(event{Op: opOpaque})
+	}
 	sig := c.fn.Signature()
 	wraps := sig.Results().Len() > 0 && b.prog.isStream(sig.Results().At(0).Type())
 	for i, arg := range c.args {

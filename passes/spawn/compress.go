@@ -193,7 +193,7 @@ func (t *trace) telling(reachable objectSet, holders map[object][]object, roots 
 	}
 	var found []object
 	for o := range reachable {
-		if c := &t.cells[o]; c.Traits&^(isContext|atomicOnly|several) != 0 || len(c.Targets) > 0 || ways[o]+len(holders[o]) > 1 {
+		if c := &t.cells[o]; c.Traits&^(isContext|atomicOnly|several|unbuffered) != 0 || len(c.Targets) > 0 || ways[o]+len(holders[o]) > 1 {
 			found = append(found, o)
 		}
 	}

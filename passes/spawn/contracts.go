@@ -148,6 +148,10 @@ func (b *builder) source(contract knowledge.Contract, c callSite) {
 		b.mark(b.object(c.args[0]), osSignal)
 	case knowledge.TimerChannel:
 		b.mark(b.resultOf(c, 0), timer)
+	case knowledge.StopsTimer:
+		if c.value != nil { // a deferred Stop only tidies up
+			b.mark(b.part(b.object(c.args[0]), "C", pointee), stopped)
+		}
 	case knowledge.MakesPipe:
 		b.link(b.resultOf(c, 0), feeder, b.mark(b.resultOf(c, 1), pipeEnd))
 		if c.fn.Pkg().Path() == "net" {

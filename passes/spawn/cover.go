@@ -86,12 +86,21 @@ func (s *scene) coverAfter(start node, work []node) (cover, flaw) {
 		}
 		if kind == NoFlaw {
 			c[ch] = s.proofOf(signals)
-		} else if len(s.joins[ch.obj]) > 0 && (kind > worst.kind || kind == worst.kind && signals[0] < worst.signal) {
+		} else if s.isHeard(ch, signals[0], kind) && (kind > worst.kind || kind == worst.kind && signals[0] < worst.signal) {
 			worst = flaw{kind, signals[0]}
 		}
 	}
 	s.relay(start, c)
 	return c, worst
+}
+
+// isHeard reports whether a flawed signal can be what the function relies on,
+// and so is the reason to give. A receive of a request to stop is not.
+func (s *scene) isHeard(ch channel, signal node, kind Flaw) bool {
+	if kind != EarlySignal || s.events[signal].Via == viaGroup {
+		return len(s.joins[ch.obj]) > 0
+	}
+	return !(ch.released && s.events[signal].is(selected)) && slices.ContainsFunc(s.waitsOn(ch), func(n node) bool { return s.owners[n] == 0 })
 }
 
 // marksLastRound reports whether a signal ends only some rounds of a loop, as

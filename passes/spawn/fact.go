@@ -31,7 +31,7 @@ const maxFactDepth = 2
 func (p *program) exportFacts() {
 	for _, fn := range p.funcs {
 		obj, ok := fn.Object().(*types.Func)
-		if !ok || !obj.Exported() || isTestFile(p.pass, fn.Pos()) && isTestEntry(obj.Name()) {
+		if !ok || !obj.Exported() || isTest(p.pass, fn) {
 			continue
 		}
 		p.log.Run(fn.Pos(), func() {

@@ -89,6 +89,8 @@ func (s *scene) judge(start node) Goroutine {
 		g.Fate = ef.rest
 	case exit == 0:
 		g.Fate = excuse
+	case s.running().lacks(exit) || s.running().lacks(s.outermost(start)):
+		g.Fate = NoEnd
 	case !s.parentsFinish(start):
 		g.Fate = InFlight
 	case ef.unheard == 0 && (ef.blind || s.signalIsLost(c)):

@@ -48,6 +48,8 @@ const (
 	pipeEnd    // the write end of a pipe
 	readFrom   // a stream that the program also reads
 	stderr     // a stream that holds diagnostics
+	stopped    // the channel of a timer that may be called off
+	unbuffered // a channel that is known to have no buffer
 	unheard    // a local WaitGroup or channel on which nothing waits
 )
 

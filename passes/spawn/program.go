@@ -24,6 +24,7 @@ type program struct {
 
 	spare        spares
 	statuses     map[token.Pos]bool
+	initialised  map[types.Object]bool // the globals that have an initial value
 	trackedTypes map[types.Type]bool
 	streams      map[*types.Named]direction
 
@@ -64,14 +65,24 @@ func newProgram(pass *analysis.Pass, foreign bool, wanted func(ast.Node) bool) *
 			p.byObj[obj] = fn
 		}
 	}
-	p.statuses = statusVariables(p.funcs)
+	p.statuses, p.initialised = statusVariables(p.funcs), map[types.Object]bool{}
+	for _, initializer := range pass.TypesInfo.InitOrder {
+		p.initialised[initializer.Lhs[0]] = true
+	}
 	return p
 }
 
 // spares holds the storage of traces that are done with. Most are, as soon as they are summarised.
 type spares [][]event
 
-func (s *spares) give(events []event) { *s = append(*s, events[:0]) }
+// maxSpares keeps a deep chain of calls from leaving as many large traces behind.
+const maxSpares = 8
+
+func (s *spares) give(events []event) {
+	if len(*s) < maxSpares {
+		*s = append(*s, events[:0])
+	}
+}
 
 func (s *spares) take() (events []event) {
 	if last := len(*s) - 1; last >= 0 {
@@ -207,8 +218,12 @@ func (p *program) summarize(fn *ssa.Function) (s *summary) {
 				p.scenes[fn] = scene
 			}
 		}
-		t.presumeOwnJoins()
-		s = t.summarize(localBudget, &p.spare)
+		if isTest(p.pass, fn) {
+			s = anything(fn) // nothing calls it
+		} else {
+			t.presumeOwnJoins()
+			s = t.summarize(localBudget, &p.spare)
+		}
 		p.spare.give(t.events)
 	})
 	if s == nil {

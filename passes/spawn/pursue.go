@@ -14,6 +14,9 @@ type pursuit struct {
 	heads   map[node]node // the loops that join, and a join in each
 	joins   []node        // those that ended a path
 	reached nodeSet       // by findExit
+
+	waits   []node  // all the joins that the function makes
+	waiting nodeSet // what leads to one, once a guard has asked
 }
 
 func (s *scene) pursue(start node, c cover) *pursuit {
@@ -25,8 +28,12 @@ func (s *scene) pursue(start node, c cover) *pursuit {
 		candidates = append(candidates, s.waitsOn(ch)...)
 	}
 	for _, n := range candidates {
+		if s.owners[n] != 0 || !s.awaits(start, n, c) {
+			continue
+		}
+		p.waits = append(p.waits, n)
 		head := s.loop(n)
-		if head == 0 || s.owners[n] != 0 || s.inside(first, head) || !s.awaits(start, n, c) || s.events[n].Via != viaStore && !s.cycles(n) {
+		if head == 0 || s.inside(first, head) || s.events[n].Via != viaStore && !s.cycles(n) {
 			continue
 		}
 		for ; head != 0 && !s.inside(first, head); head = s.loop(head) {
@@ -37,7 +44,7 @@ func (s *scene) pursue(start node, c cover) *pursuit {
 }
 
 // fewStarts is how many pursuits of one function cost less than finding shortcuts for them.
-const fewStarts = 16
+const fewStarts = 64
 
 // isLandmark reports whether a pursuit may have to stop at one of the function's own events.
 func (s *scene) isLandmark(n node) bool {
@@ -61,7 +68,7 @@ func (s *scene) returnAt(n node) *ssa.Return {
 // Skipping what lies between keeps a function with thousands of starts linear.
 func (s *scene) landmarksAfter(n node) []node {
 	if s.ahead == nil {
-		s.ahead = map[node][]node{}
+		s.ahead = [][]node{}
 		if len(s.membersWhere(0, s.isOp(opStart))) > fewStarts {
 			s.findShortcuts()
 		}
@@ -73,6 +80,7 @@ func (s *scene) landmarksAfter(n node) []node {
 }
 
 func (s *scene) findShortcuts() {
+	s.ahead = make([][]node, len(s.events))
 	landmarks := s.setOf()
 	for n := range node(len(s.events)) {
 		if s.owners[n] == 0 && s.isLandmark(n) {
@@ -116,9 +124,15 @@ func (p *pursuit) joinAt(n node) node {
 }
 
 func (p *pursuit) firstJoinAfter(n node) node {
+	if p.waiting == nil {
+		p.waiting = p.leadingTo(p.waits, nil)
+	}
+	if p.waiting.lacks(n) {
+		return 0
+	}
 	var join node
 	p.follow(p.landmarksAfter(n), func(m node) bool {
-		if join == 0 && p.awaits(p.start, m, p.cover) {
+		if slices.Contains(p.waits, m) {
 			join = m
 		}
 		return join != 0
@@ -157,8 +171,11 @@ func (s *scene) settled(start node) bool {
 			}
 		}
 	}
-	p := s.pursue(start, c)
 	if len(c) == 0 {
+		return false
+	}
+	p := s.pursue(start, c)
+	if len(p.waits) == 0 {
 		return false
 	}
 	_, leaves := p.follow(p.from(), func(n node) bool { return s.events[n].Op == opReturn || s.events[n].Op == opExit }, func(n node) bool { return p.unjoined(n, false) })

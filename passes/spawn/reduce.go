@@ -183,15 +183,16 @@ func (t *trace) flatten() {
 func (t *trace) simplify(outside objectSet) {
 	t.dropInertGoroutines(outside)
 	t.prune()
-	shared, signalled, tokens := objectSet{}, objectSet{}, objectSet{}
+	var handed []object
+	for _, start := range t.nodes(opStart) {
+		handed = append(handed, t.events[start].Args...)
+	}
+	shared, signalled, tokens := t.reach(handed...), objectSet{}, objectSet{}
 	ordered := false // does it matter which way the function returns?
 	for i := range t.events {
 		e := &t.events[i]
 		if e.Op == opStart {
 			tokens[t.find(e.Obj)] = true
-			for o := range t.reach(e.Args...) {
-				shared[o] = true
-			}
 		}
 		if e.Op == opSignal {
 			signalled[t.find(e.Obj)] = true
@@ -241,7 +242,7 @@ func (t *trace) isInert(e *event, private, signalled, outside bool) bool {
 			return false
 		}
 		if t.has(e.Obj, timer) {
-			return e.Via == viaMessage && !e.is(selected)
+			return e.Via == viaMessage && !e.is(selected) && !outside && !t.has(e.Obj, stopped)
 		}
 		return private && (signalled || e.Via != viaMessage && e.Via != viaClose)
 	}

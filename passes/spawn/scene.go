@@ -18,8 +18,8 @@ type scene struct {
 
 	// Worked out on demand.
 	preds   [][]node
-	ahead   map[node][]node
-	starts  []*Start
+	unstuck nodeSet
+	ahead   [][]node
 	prompt  map[node]nodeSet
 	efforts map[node]*effort
 	grouped map[node]map[channel][]node
@@ -129,6 +129,27 @@ func (s *scene) isPrompt(signal node) bool {
 func (s *scene) idles(n node) bool {
 	e := &s.events[n]
 	return e.Op == opIdle || e.Via == viaServer && s.unresolved(n)
+}
+
+// isStuck reports whether n is a send of the function's own that nothing can
+// be there to receive. The program deadlocks, and no work is lost at an exit.
+func (s *scene) isStuck(n node) bool {
+	e := &s.events[n]
+	o := s.find(e.Obj)
+	if e.Op != opSignal || e.Via != viaMessage || e.is(selected) || !s.has(o, unbuffered) || s.lost[o] || s.outside[o] || len(s.joins[o]) > maxRivals {
+		return false
+	}
+	return !slices.ContainsFunc(s.joins[o], func(join node) bool {
+		return s.owners[join] != 0 && s.leadsTo(s.outermost(s.owners[join]), is(n), nil)
+	})
+}
+
+// running returns the function's own events that no stuck send keeps from running.
+func (s *scene) running() nodeSet {
+	if s.unstuck == nil {
+		s.unstuck = s.walk([]node{0}, func(n node) bool { return !s.isStuck(n) })
+	}
+	return s.unstuck
 }
 
 // comes reports whether a receive is satisfied in the ordinary course of things.

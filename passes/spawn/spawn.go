@@ -99,6 +99,10 @@ func isTestFile(pass *analysis.Pass, pos token.Pos) bool {
 	return file != nil && strings.HasSuffix(file.Name(), "_test.go")
 }
 
+func isTest(pass *analysis.Pass, fn *ssa.Function) bool {
+	return fn.Parent() == nil && fn.Signature.Recv() == nil && isTestEntry(fn.Name()) && isTestFile(pass, fn.Pos())
+}
+
 func isTestEntry(name string) bool {
 	return slices.ContainsFunc([]string{"Test", "Benchmark", "Example", "Fuzz"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
@@ -111,23 +115,21 @@ func (r *Result) Funcs() []*ssa.Function {
 	return r.program().funcs
 }
 
-// Starts returns the goroutines that the instructions of fn start and may leave running.
-func (r *Result) Starts(fn *ssa.Function) []*Start {
+// Starts returns the goroutines that the wanted instructions of fn start and may leave running.
+func (r *Result) Starts(fn *ssa.Function, wanted func(ssa.Instruction) bool) []*Start {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	s := r.program().sceneOf(fn)
 	if s == nil {
 		return nil
 	}
-	if s.starts == nil {
-		s.starts = []*Start{}
-		for _, n := range s.membersWhere(0, s.isOp(opStart)) {
-			if e := &s.events[n]; s.outlives(n) {
-				s.starts = append(s.starts, &Start{Instr: e.instr, Origin: e.leaf(), Kind: e.Kind, Runs: s.runs(n), result: r, scene: s, node: n})
-			}
+	var starts []*Start
+	for _, n := range s.membersWhere(0, s.isOp(opStart)) {
+		if e := &s.events[n]; wanted(e.instr) && s.outlives(n) {
+			starts = append(starts, &Start{Instr: e.instr, Origin: e.leaf(), Kind: e.Kind, Runs: s.runs(n), result: r, scene: s, node: n})
 		}
 	}
-	return slices.Clone(s.starts)
+	return starts
 }
 
 // Goroutines returns what becomes of the goroutines that fn leads to, if the

@@ -99,17 +99,33 @@ func (s *scene) outlives(start node) bool {
 
 // isAwaitedByCallee reports whether the call that starts a goroutine goes on to
 // wait for it on some path. Its other paths are taken to be failures. A wait
-// with a deadline counts only in a dependency, such as a test library's Eventually.
+// with a deadline counts if the caller looks at the result, or in a dependency,
+// such as a test library's Eventually.
 func (s *scene) isAwaitedByCallee(start node, c cover) bool {
-	inCall := func(n node) bool { return len(s.events[n].span) == 0 }
+	call, _ := s.events[start].instr.(*ssa.Call)
+	checked := call != nil && len(*call.Referrers()) > 0 && resultFailure(call.Call.Signature()) != either
 	return s.leadsTo(start, func(n node) bool {
 		e := &s.events[n]
 		proof, covered := c[channel{s.find(e.Obj), false}]
 		if e.Op != opJoin || !covered || e.is(polling|presumed) || s.outside[s.find(e.Obj)] || !s.awaits(start, n, c) {
 			return false
 		}
-		return !e.is(selected) || s.events[proof.signal].is(borrowed)
-	}, inCall)
+		return !e.is(selected) || s.events[proof.signal].is(borrowed) || checked
+	}, s.inCall)
+}
+
+// inCall reports whether a walk that began inside a call is still there at n.
+func (s *scene) inCall(n node) bool { return len(s.events[n].span) == 0 }
+
+// IsCertain reports whether the instruction starts the goroutine on every path that is not an error's.
+func (st *Start) IsCertain() bool {
+	st.result.mu.Lock()
+	defer st.result.mu.Unlock()
+	s := st.scene
+	entry := node(slices.IndexFunc(s.events, func(e event) bool { return e.instr == st.Instr }))
+	return entry == st.node || !s.leadsTo(entry, func(n node) bool { return !s.inCall(n) }, func(n node) bool {
+		return n != st.node && !s.events[n].is(onError) && s.events[n].Op != opDoomed
+	})
 }
 
 // Unjoined visits the instructions of the starting function that can run after

@@ -80,6 +80,10 @@ func (f flow) derive(v ssa.Value) object {
 		return f.extract(v)
 	case *ssa.Call:
 		return f.result(v, 0)
+	case *ssa.MakeChan:
+		if size, ok := intValue(v.Size); ok && size == 0 {
+			return f.fresh(unbuffered)
+		}
 	case *ssa.Slice, *ssa.ChangeType, *ssa.ChangeInterface, *ssa.Convert, *ssa.MultiConvert, *ssa.SliceToArrayPointer:
 		return f.mark(f.object(*v.(ssa.Instruction).Operands(nil)[0]), f.converted(v))
 	}
@@ -96,7 +100,11 @@ func (f flow) converted(v ssa.Value) trait {
 
 func (f flow) globalVariable(g *ssa.Global) object {
 	if !f.prog.standard(g.Pkg.Pkg) {
-		return f.global(g.Pkg.Pkg.Path() + "." + g.Name())
+		o := f.global(g.Pkg.Pkg.Path() + "." + g.Name())
+		if f.prog.initialised[g.Object()] {
+			f.markFuncs(o, deref(g.Type()))
+		}
+		return o
 	}
 	o := f.fresh(0)
 	switch g.String() {
@@ -108,6 +116,18 @@ func (f flow) globalVariable(g *ssa.Global) object {
 		f.mark(f.part(o, pointee), inMemory)
 	}
 	return o
+}
+
+// markFuncs notes that a func variable, or a table of funcs, holds some that no trace shows.
+func (f flow) markFuncs(place object, t types.Type) {
+	switch table := t.Underlying().(type) {
+	case *types.Signature:
+		f.mark(f.load(place, t), unknown)
+	case interface{ Elem() types.Type }:
+		if underlyingIs[*types.Signature](table.Elem()) {
+			f.markFuncs(f.part(f.load(place, t), elements), table.Elem())
+		}
+	}
 }
 
 func (f flow) unary(v *ssa.UnOp) object {

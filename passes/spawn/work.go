@@ -87,6 +87,8 @@ func (s *scene) proceeds(n node) bool {
 		return false
 	case e.Op != opJoin || e.is(presumed) || e.Via != viaMessage && e.Via != viaClose:
 		return true
+	case s.has(e.Obj, stopped) && s.loop(n) == 0 && !e.is(selected):
+		return false // like a pending AfterFunc
 	case e.is(selected) && s.loop(n) != 0 && !s.inherits(e.Obj, timer):
 		// However a loop comes to be cancelled, its last flush is due.
 		return s.signalled(e.Obj, func(signal node) bool { return s.satisfies(signal, n) })

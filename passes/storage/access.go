@@ -123,7 +123,7 @@ func (r *Result) startsAt(instr ssa.Instruction) []*spawn.Start {
 	fn := instr.Parent()
 	if r.starts[fn] == nil {
 		r.starts[fn] = map[ssa.Instruction][]*spawn.Start{}
-		for _, start := range r.spawn.Starts(fn) {
+		for _, start := range r.spawn.Starts(fn, func(ssa.Instruction) bool { return true }) {
 			r.starts[fn][start.Instr] = append(r.starts[fn][start.Instr], start)
 		}
 	}

@@ -43,6 +43,7 @@ const (
 	SignalContext
 	NotifiesSignals
 	TimerChannel
+	StopsTimer
 
 	MakesPipe
 	FeedsCommand // returns the write end of a pipe
@@ -104,6 +105,7 @@ var contractRows = []struct {
 	{SignalContext, "os/signal", "NotifyContext"},
 	{NotifiesSignals, "os/signal", "Notify"},
 	{TimerChannel, "time", "After Tick"},
+	{StopsTimer, "time.Timer", "Stop"},
 
 	{MakesPipe, "io os net", "Pipe"},
 	{FeedsCommand, "os/exec.Cmd", "StdinPipe"},
@@ -220,7 +222,9 @@ var (
 		encoding/gob.Decoder encoding/xml.Encoder encoding/xml.Decoder archive/zip.Writer`)
 	memoryWriters = wordSet(`bytes.Buffer strings.Builder hash.Hash hash.Hash32 hash.Hash64 hash/maphash.Hash
 		net/http/httptest.ResponseRecorder`)
-	writeMethod = regexp.MustCompile(`^(Write|Flush$|Sync$|Encode|ReadFrom$)`)
+	processTypes   = wordSet(`os/exec.Cmd os.Process`)
+	processMethods = wordSet(`Start Run Output CombinedOutput Signal Kill`)
+	writeMethod    = regexp.MustCompile(`^(Write|Flush$|Sync$|Encode|ReadFrom$)`)
 )
 
 // Coordinates reports whether goroutines wait for each other through values
@@ -235,6 +239,12 @@ func WrapsStream(name string) bool { return encoderTypes[name] }
 
 // WritesToMemory reports whether what is written to a standard type stays in the process.
 func WritesToMemory(name string) bool { return memoryWriters[name] }
+
+// ControlsProcess reports whether fn starts or signals another process, to unknown effect.
+func ControlsProcess(fn *types.Func) bool {
+	recv := fn.Signature().Recv()
+	return recv != nil && processMethods[fn.Name()] && processTypes[TypeName(recv.Type())]
+}
 
 // IsWriteMethod reports whether a method of a standard stream sends data on.
 func IsWriteMethod(name string) bool { return writeMethod.MatchString(name) }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"sync"
+	"time"
 )
 
 // A swarm's callers hold mu.
@@ -121,5 +122,77 @@ func helpersThatWait(r io.Reader, buf []byte, work func([]byte) error) {
 		r.Read(buf)
 		eachHalf(buf, work)
 		showBesideDaemon(&n)
+	}
+}
+
+type session struct {
+	started bool
+	command string
+	lost    chan bool
+}
+
+func (s *session) runOnce(commands chan string) {
+	for command := range commands {
+		if s.started {
+			continue
+		}
+		s.command, s.started = command, true
+		go func() { use(s.command) }()
+	}
+}
+
+func (s *session) runEach(commands chan string) {
+	for command := range commands {
+		s.command, s.started = command, true
+		go func() { use(s.command) }() // want `uses s`
+	}
+}
+
+func (s *session) runUntilLost(commands chan string) {
+	for command := range commands {
+		s.command = command
+		go func() { use(s.command) }()
+		<-s.lost
+	}
+}
+
+type alarm struct {
+	due  bool
+	ring func()
+}
+
+func (a *alarm) fire() { go a.ring() }
+
+func (a *alarm) fireIfDue() {
+	if a.due {
+		go a.ring()
+	}
+}
+
+func inTime(work func()) bool {
+	done := make(chan bool)
+	go func() {
+		work()
+		close(done)
+	}()
+	select {
+	case <-done:
+		return true
+	case <-time.After(time.Second):
+		return false
+	}
+}
+
+func helpersThatDecide() {
+	var n int
+	for n = range 3 {
+		sure := &alarm{ring: func() { use(n) }} // want `uses n`
+		sure.fire()
+		unsure := &alarm{ring: func() { use(n) }}
+		unsure.fireIfDue()
+		inTime(func() { use(n) }) // want `uses n`
+		if !inTime(func() { use(n) }) {
+			return
+		}
 	}
 }

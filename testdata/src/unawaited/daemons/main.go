@@ -59,5 +59,17 @@ func main() {
 		callsUnknownFunc()
 	case "signalLeavesSight":
 		signalLeavesSight()
+	case "timerCalledOff":
+		timerCalledOff()
+	case "timerLeftRunning":
+		timerLeftRunning()
+	case "deadlocksFirst":
+		deadlocksFirst()
+	case "sendsAfterTheStart":
+		sendsAfterTheStart()
+	case "tableWithInitialValue":
+		tableWithInitialValue()
+	case "killsIfSlow":
+		killsIfSlow()
 	}
 }
