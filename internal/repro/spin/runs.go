@@ -16,6 +16,7 @@ const (
 	entered  = "entered"  // the loop, for the first time or a power of two of times
 	passes   = "passes"   // a new longest stay in the loop, at each power of two
 	shared   = "shared"   // the witness ran again and again during one stay
+	switched = "switched" // the loop lost the only P in the middle of a stay
 	yielded  = "yielded"  // the control came back from its first yield
 	detoured = "detoured" // another loop used the yield that it was given
 	panicked = "panicked" // the entry

@@ -179,7 +179,7 @@ func (b *bench) look(ctx context.Context, i int) (seen sighting, err error) {
 			return sighting{}, err
 		}
 		seen = b.loop.sighting(record, i, p)
-		if !entry.Real || !seen.reached || seen.rounds > 0 || b.loop.Ending != site.EndsByOther || record.End == trial.Hung {
+		if !entry.Real || !seen.reached || seen.rounds > 0 || record.Count(switched) > 0 || b.loop.Ending != site.EndsByOther || record.End == trial.Hung {
 			break
 		}
 	}
@@ -233,7 +233,7 @@ func (b *bench) judge(ctx context.Context, seen sighting) (*lab.Result, error) {
 		b.consider(unheld, lab.Unsure("the run hung within one round of the loop, in %s", stuckAt(seen.Record)))
 	case seen.End == trial.Hung && waits && seen.rounds > 0:
 		b.consider(unheld, b.reachedBy(entry, lab.Unsure("the loop was reached, but the run hung in %s", stuckAt(seen.Record))))
-	case seen.rounds == 0 && (waits || !entry.Real):
+	case seen.rounds == 0 && seen.Count(switched) == 0 && (waits || !entry.Real):
 		b.consider(unheld, b.reachedBy(entry, lab.Unsure("the loop was reached, but no state was found that makes it go round%s", describePanic(seen.Record))))
 	case seen.End != trial.Hung && b.retests < maxRetests && (b.loop.Ending != site.EndsItself || seen.rounds >= longStay):
 		// The probes may have changed what is inlined.
@@ -254,7 +254,7 @@ func (b *bench) refute(seen sighting, record *trial.Record, replay lab.Replay) *
 	case seen.End == trial.Hung:
 		result.Reason = fmt.Sprintf("the loop ends by itself; the run hung in %s", stuckAt(record))
 		result.Experiment = nil
-	case seen.Count(shared) > 0:
+	case seen.Count(shared) > 0, seen.Count(switched) > 0:
 		result.Reason = "other goroutines kept running while the loop went round"
 	case seen.rounds > 1:
 		result.Reason = fmt.Sprintf("the loop went round %d times or more, and nothing hung", seen.rounds)

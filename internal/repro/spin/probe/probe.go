@@ -22,6 +22,9 @@ var (
 	Sleep  func() // if set, is called for a yield
 )
 
+// Bystander, if set, is unset and made runnable in the loop's next pass.
+var Bystander func()
+
 var (
 	milestone uint = 1 // the next record of Passes to report
 	yielded   bool
@@ -47,6 +50,9 @@ func Pass() {
 	if Passes == milestone {
 		milestone *= 2
 		report("gmplint: passes", Passes)
+	}
+	if Bystander != nil {
+		startBystander()
 	}
 	// A yield in the first pass would come before the loop has waited at all.
 	if Yields && Passes > 1 {
@@ -77,6 +83,17 @@ func yield() {
 		yielded = true
 		report("gmplint: yielded", Passes)
 	}
+}
+
+//go:nosplit
+//go:noinline
+func startBystander() {
+	procPin()
+	if run := Bystander; run != nil {
+		Bystander = nil
+		go run()
+	}
+	procUnpin()
 }
 
 //go:nosplit

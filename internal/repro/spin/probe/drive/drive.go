@@ -33,6 +33,8 @@ var patience, watch, linger = setting("GMPLINT_PATIENCE"), setting("GMPLINT_WATC
 
 var started, returned atomic.Bool
 
+var metered = os.Getenv("GMPLINT_METER") != ""
+
 // Under stress the entry runs again and again, and so does the GC, to catch a wait that is brief or rare.
 var stress = os.Getenv("GMPLINT_STRESS") != ""
 
@@ -48,9 +50,24 @@ func init() {
 	if control == "sleep" {
 		probe.Sleep = func() { time.Sleep(pulse) }
 	}
+	if control == "" && !metered {
+		probe.Bystander = bystander
+	}
 	println("gmplint: beat")
 	go witness()
 }
+
+// bystander runs as soon as the loop's goroutine loses its P, and so sees a wait that is too brief for the witness.
+func bystander() {
+	const maxLooks = 64
+	if runtime.GOMAXPROCS(0) == 1 && someoneInLoop() {
+		println("gmplint: switched")
+	} else if looks++; looks < maxLooks {
+		probe.Bystander = bystander
+	}
+}
+
+var looks int
 
 // Drive runs the entry until it and its goroutines are done, or the witness has seen enough.
 func Drive(entry func()) {
@@ -90,7 +107,7 @@ func witness() {
 		reached, ending bool
 		judge           = new(sharing).beat
 	)
-	if os.Getenv("GMPLINT_METER") != "" {
+	if metered {
 		judge = new(meter).beat
 	}
 	for last := time.Now(); ; {
@@ -129,10 +146,8 @@ func (s *sharing) beat() bool {
 	if probe.Entries == s.entries && probe.Passes > s.passes {
 		s.beats++
 	}
-	// A wait can end at its first preemption, which leaves only this beat to see it.
-	preempted := probe.Passes > 0 && probe.Passes != s.passes && runtime.GOMAXPROCS(0) == 1 && wasPreempted(stackInLoop())
 	s.entries, s.passes = probe.Entries, probe.Passes
-	if s.beats < sharedBeats && !preempted {
+	if s.beats < sharedBeats {
 		return false
 	}
 	println("gmplint: shared")

@@ -44,7 +44,7 @@ func (m *meter) beat() bool {
 		event = "burning"
 	case cpu >= burnCPU:
 		event = "crowded" // something else is using the CPU
-	case m.beats%idleBeats == 0 && cpu < time.Duration(m.beats)*pulse/8 && stackInLoop() != "":
+	case m.beats%idleBeats == 0 && cpu < time.Duration(m.beats)*pulse/8 && someoneInLoop():
 		event = "idle"
 	default:
 		return false
