@@ -23,21 +23,14 @@ func cacheLosesFindings(toolchain string) bool { return version.Compare(toolchai
 
 // reportAsDependency turns a request for the facts of one of the user's own
 // packages into one for its findings too, so that the cached result is whole.
-func reportAsDependency(file string) error {
-	text, err := os.ReadFile(file)
-	if err != nil {
-		return err
-	}
-	var unit unitchecker.Config
-	if err := json.Unmarshal(text, &unit); err != nil {
-		return err
-	}
+func reportAsDependency(unit *unitchecker.Config, file string) error {
 	// Go 1.25 caches only facts, and has no Stdout.
 	if !unit.VetxOnly || unit.Stdout == "" || !isUsers(unit.Dir) || hasOwnTests(unit.Dir) {
 		return nil
 	}
 	unit.VetxOnly = false
-	if text, err = json.Marshal(unit); err != nil {
+	text, err := json.Marshal(unit)
+	if err != nil {
 		return err
 	}
 	return os.WriteFile(file, text, 0o666)

@@ -2,6 +2,7 @@
 package vet
 
 import (
+	"encoding/json"
 	"fmt"
 	"go/version"
 	"os"
@@ -30,13 +31,17 @@ func Invoked(args []string) bool {
 // Main serves one request of the go command, and exits.
 func Main() {
 	args := os.Args[1:]
-	if err := prepare(args); err != nil {
+	var unit unitchecker.Config
+	if err := prepare(args, &unit); err != nil {
 		fmt.Fprintln(os.Stderr, "gmplint:", err)
 		os.Exit(2)
 	}
 	var checks []*analysis.Analyzer
 	var defaults []string // the user's flags come later, and so prevail
 	for _, check := range analyzers.All {
+		if unit.VetxOnly {
+			check.Analyzer = factsOnly(check.Analyzer)
+		}
 		checks = append(checks, check.Analyzer)
 		if check.OffByDefault {
 			defaults = append(defaults, "-"+check.Name+"=false")
@@ -47,19 +52,29 @@ func Main() {
 	unitchecker.Main(checks...)
 }
 
-func prepare(args []string) error {
+// prepare sets the target and, if the request is about a package, reads it into unit.
+func prepare(args []string, unit *unitchecker.Config) error {
 	// The go command exports its settings to the tools that it runs.
 	toolchain := os.Getenv("GOVERSION")
 	if release := version.Lang(toolchain); release != "" {
 		target.Current.Toolchain = release
 	}
-	switch last := args[len(args)-1]; {
-	case last == "-flags":
+	last := args[len(args)-1]
+	switch last {
+	case "-flags":
 		return nil // go hides what the tool says to this request
-	case last == "-V=full":
+	case "-V=full":
 		return golist.CheckToolchain(toolchain, runtime.Version()) // asked once, not for each package
-	case cacheLosesFindings(target.Current.Toolchain) && !writesFiles(args):
-		return reportAsDependency(last)
+	}
+	text, err := os.ReadFile(last)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(text, unit); err != nil {
+		return fmt.Errorf("%s: %w", last, err)
+	}
+	if cacheLosesFindings(target.Current.Toolchain) && !writesFiles(args) {
+		return reportAsDependency(unit, last)
 	}
 	return nil
 }
