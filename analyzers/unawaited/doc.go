@@ -27,9 +27,9 @@
 // A sleep, a timer or runtime.Gosched is not a wait. Nor is telling the
 // goroutine to stop, by close, cancel or a send.
 //
-// A goroutine that ends by signalling on a local WaitGroup or channel on which
-// nothing at all waits was meant to be waited for. Its calls of other modules
-// then count as work too.
+// A goroutine that ends by signalling on a WaitGroup or channel of its starter,
+// on which nothing at all waits, was meant to be waited for. Its calls of other
+// modules then count as work too.
 //
 // The Run of a cobra command and the Action of a urfave/cli one count as main.
 // One form is reported in libraries too: Serve returns as soon as

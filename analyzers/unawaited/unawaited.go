@@ -100,7 +100,7 @@ func (c *checker) judge() (origins []ssa.Instruction) {
 			continue // tests get no findings, so only their own go statements need a site
 		}
 		role := helper
-		if c.pass.Pkg.Name() == "main" && fn.Name() == "main" && fn.Signature.Recv() == nil {
+		if spawn.IsMain(fn) {
 			role = entry
 		} else if slices.Contains(commands, fn) {
 			role = command

@@ -295,7 +295,7 @@ func (b *builder) standardCall(c callSite) {
 		case d.reads && b.has(stream, stdin) && b.loops[b.instr.Block().Index] == nil:
 			b.emit(event{Op: opIdle})
 		case d.writes && !keepsWriter(c.fn) && b.has(stream, stderr) && c.fn.Pkg().Path() == "fmt":
-			b.emit(event{Op: opWork, Name: shortName(c.fn), Flags: logging})
+			b.emit(event{Op: opWork, Name: shortName(c.fn), Flags: logging | printed})
 		case d.writes && !keepsWriter(c.fn):
 			b.emit(event{Op: opWork, Name: shortName(c.fn), Obj: stream})
 		case i == 0 && slices.Contains([]string{"Close", "CloseWrite", "CloseWithError"}, c.fn.Name()) && b.prog.streamOf(arg.Type()).writes:

@@ -166,6 +166,8 @@ func (s *scene) awaits(start, n node, c cover) bool {
 		return s.observes(start, e.Obj, c)
 	case e.Op == opJoin && e.is(ranged) && s.signalled(e.Obj, s.isVia(viaClose)):
 		return false // the join is where the range ends
+	case e.Op == opJoin && e.Via == viaClose && s.isClosedByFunction(s.find(e.Obj)):
+		return false // the end of that range says nothing of those who send
 	case e.Op == opJoin, e.Op == opIdle, s.unresolved(n):
 		return slices.ContainsFunc(s.lineage(e.Obj), func(o object) bool {
 			_, ok := c[channel{o, false}]
@@ -173,6 +175,12 @@ func (s *scene) awaits(start, n node, c cover) bool {
 		})
 	}
 	return false
+}
+
+// isClosedByFunction reports whether the function closes a channel itself, and no goroutine does.
+func (s *scene) isClosedByFunction(o object) bool {
+	closes := filter(s.signals[o], s.isVia(viaClose))
+	return len(closes) > 0 && !s.lost[o] && !slices.ContainsFunc(closes, func(n node) bool { return s.owners[n] != 0 })
 }
 
 // precedes reports whether n comes before a start in the same round of its loop.

@@ -88,6 +88,7 @@ const (
 	carrying                      // a receive whose value is used
 	presumed                      // a join that a helper makes on some paths only, or a call that may be a server
 	logging                       // work that is a line in a log
+	printed                       // ... that fmt writes to standard error
 	sticky                        // a doom that outlives the function's result
 	borrowed                      // a signal that a dependency gives, which is trusted to be timely
 	deferredCall                  // a nop at which a deferred call begins

@@ -1,6 +1,7 @@
 package spawn
 
 import (
+	"maps"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -74,6 +75,9 @@ func (s *scene) judge(start node) Goroutine {
 		g.Shutdown = g.Shutdown || s.events[n].Via == viaServer && len(ef.releases) > 0
 	}
 	c, flaw := s.coverAfter(start, filter(ef.work, func(n node) bool { return s.events[n].Op == opWork && !s.events[n].is(logging) }))
+	if ef.unheard != 0 { // the wait that was meant is missing, so one inside a library is no excuse
+		maps.DeleteFunc(c, func(ch channel, _ proof) bool { return s.lost[ch.obj] })
+	}
 	p := s.pursue(start, c)
 	exit, excuse := p.findExit(ef)
 	for _, join := range p.joins {
@@ -213,6 +217,8 @@ func (p *pursuit) excusesByWait(n node, ef *effort) Fate {
 	switch {
 	case p.isGrace(n, lost):
 		return Graced
+	case lost && ef.unheard != 0 && !p.inherits(e.Obj, osSignal|isContext):
+		return Abandoned
 	case lost && ef.opaque && !p.inherits(e.Obj, timer):
 		return Unfollowed
 	case p.comes(n) || e.is(presumed):

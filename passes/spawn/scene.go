@@ -139,8 +139,9 @@ func (s *scene) isStuck(n node) bool {
 	if e.Op != opSignal || e.Via != viaMessage || e.is(selected) || !s.has(o, unbuffered) || s.lost[o] || s.outside[o] || len(s.joins[o]) > maxRivals {
 		return false
 	}
-	return !slices.ContainsFunc(s.joins[o], func(join node) bool {
-		return s.owners[join] != 0 && s.leadsTo(s.outermost(s.owners[join]), is(n), nil)
+	// In a callee, a goroutine that is always joined looks like the function's own code.
+	return e.leaf().Parent() == s.fn && !slices.ContainsFunc(s.joins[o], func(join node) bool {
+		return s.owners[join] == 0 || s.leadsTo(s.outermost(s.owners[join]), is(n), nil)
 	})
 }
 

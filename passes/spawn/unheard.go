@@ -2,6 +2,7 @@ package spawn
 
 import (
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -21,11 +22,24 @@ func (s *scene) markUnheard(t *trace) {
 		if !isChannel && (!isVariable || knowledge.TypeName(v.Type()) != "sync.WaitGroup") {
 			continue
 		}
-		if o = s.find(o); len(s.signals[o]) > 0 && len(s.joins[o]) == 0 && !s.outside[o] && !s.lost[o] {
+		if o = s.find(o); s.isUnheard(o) && !s.outside[o] {
 			s.mark(o, unheard)
 			t.mark(o, unheard)
 		}
 	}
+	if !IsMain(s.fn) {
+		return
+	}
+	// Nothing that main does not lead to can wait on a global in time.
+	for name, o := range s.globals {
+		if o = s.find(o); strings.HasPrefix(name, s.fn.Pkg.Pkg.Path()+".") && len(s.adds[o]) > 0 && s.isUnheard(o) {
+			s.mark(o, unheard)
+		}
+	}
+}
+
+func (s *scene) isUnheard(o object) bool {
+	return len(s.signals[o]) > 0 && len(s.joins[o]) == 0 && !s.lost[o]
 }
 
 // findUnheard looks for a last signal that nothing hears. What the goroutine

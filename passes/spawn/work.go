@@ -37,8 +37,11 @@ func (s *scene) measure(start node) *effort {
 	ef.work = s.membersWhere(start, func(n node) bool { return s.isOutward(n) && finishes(n) })
 	if len(ef.work) == 0 && !ef.opaque {
 		// A line in the log is work only where it is all that the goroutine is for.
-		quiet := s.walk(entry, func(n node) bool { return s.events[n].Op != opSignal || s.cycles(n) })
-		ef.work = s.membersWhere(start, func(n node) bool { return s.events[n].is(logging) && untold.has(n) && quiet.has(n) && finishes(n) })
+		quiet := s.walk(entry, func(n node) bool { return !s.announces(n) || s.cycles(n) })
+		ef.work = s.membersWhere(start, func(n node) bool {
+			e := &s.events[n]
+			return e.is(logging) && (untold.has(n) || e.is(printed)) && quiet.has(n) && finishes(n)
+		})
 	}
 	ef.told = slices.ContainsFunc(ef.work, untold.lacks) || slices.ContainsFunc(ef.work, s.leadingTo(s.membersWhere(start, s.drains), nil).has)
 	if len(ef.work) == 0 || slices.ContainsFunc(ef.work, s.isVia(viaServer)) {
@@ -53,6 +56,13 @@ func (s *scene) measure(start node) *effort {
 		ef.rest = Daemon
 	}
 	return ef
+}
+
+// announces reports whether n is a signal, other than a store that no other goroutine polls.
+func (s *scene) announces(n node) bool {
+	e := &s.events[n]
+	isOthers := func(poll node) bool { return s.owners[poll] != s.owners[n] }
+	return e.Op == opSignal && (e.Via != viaStore || slices.ContainsFunc(s.joins[s.find(e.Obj)], isOthers))
 }
 
 func (s *scene) isBlind(n node) bool {

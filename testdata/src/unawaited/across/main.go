@@ -53,5 +53,9 @@ func main() {
 		countedDaemon()
 	case "onlyDiagnostics":
 		onlyDiagnostics()
+	case "countedInGlobal":
+		countedInGlobal()
+	case "closedTooEarly":
+		closedTooEarly()
 	}
 }

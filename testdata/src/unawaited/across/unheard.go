@@ -59,3 +59,24 @@ func onlyDiagnostics() {
 		pool.Upload("a")
 	}()
 }
+
+var uploads sync.WaitGroup
+
+func countedInGlobal() {
+	uploads.Go(func() { pool.Upload("a") }) // want "nothing waits for it"
+}
+
+func closedTooEarly() {
+	names, done := make(chan string), make(chan bool)
+	go func() {
+		for range names {
+		}
+		close(done)
+	}()
+	var early, awaited sync.WaitGroup
+	awaited.Go(func() { names <- fmt.Sprint(os.Remove("a")) })
+	awaited.Wait()
+	early.Go(func() { names <- fmt.Sprint(os.Remove("b")) }) // want "nothing waits for it"
+	close(names)
+	<-done
+}

@@ -71,5 +71,7 @@ func main() {
 		tableWithInitialValue()
 	case "killsIfSlow":
 		killsIfSlow()
+	case "countsThenLogs":
+		countsThenLogs()
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"sync/atomic"
 	"time"
 )
 
@@ -54,4 +55,12 @@ func killsIfSlow() {
 		child.Process.Kill()
 	}()
 	child.Wait()
+}
+
+func countsThenLogs() {
+	var calls atomic.Int64
+	go func() { // want "nothing waits for it"
+		calls.Add(1)
+		fmt.Fprintln(os.Stderr, "called")
+	}()
 }

@@ -3,6 +3,7 @@ package commands
 import (
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -60,3 +61,11 @@ func Import() *cli.Command {
 
 // NotACommand leaves the waiting to its callers.
 func NotACommand() { go fmt.Println("a") }
+
+func newCommand(run func(*cobra.Command, []string)) *cobra.Command { return &cobra.Command{Run: run} }
+
+func throughHelper(*cobra.Command, []string) {
+	go os.Remove("a") // want "the command can return"
+}
+
+func ThroughHelper() *cobra.Command { return newCommand(throughHelper) }
