@@ -43,6 +43,10 @@ const (
 
 // Subject loads the package that holds a site. The caller must close the subject.
 func (l *Lab) Subject(ctx context.Context, s site.Site) (*Subject, error) {
+	// Loading would compile the standard library for a target that cannot run here.
+	if _, err := l.launcher(); err != nil {
+		return nil, err
+	}
 	source, err := l.Load(ctx, s.Package, s.At.File)
 	if err != nil {
 		return nil, err

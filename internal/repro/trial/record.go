@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -49,17 +50,21 @@ func (r *Record) Failed(spec Spec) bool {
 	return r.End == Hung || r.Count(spec.Hazard) > 0 || r.Count(spec.Begin) > r.Count(spec.End)
 }
 
-// Complaint returns the line of output that best explains a failed process: its panic, or else its last words.
+// Complaint returns the line of output that best explains a failed process: its panic,
+// the last that speaks of an error (a usage message may follow it), or else its last words.
 func (r *Record) Complaint() string {
-	last := ""
+	var last, lastError string
 	for line := range strings.Lines(r.Output) {
 		line = strings.TrimSpace(line)
 		if strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ") {
 			return line
 		}
+		if strings.Contains(strings.ToLower(line), "error") {
+			lastError = line
+		}
 		if line != "" && line != "FAIL" {
 			last = line
 		}
 	}
-	return last
+	return cmp.Or(lastError, last)
 }
