@@ -76,7 +76,8 @@
 // A package cannot see its importers, so an exported function is reported even if
 // all of them pass little, as they may in an internal package. So is one whose
 // limit is tested in another function. Rows, columns and other pieces whose size
-// importers choose count as chunks.
+// importers choose count as chunks. The check is silent on a size that it cannot
+// follow, such as the result of another package's function, or not in 2,000 steps.
 //
 // Assembly is read only for a backward branch and for the lengths that it loads.
 // A function that stops by itself after a fixed amount is taken to do it all.

@@ -26,11 +26,18 @@ func (t *tracer) guarded(v ssa.Value, size Size, use spot) Size {
 	if size.Kind == Bounded || v.Parent() != use.block.Parent() {
 		return size
 	}
-	var cut []spot
+	guards := t.guards(v)
+	if t.steps += len(guards); t.steps > maxSteps {
+		return exhausted
+	}
+	cut := map[spot]bool{}
 	var lowered Size
-	for _, g := range t.guards(v) {
+	for _, g := range guards {
+		if t.countsUpTo(g) {
+			continue
+		}
 		if limit := t.limit(g); limit.limits() {
-			cut = append(cut, g.edge)
+			cut[g.edge] = true
 			lowered = lowered.or(limit.asLimit().after(g.test.Pos(), "this comparison limits it"))
 		}
 	}
@@ -42,6 +49,16 @@ func (t *tracer) guarded(v ssa.Value, size Size, use spot) Size {
 		return size
 	}
 	return lowered
+}
+
+// countsUpTo reports whether a guard is the exit of a loop whose counter has caught up with the value.
+func (t *tracer) countsUpTo(g guard) bool {
+	counter := g.limit
+	if sum, ok := counter.(*ssa.BinOp); ok {
+		counter = sum.X
+	}
+	phi, ok := counter.(*ssa.Phi)
+	return ok && (phi.Block() == g.edge.block || slices.Contains(g.edge.block.Succs, phi.Block())) && t.moves(g.limit) != nil
 }
 
 // limit returns the size of a guard's limit, which the same comparison may guard in turn.
@@ -137,8 +154,8 @@ func guardsOf(test *ssa.BinOp, measure ssa.Value) (found []guard) {
 }
 
 // reaches reports whether a path leads from a block to a use without taking an edge of cut.
-func (x *index) reaches(from *ssa.BasicBlock, use spot, cut []spot) bool {
-	if slices.Contains(cut, use) {
+func (x *index) reaches(from *ssa.BasicBlock, use spot, cut map[spot]bool) bool {
+	if cut[use] {
 		return false
 	}
 	seen := make([]bool, len(from.Parent().Blocks))
@@ -148,7 +165,7 @@ func (x *index) reaches(from *ssa.BasicBlock, use spot, cut []spot) bool {
 			return true
 		}
 		for _, before := range block.Preds {
-			if edge := (spot{before, block}); !seen[before.Index] && x.live[edge] && !slices.Contains(cut, edge) {
+			if edge := (spot{before, block}); !seen[before.Index] && x.live[edge] && !cut[edge] {
 				seen[before.Index] = true
 				pending = append(pending, before)
 			}

@@ -56,7 +56,7 @@ func (t *tracer) library(call *ssa.Call) (Size, bool) {
 // stream returns how much a reader can deliver, and whether the package has a say in that.
 func (t *tracer) stream(reader ssa.Value, use spot) (s Size, visible bool) {
 	if t.steps++; t.steps > maxSteps {
-		return Size{Kind: Unknown}, true
+		return exhausted, true
 	}
 	var sources []ssa.Value
 	switch v := reader.(type) {

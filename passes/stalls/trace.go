@@ -16,6 +16,8 @@ const (
 	maxSteps     = 2000 // for one piece of work, so that the cost of a package stays linear
 )
 
+var exhausted = unknown(token.NoPos, "its size has too many sources and tests to follow")
+
 // A tracer follows the operands of one piece of work back to where their sizes are decided.
 type tracer struct {
 	*search
@@ -50,7 +52,7 @@ func (t *tracer) size(v ssa.Value, use spot) Size {
 		return constantSize(c)
 	}
 	if t.steps++; t.steps > maxSteps {
-		return unknown(token.NoPos, "its size has too many sources to follow")
+		return exhausted
 	}
 	if operand := lengthOperand(v); operand != nil {
 		return t.guarded(v, t.size(operand, use), use)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -123,7 +124,7 @@ func (w *work) enlarge(h *lab.Harness) {
 	}
 	for decl, params := range chosen {
 		if code := w.enlargement(decl, params); code != "" {
-			h.Insert(decl.Body.Lbrace+1, "if gmplint.Enlarge() {"+code+"};")
+			h.Insert(decl.Body.Lbrace+1, "if gmplint.Enlarge() {defer gmplint.Returned(gmplint.Entered);"+code+"};")
 		}
 	}
 }
@@ -145,7 +146,7 @@ func (w *work) enlargement(decl *ast.FuncDecl, chosen []types.Object) string {
 			text := strings.Replace(w.Text(field.Type), "...", "[]", 1)
 			slice, isSlice := param.Type().Underlying().(*types.Slice)
 			switch {
-			case name.Name == "_":
+			case name.Name == "_", !slices.Contains(chosen, param) && w.hasFixedLength(decl, param):
 			case isSlice && (alike || !hasData):
 				fmt.Fprintf(&code, "%s = make(%s, gmplintSize);", name.Name, text)
 				if element, ok := slice.Elem().Underlying().(*types.Basic); ok {
@@ -163,6 +164,17 @@ func (w *work) enlargement(decl *ast.FuncDecl, chosen []types.Object) string {
 		return ""
 	}
 	return fmt.Sprintf("const gmplintSize = gmplint.InputSize / %d; %s", elementSize, code.String())
+}
+
+// hasFixedLength reports whether a function asks for one length of a parameter, as of a key or a nonce.
+func (w *work) hasFixedLength(decl *ast.FuncDecl, param types.Object) bool {
+	for n := range ast.Preorder(decl.Body) {
+		test, ok := n.(*ast.BinaryExpr)
+		if ok && test.Op == token.NEQ && w.Pkg.TypesInfo.Types[test.Y].Value != nil && types.ExprString(test.X) == "len("+param.Name()+")" {
+			return true
+		}
+	}
+	return false
 }
 
 // cut has the call work on its first chunk, after calls on all the others.

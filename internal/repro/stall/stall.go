@@ -26,7 +26,9 @@ var probeFiles embed.FS
 // The events of the probe.
 const (
 	enlarged = "enlarged"
-	paused   = "paused" // a new longest pause; the first also says that the site was reached
+	paused   = "paused"   // a new longest pause; the first also says that the site was reached
+	bypassed = "bypassed" // the function that got the large input returned without a visit to the site
+	missed   = "missed"   // a long visit went by while the watcher did not run
 	stalled  = "stalled"
 	watched  = "watched"
 	panicked = "panicked"
@@ -115,6 +117,10 @@ func (w *work) try(ctx context.Context, host lab.Host, binary *lab.Binary, i int
 		return result, true, w.control(ctx, host, i, longest(record), result)
 	case record.Count(panicked) > 0 || record.End == trial.TimedOut:
 		result.Verdict, result.Reason = lab.Inconclusive, "the run reached the site, but did not finish"
+	case record.Count(missed) > 0:
+		result.Verdict, result.Reason = lab.Inconclusive, "the watcher did not get to run while the site did"
+	case record.Count(bypassed) > 0:
+		result.Verdict, result.Reason = lab.Inconclusive, "the run reached the site, but the large input took another way"
 	case w.Site.Stall.OtherInputs:
 		result.Verdict, result.Reason = lab.Inconclusive, "nothing was held up, but the size of the work comes from an input that the harness cannot make large"
 	default:

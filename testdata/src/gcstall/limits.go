@@ -32,6 +32,19 @@ func BySize(p []byte) {
 	}
 }
 
+func AfterLoops(p []byte) {
+	for i := 0; i < len(p); i++ {
+		p[i]++
+	}
+	for i := range p {
+		p[i]++
+	}
+	for i := range len(p) {
+		p[i]++
+	}
+	sweep(p) // want `a large p`
+}
+
 func alwaysCut(p []byte) { sweep(p) }
 func onceWhole(p []byte) { sweep(p) } // want `a large p`
 

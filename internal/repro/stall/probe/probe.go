@@ -32,6 +32,13 @@ func Enlarge() bool {
 	return true
 }
 
+// Returned is deferred by a function whose input was enlarged, with Entered as it was then.
+func Returned(entered uint) {
+	if Entered == entered {
+		println("gmplint:", "bypassed")
+	}
+}
+
 // Whole stands between a call such as os.ReadFile and its caller.
 func Whole(data []byte, err error) ([]byte, error) {
 	if len(data) < InputSize && Enlarge() {

@@ -16,12 +16,15 @@ import (
 
 // Times are the process's CPU time, which a busy machine does not inflate.
 const (
-	stall    = 20 * time.Millisecond // two time slices
-	patience = 2 * time.Second       // at the site, before the watcher gives up
+	stall    = 20 * time.Millisecond  // two time slices
+	absence  = 100 * time.Millisecond // of the watcher, in which it may have missed a stall
+	patience = 2 * time.Second        // at the site, before the watcher gives up
 )
 
 // procs leaves a P for the watcher, beside the site and a collector that spins until it can scan the site's stack.
 const procs = 3
+
+var stopping = []metrics.Sample{{Name: "/sched/pauses/stopping/gc:seconds"}}
 
 // The watcher starts before the user's initialisers, which may hold the site.
 var watcher = startWatcher()
@@ -50,7 +53,8 @@ func startWatcher() chan struct{} {
 			w.round()
 			select {
 			case <-rounds:
-			case <-time.After(500 * time.Microsecond):
+			default:
+				time.Sleep(500 * time.Microsecond)
 			}
 		}
 	}()
@@ -71,6 +75,7 @@ type watch struct {
 	collections []uint64 // the runtime's histogram of the time that they took to stop the world
 }
 
+// round does not allocate, or a collection could make it wait for its share of the marking.
 func (w *watch) round() {
 	if runtime.GOMAXPROCS(0) < procs {
 		runtime.GOMAXPROCS(procs)
@@ -82,6 +87,9 @@ func (w *watch) round() {
 	// That can be anywhere in a round, so the span that caps it overlaps the next one.
 	other := min(w.longestCollection(), used()-w.used)
 	pause := max(w.blame(end-start, left), w.blame(other, w.left))
+	if pause < w.limit && w.blame(end-w.used, w.left) >= absence {
+		println("gmplint:", "missed")
+	}
 	w.used, w.left = end, leftByNow
 	if probe.Entered == 0 {
 		return
@@ -113,17 +121,16 @@ func (w *watch) blame(pause time.Duration, left uint) time.Duration {
 
 // longestCollection returns the longest that one has waited for the world to stop, since the last call.
 func (w *watch) longestCollection() (longest time.Duration) {
-	sample := []metrics.Sample{{Name: "/sched/pauses/stopping/gc:seconds"}}
-	if metrics.Read(sample); sample[0].Value.Kind() != metrics.KindFloat64Histogram {
+	if metrics.Read(stopping); stopping[0].Value.Kind() != metrics.KindFloat64Histogram {
 		return 0 // before Go 1.22
 	}
-	histogram := sample[0].Value.Float64Histogram()
+	histogram := stopping[0].Value.Float64Histogram()
 	for i, before := range w.collections {
 		if histogram.Counts[i] > before && histogram.Buckets[i] > 0 {
 			longest = time.Duration(histogram.Buckets[i] * float64(time.Second))
 		}
 	}
-	w.collections = histogram.Counts
+	w.collections = append(w.collections[:0], histogram.Counts...)
 	return longest
 }
 
