@@ -26,6 +26,7 @@ func init() {
 	})
 	takeRole("spin", func([]string) error {
 		fmt.Println("spinning")
+		//lint:ignore busywait the test needs a child that spins
 		for start := time.Now(); time.Since(start) < time.Minute; {
 		}
 		return nil
