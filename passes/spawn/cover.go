@@ -111,9 +111,11 @@ func (s *scene) marksLastRound(signal node, work []node) bool {
 		return false
 	}
 	inRound := func(n node) bool { return n != head && s.inside(n, head) }
-	return !s.leadsTo(signal, s.setOf(work...).has, inRound) && slices.ContainsFunc(work, func(w node) bool {
-		return s.leadsTo(w, is(signal), inRound) && s.leadsTo(w, is(head), func(n node) bool { return n != signal && inRound(n) })
-	})
+	if s.leadsTo(signal, s.setOf(work...).has, inRound) {
+		return false
+	}
+	before := filter(work, s.leadingTo([]node{signal}, inRound).has)
+	return len(before) > 0 && slices.ContainsFunc(before, s.leadingTo([]node{head}, func(n node) bool { return n != signal && inRound(n) }).has)
 }
 
 func (s *scene) proofOf(signals []node) proof {
@@ -137,6 +139,7 @@ func (s *scene) relay(start node, c cover) {
 				heard.add(join)
 				changed = true
 				after := s.walk(s.events[join].Next, nil)
+				heard.addAll(after) // a later join leads to no more signals
 				for next, signals := range s.signalsOf(other) {
 					if _, known := c[next]; !known && slices.ContainsFunc(signals, after.has) {
 						c[next] = proof{signal: signals[0], onlyError: c[ch].onlyError}

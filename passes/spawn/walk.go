@@ -22,6 +22,12 @@ func (s nodeSet) add(n node)        { s[n/64] |= 1 << (n % 64) }
 func (s nodeSet) has(n node) bool   { return s[n/64]&(1<<(n%64)) != 0 }
 func (s nodeSet) lacks(n node) bool { return !s.has(n) }
 
+func (s nodeSet) addAll(other nodeSet) {
+	for i, word := range other {
+		s[i] |= word
+	}
+}
+
 func (s nodeSet) all() iter.Seq[node] {
 	return func(yield func(node) bool) {
 		for i, word := range s {
