@@ -93,6 +93,7 @@ const (
 	borrowed                      // a signal that a dependency gives, which is trusted to be timely
 	deferredCall                  // a nop at which a deferred call begins
 	stoppable                     // the start of a timer whose handle is kept
+	alongside                     // it ran in a goroutine that was always joined, and is now the function's own
 	blind                         // an opaque call that could do anything, even signal or never return
 )
 

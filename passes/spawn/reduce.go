@@ -72,6 +72,8 @@ func (t *trace) serialize(start node, members []node) {
 			t.events[n].Next = next
 		case opExit:
 			t.erase(n)
+		case opSignal:
+			t.events[n].Flags |= alongside
 		}
 	}
 	t.events[start].Next = []node{body}

@@ -1,6 +1,9 @@
 package spawn
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // A scene indexes a finished trace by goroutine and by object.
 type scene struct {
@@ -116,13 +119,29 @@ func (s *scene) isPrompt(signal node) bool {
 	if s.events[signal].is(onError) || goroutine == 0 {
 		return !s.events[signal].is(onError)
 	}
+	return s.promptly(goroutine).has(signal)
+}
+
+// promptly returns what a goroutine gets to without a server's end or an interrupt.
+func (s *scene) promptly(goroutine node) nodeSet {
 	if s.prompt[goroutine] == nil {
 		s.prompt[goroutine] = s.walk([]node{s.events[goroutine].Body}, func(n node) bool {
 			e := &s.events[n]
 			return !s.idles(n) && e.Op != opFault && (e.Op != opJoin || !s.inherits(e.Obj, osSignal))
 		})
 	}
-	return s.prompt[goroutine].has(signal)
+	return s.prompt[goroutine]
+}
+
+// lingers reports whether a WaitGroup counts a goroutine that is done only once a server stops or the user interrupts.
+func (s *scene) lingers(group object) bool {
+	isDone := map[node]bool{}
+	for _, done := range s.signals[s.find(group)] {
+		if goroutine := s.owners[done]; goroutine != 0 && !s.events[done].is(onError) {
+			isDone[goroutine] = isDone[goroutine] || s.promptly(goroutine).has(done)
+		}
+	}
+	return slices.Contains(slices.Collect(maps.Values(isDone)), false)
 }
 
 // idles reports whether n blocks for as long as a server runs or the user likes.
@@ -136,11 +155,10 @@ func (s *scene) idles(n node) bool {
 func (s *scene) isStuck(n node) bool {
 	e := &s.events[n]
 	o := s.find(e.Obj)
-	if e.Op != opSignal || e.Via != viaMessage || e.is(selected) || !s.has(o, unbuffered) || s.lost[o] || s.outside[o] || len(s.joins[o]) > maxRivals {
+	if e.Op != opSignal || e.Via != viaMessage || e.is(selected|alongside) || !s.has(o, unbuffered) || s.lost[o] || s.outside[o] || len(s.joins[o]) > maxRivals {
 		return false
 	}
-	// In a callee, a goroutine that is always joined looks like the function's own code.
-	return e.leaf().Parent() == s.fn && !slices.ContainsFunc(s.joins[o], func(join node) bool {
+	return !slices.ContainsFunc(s.joins[o], func(join node) bool {
 		return s.owners[join] == 0 || s.leadsTo(s.outermost(s.owners[join]), is(n), nil)
 	})
 }
@@ -153,10 +171,12 @@ func (s *scene) running() nodeSet {
 	return s.unstuck
 }
 
-// comes reports whether a receive is satisfied in the ordinary course of things.
+// comes reports whether a wait is satisfied in the ordinary course of things.
 func (s *scene) comes(join node) bool {
 	e := &s.events[join]
 	switch {
+	case e.Via == viaGroup:
+		return !s.lingers(e.Obj)
 	case e.Via != viaMessage && e.Via != viaClose:
 		return true
 	case s.inherits(e.Obj, timer):

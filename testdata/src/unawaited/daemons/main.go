@@ -73,5 +73,9 @@ func main() {
 		killsIfSlow()
 	case "countsThenLogs":
 		countsThenLogs()
+	case "groupWaitsForInterrupt":
+		groupWaitsForInterrupt()
+	case "groupWaitsForAnother":
+		groupWaitsForAnother()
 	}
 }

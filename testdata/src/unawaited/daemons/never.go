@@ -5,6 +5,8 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"os/signal"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -63,4 +65,20 @@ func countsThenLogs() {
 		calls.Add(1)
 		fmt.Fprintln(os.Stderr, "called")
 	}()
+}
+
+func groupWaitsForInterrupt() {
+	go fmt.Println("started")
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt)
+	var wg sync.WaitGroup
+	wg.Go(func() { <-interrupts })
+	wg.Wait()
+}
+
+func groupWaitsForAnother() {
+	go fmt.Println("started") // want "nothing waits for it"
+	var wg sync.WaitGroup
+	wg.Go(func() { os.Remove("a") })
+	wg.Wait()
 }
