@@ -11,7 +11,7 @@ import (
 
 var fixtures, _ = filepath.Abs("../../testdata/src/busywait")
 
-func TestFindings(t *testing.T) { analysistest.Run(t, fixtures, busywait.Analyzer, ".") }
+func TestFindings(t *testing.T) { analysistest.Run(t, fixtures, busywait.Analyzer, ".", "./exit") }
 
 func TestFixes(t *testing.T) {
 	analysistest.RunWithSuggestedFixes(t, fixtures, busywait.Analyzer, "./fixes")

@@ -63,5 +63,6 @@
 // counts as closed only if it is a context's, the loop tests for that, the
 // package closes it, or its case ends in a bare break. Where the select has
 // another way out, the package must close the channel without signalling that
-// one too. Counting the rounds is taken to be work, unless a case takes a value.
+// one too. A close as main returns does not count. Counting the rounds is taken
+// to be work, unless a case takes a value.
 package busywait

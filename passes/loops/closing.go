@@ -14,17 +14,47 @@ func (j *judge) closesLate(loop *Loop, spin *Spin) bool {
 		return false
 	}
 	channel := spin.Polled[0]
-	var exits []ast.Expr
+	var exits, flagging []ast.Expr
+	expected := false // the loop asks whether the channel is closed
 	for _, stmt := range spin.Select.Body.List {
 		clause := stmt.(*ast.CommClause)
 		switch source := channelOf(clause); {
 		case source == channel && holds(clause, isBareBreak):
 			return false // its author meant to leave
-		case source != nil && source != channel && holds(clause, leaves):
+		case source == channel:
+			receive, ok := clause.Comm.(*ast.AssignStmt)
+			expected = ok && len(receive.Lhs) == 2
+		case source == nil:
+		case holds(clause, leaves):
 			exits = append(exits, source)
+		case holds(clause, func(node ast.Node) bool { return j.setsExitFlag(loop, node) }):
+			flagging = append(flagging, source)
 		}
 	}
+	if !expected {
+		exits = append(exits, flagging...)
+	}
 	return len(exits) > 0 && !j.sources().ClosedEarly(channel, loop.owner.syntax, exits)
+}
+
+// setsExitFlag reports whether node assigns a variable that decides whether the loop goes on.
+func (j *judge) setsExitFlag(loop *Loop, node ast.Node) bool {
+	assign, ok := node.(*ast.AssignStmt)
+	header, isFor := loop.Node.(*ast.ForStmt)
+	if !ok || !isFor || assign.Tok != token.ASSIGN {
+		return false
+	}
+	flag := j.sources().Variable(assign.Lhs[0])
+	tests := func(cond ast.Expr) bool {
+		return cond != nil && holds(cond, func(node ast.Node) bool {
+			operand, ok := node.(ast.Expr)
+			return ok && j.sources().Variable(operand) == flag
+		})
+	}
+	return flag != nil && (tests(header.Cond) || slices.ContainsFunc(header.Body.List, func(stmt ast.Stmt) bool {
+		test, ok := stmt.(*ast.IfStmt)
+		return ok && tests(test.Cond) && (holds(test, leaves) || holds(test, isBareBreak))
+	}))
 }
 
 // channelOf returns the channel of a case, or nil for the default.

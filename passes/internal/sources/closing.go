@@ -88,7 +88,17 @@ func (x *Index) closingsOf(t *trace) []closing {
 	for _, v := range t.through {
 		all = append(all, x.closed[v]...)
 	}
-	return all
+	return slices.DeleteFunc(all, x.endsProgram)
+}
+
+// endsProgram reports whether a channel is closed only as main returns.
+func (x *Index) endsProgram(c closing) bool {
+	decl, ok := c.function.(*ast.FuncDecl)
+	if !ok || decl.Recv != nil || decl.Name.Name != "main" || x.info.Defs[decl.Name].Pkg().Name() != "main" {
+		return false
+	}
+	last, _ := decl.Body.List[len(decl.Body.List)-1].(*ast.ExprStmt)
+	return c.deferred || last != nil && last.X == c.call
 }
 
 // signalsToo reports whether the closer has woken one of the exits by then, or does so at once.

@@ -138,3 +138,36 @@ func (t *throttle) closedWithItsSlots() error {
 		}
 	}
 }
+
+func leavesByFlag(sum *int) {
+	amounts, finished := make(chan int), make(chan bool)
+	go func() {
+		finished <- true
+		close(amounts)
+	}()
+	for over := false; !over; {
+		select {
+		case amount := <-amounts:
+			*sum += amount
+		case <-finished:
+			over = true
+		}
+	}
+}
+
+func closedBeforeItsFlag(sum *int, finished chan bool) {
+	amounts := make(chan int)
+	go func() { close(amounts) }()
+	over := false
+	for { // want "loop does not end when amounts is closed"
+		if over {
+			break
+		}
+		select {
+		case amount := <-amounts:
+			*sum += amount
+		case <-finished:
+			over = true
+		}
+	}
+}
