@@ -276,6 +276,9 @@ func (b *builder) branch(block *ssa.BasicBlock) {
 		if b.dooms(block, i) {
 			b.emit(event{Op: opDoomed})
 		}
+		if cond := condition(block); cond != nil && showsServerFailed(cond, i == 0) {
+			b.emit(event{Op: opDoomed, Flags: sticky})
+		}
 		b.jump(b.heads[succ.Index])
 		b.within = within
 	}

@@ -138,6 +138,25 @@ func (t test) showsError() bool {
 	return isError(t.value.Type())
 }
 
+// showsServerFailed reports whether a side of a branch shows that Serve's error is not
+// the one that Shutdown causes. Nothing is being drained then, whatever the exit status.
+func showsServerFailed(cond ssa.Value, holds bool) bool {
+	switch cond := cond.(type) {
+	case *ssa.UnOp:
+		return cond.Op == token.NOT && showsServerFailed(cond.X, !holds)
+	case *ssa.BinOp:
+		return holds == (cond.Op == token.NEQ) && (isServerClosed(cond.X) || isServerClosed(cond.Y))
+	case *ssa.Call:
+		fn := calledObject(&cond.Call)
+		return !holds && fn != nil && fn.FullName() == "errors.Is" && isServerClosed(cond.Call.Args[1])
+	}
+	return false
+}
+
+func isServerClosed(v ssa.Value) bool {
+	return isSentinel(v) && v.(*ssa.UnOp).X.String() == "net/http.ErrServerClosed"
+}
+
 func isSentinel(v ssa.Value) bool {
 	load, ok := v.(*ssa.UnOp)
 	if ok {

@@ -59,6 +59,25 @@ func Joined(ctx context.Context, srv *http.Server) error {
 	return err
 }
 
+func FailureIsOnlyLogged(ctx context.Context, srv *http.Server) {
+	if err := Joined(ctx, srv); err != nil {
+		log.Print(err)
+	}
+}
+
+func JoinedUnlessItFails(ctx context.Context, srv *http.Server) {
+	drained := make(chan error)
+	go func() {
+		<-ctx.Done()
+		drained <- srv.Shutdown(context.Background())
+	}()
+	if err := srv.ListenAndServe(); err != http.ErrServerClosed {
+		log.Print(err)
+		return
+	}
+	<-drained
+}
+
 func Grouped(ctx context.Context, srv *http.Server) error {
 	g, ctx := errgroup.WithContext(ctx)
 	g.Go(srv.ListenAndServe)
