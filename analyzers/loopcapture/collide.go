@@ -78,8 +78,9 @@ func isSynchronised(write, use storage.Access) bool {
 		return true
 	}
 	// Unseen code may take the lock, and so may the callers of both sides if
-	// the memory is not this function's own.
+	// the memory is not this function's own, or is an object with a lock of its own.
 	_, local := use.Place.Root.(*ssa.Alloc)
+	local = local && !slices.ContainsFunc(write.Locks, func(lock storage.Place) bool { return lock.Root == write.Place.Root })
 	if len(write.Locks) > 0 && use.Is(storage.Opaque|storage.Callback) && !use.Is(storage.Contents) ||
 		!local && !isVariable(use.Place) && !use.Is(storage.Contents) && len(write.Locks)+len(use.Locks) > 0 {
 		return true

@@ -51,11 +51,22 @@ func OperandTreatment(fn *types.Func, operand int) Treatment {
 	case *types.Slice:
 		return sliceContract(fn, param, operand)
 	case *types.Interface:
-		if operand >= sig.Params().Len()-1 && decodes(fn) && (typ.Empty() || strings.HasPrefix(fn.Name(), "Unmarshal")) {
+		if isLastOperand(sig, operand) && decodes(fn) && (typ.Empty() || strings.HasPrefix(fn.Name(), "Unmarshal")) {
 			return Overwrites
 		}
 	}
 	return Unstated
+}
+
+// isLastOperand reports whether nothing but options follows an operand.
+func isLastOperand(sig *types.Signature, operand int) bool {
+	last := sig.Params().Len() - 1
+	if sig.Variadic() {
+		if rest, ok := sig.Params().At(last).Type().(*types.Slice).Elem().Underlying().(*types.Interface); !ok || !rest.Empty() {
+			return operand == last-1
+		}
+	}
+	return operand >= last
 }
 
 var receiverContracts = map[string]Treatment{

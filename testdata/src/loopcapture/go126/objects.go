@@ -196,3 +196,20 @@ func helpersThatDecide() {
 		}
 	}
 }
+
+type replica struct {
+	mu      sync.Mutex
+	applied int
+}
+
+func (r *replica) report() { use(r.applied) }
+
+func objectWithItsOwnLock(entries []int) {
+	r := new(replica)
+	for _, entry := range entries {
+		r.mu.Lock()
+		r.applied = entry
+		r.mu.Unlock()
+		go r.report()
+	}
+}

@@ -73,3 +73,19 @@ func deadlines(xs []int) {
 		await.Later(func() bool { return x > 0 }) // want `loop variable x`
 	}
 }
+
+type strictness struct{ on bool }
+
+func (s *strictness) Strict() bool { return s.on }
+
+func decodesWithOptions(lines [][]byte) {
+	var number int
+	option := new(strictness)
+	for _, line := range lines {
+		await.Unmarshal(line, &number, option)
+		go func() {
+			use(option.on)
+			use(number) // want `uses number`
+		}()
+	}
+}
