@@ -62,7 +62,8 @@
 // may, except small ones and well-known ones of the standard library. A channel
 // counts as closed only if it is a context's, the loop tests for that, the
 // package closes it, or its case ends in a bare break. Where the select has
-// another way out, the package must close the channel without signalling that
-// one too. A close as main returns does not count. Counting the rounds is taken
-// to be work, unless a case takes a value.
+// another way out, the package must close the channel unconditionally, and
+// without signalling that one too. A close as main returns does not count, nor
+// does the channel of an object that the loop's own function has made. Counting
+// the rounds is taken to be work, unless a case takes a value.
 package busywait

@@ -14,6 +14,9 @@ func (j *judge) closesLate(loop *Loop, spin *Spin) bool {
 		return false
 	}
 	channel := spin.Polled[0]
+	if canEnd(loop.Node) && j.sources().IsOwned(channel, loop.owner.syntax) {
+		return true
+	}
 	var exits, flagging []ast.Expr
 	expected := false // the loop asks whether the channel is closed
 	for _, stmt := range spin.Select.Body.List {
@@ -35,6 +38,11 @@ func (j *judge) closesLate(loop *Loop, spin *Spin) bool {
 		exits = append(exits, flagging...)
 	}
 	return len(exits) > 0 && !j.sources().ClosedEarly(channel, loop.owner.syntax, exits)
+}
+
+func canEnd(loop ast.Node) bool {
+	header, ok := loop.(*ast.ForStmt)
+	return ok && header.Cond != nil || holds(loop, leaves)
 }
 
 // setsExitFlag reports whether node assigns a variable that decides whether the loop goes on.

@@ -17,6 +17,7 @@ type closing struct {
 	function ast.Node   // the innermost one that holds it
 	later    []ast.Stmt // the rest of its block
 	deferred bool
+	optional bool // a branch or a case holds it
 }
 
 func newClosing(call *ast.CallExpr, stack []ast.Node) closing {
@@ -28,10 +29,12 @@ func newClosing(call *ast.CallExpr, stack []ast.Node) closing {
 		case *ast.FuncLit:
 			// A literal that is deferred, or handed to Once.Do, runs as part of its parent.
 			if _, isCall := stack[i-1].(*ast.CallExpr); !isCall || c.function == nil || is[*ast.GoStmt](stack[i-2]) {
-				c.function, c.deferred = node, false
+				c.function, c.deferred, c.optional = node, false, false
 			}
 		case *ast.DeferStmt:
 			c.deferred = true
+		case *ast.IfStmt, *ast.CaseClause, *ast.CommClause:
+			c.optional = true
 		case *ast.BlockStmt:
 			c.later = node.List[slices.IndexFunc(node.List, func(stmt ast.Stmt) bool { return stmt.End() >= call.End() })+1:]
 		}
@@ -64,12 +67,46 @@ func (x *Index) Closed(channel ast.Expr) bool {
 }
 
 // ClosedEarly reports whether the package closes a channel while a loop in
-// function may go on: elsewhere, and without signalling on one of its exits.
+// function may go on: elsewhere, for certain, and without signalling on one of its exits.
 func (x *Index) ClosedEarly(channel ast.Expr, function ast.Node, exits []ast.Expr) bool {
 	t := x.trace(channel)
 	return x.isDone(t) || slices.ContainsFunc(x.closingsOf(t), func(c closing) bool {
-		return (c.function != function || !c.deferred && c.call.Pos() < channel.Pos()) && !x.signalsToo(c, exits)
+		return (c.function != function || !c.deferred && c.call.Pos() < channel.Pos()) && !c.optional && !x.signalsToo(c, exits)
 	})
+}
+
+// IsOwned reports whether a channel belongs to an object, other than a context, that
+// function got from a call. It lasts until the function is done with that object.
+func (x *Index) IsOwned(channel ast.Expr, function ast.Node) bool {
+	part := ast.Unparen(channel)
+	if call, ok := part.(*ast.CallExpr); ok {
+		part = call.Fun
+	}
+	selector, ok := part.(*ast.SelectorExpr)
+	if !ok || x.isDone(x.trace(channel)) {
+		return false
+	}
+	object := x.Variable(selector.X)
+	for node := range ast.Preorder(function) {
+		if assign, ok := node.(*ast.AssignStmt); ok && object != nil && x.Variable(assign.Lhs[0]) == object {
+			return assign.Tok == token.DEFINE && is[*ast.CallExpr](assign.Rhs[0]) && !x.starts(function, object)
+		}
+	}
+	return false
+}
+
+// starts reports whether a function hands an object to a goroutine, which may then close it.
+func (x *Index) starts(function ast.Node, object *types.Var) bool {
+	for node := range ast.Preorder(function) {
+		if start, ok := node.(*ast.GoStmt); ok {
+			for part := range ast.Preorder(start) {
+				if id, ok := part.(*ast.Ident); ok && x.Variable(id) == object {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 func (x *Index) isDone(t *trace) bool {

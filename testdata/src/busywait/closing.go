@@ -171,3 +171,53 @@ func closedBeforeItsFlag(sum *int, finished chan bool) {
 		}
 	}
 }
+
+type session struct{ events chan int }
+
+func dial() (*session, error) { return &session{make(chan int)}, nil }
+func (s *session) hangUp()    { close(s.events) }
+
+func usesItsOwnSession() {
+	s, _ := dial()
+	defer s.hangUp()
+	for seen := 0; seen < 10; {
+		select {
+		case _, ok := <-s.events:
+			if !ok {
+				break
+			}
+			seen++
+		case s.events <- 0:
+		}
+	}
+}
+
+func sharesItsSession(quit chan bool, sum *int) {
+	s, _ := dial()
+	go s.hangUp()
+	for { // want "loop does not end when s.events is closed"
+		select {
+		case n := <-s.events:
+			*sum += n
+		case <-quit:
+			return
+		}
+	}
+}
+
+func closedOnlyIfBroken(broken func() bool, quit chan bool, sum *int) {
+	amounts := make(chan int)
+	go func() {
+		if broken() {
+			close(amounts)
+		}
+	}()
+	for {
+		select {
+		case n := <-amounts:
+			*sum += n
+		case <-quit:
+			return
+		}
+	}
+}
