@@ -58,7 +58,11 @@ func (w *walker) skipRounds(inner *Loop, carried []*term.Term, p Path) (Path, bo
 	for i, phi := range phis(inner.Header) {
 		// A variable that only the rounds that yield assign, such as "changed", keeps its value.
 		if symbol := w.before(phi); slices.ContainsFunc(rounds, func(round *Path) bool { return round.Next[symbol] != symbol }) {
-			carried[i] = w.Terms.Outcome(carried[i].Kind, strconv.Itoa(i), inputs)
+			first := carried[i]
+			carried[i] = w.Terms.Outcome(first.Kind, strconv.Itoa(i), inputs)
+			if within := w.reach(passes.Paths, rounds, symbol, first, carried[i]); within != nil {
+				p, _ = p.assuming(w.Terms, Incidental, phi, within)
+			}
 		}
 	}
 	for _, write := range digest.writes {
@@ -72,6 +76,37 @@ func (w *walker) skipRounds(inner *Loop, carried []*term.Term, p Path) (Path, bo
 	}
 	p.Inner = append(p.Inner, inner)
 	return p, true
+}
+
+// maxTrialRounds is how far a counter is stepped to see whether it cuts its loop short.
+const maxTrialRounds = 256
+
+// reach returns a bound on the last value of a counter that starts at a constant,
+// if several tests of it can end the loop. Only the one that comes first does.
+func (w *walker) reach(paths, rounds []*Path, counter, first, last *term.Term) *term.Term {
+	next := rounds[0].Next[counter]
+	base, step := next.Split()
+	if first.Op != term.Const || base != counter || slices.ContainsFunc(rounds, func(round *Path) bool { return round.Next[counter] != next }) {
+		return nil
+	}
+	exits := 0
+	for _, path := range paths {
+		if path.End == Leaves && len(path.tests) > 0 && slices.Equal(path.tests[len(path.tests)-1].Parts(term.Symbol), []*term.Term{counter}) && !chosenByMemory(path) {
+			exits++
+		}
+	}
+	for value, n := first, 0; exits > 1 && n < maxTrialRounds; value, n = w.Terms.Add(value, step), n+1 {
+		at := w.Terms.Rewriter(map[*term.Term]*term.Term{counter: value}, nil)
+		fails := func(test *term.Term) bool { return at.Rewrite(test).IsZero() }
+		if slices.ContainsFunc(rounds, func(round *Path) bool { return !slices.ContainsFunc(round.tests, fails) }) {
+			continue
+		}
+		if step > 0 {
+			return w.Terms.Not(w.Terms.Less(value, last))
+		}
+		return w.Terms.Not(w.Terms.Less(last, value))
+	}
+	return nil
 }
 
 // A digest is what the rounds of a loop read and write, without repeats.

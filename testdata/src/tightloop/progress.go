@@ -193,3 +193,31 @@ func nonZeroID() (id uint64) {
 	}
 	return id
 }
+
+func innerCounterLeaves() {
+outer:
+	for {
+		for i := 0; i < 10; i++ {
+			if i > 3 {
+				break outer
+			}
+		}
+	}
+	for {
+		for i := 9; i >= 0; i-- {
+			if i == 2 {
+				return
+			}
+		}
+	}
+}
+
+func innerCounterFallsShort() {
+	for { // want "no preemption point"
+		for i := 0; i < 10; i++ {
+			if i > 30 {
+				return
+			}
+		}
+	}
+}
