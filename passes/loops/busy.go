@@ -47,7 +47,11 @@ func isBusyWait(cycle *walk.Loop, spin *steady.Spin) bool {
 		return false
 	}
 	return !slices.ContainsFunc(spin.Deciding, func(c walk.Condition) bool {
-		return reads(c.Term, walk.ClockState) && isBrief(cycle.Function(), c.Term)
+		test := c.Term
+		if !reads(test, walk.ClockState) { // the pass before may have read it
+			test = cycle.Function().Terms.Rewriter(spin.Witness.Next, nil).Rewrite(test)
+		}
+		return reads(test, walk.ClockState) && isBrief(cycle.Function(), test)
 	})
 }
 

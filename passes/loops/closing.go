@@ -10,10 +10,14 @@ import (
 // another way out, and nothing shows that the channel is closed before that is
 // taken. Owners commonly close a channel only once its reader is on its way out.
 func (j *judge) closesLate(loop *Loop, spin *Spin) bool {
-	if spin.Form != ClosedArm || spin.Select == nil || len(spin.Polled) == 0 {
+	if spin.Form != ClosedArm || len(spin.Polled) == 0 {
 		return false
 	}
 	channel := spin.Polled[0]
+	if spin.Select == nil {
+		// All that can end a loop with a plain receive is a value, and one comes first.
+		return (canEnd(loop.Node) || holds(loop.Node, isBareBreak)) && j.sources().SendsLast(channel)
+	}
 	if canEnd(loop.Node) && j.sources().IsOwned(channel, loop.owner.syntax) {
 		return true
 	}

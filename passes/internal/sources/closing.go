@@ -15,7 +15,8 @@ import (
 type closing struct {
 	call     *ast.CallExpr
 	function ast.Node   // the innermost one that holds it
-	later    []ast.Stmt // the rest of its block
+	block    []ast.Stmt // the statements beside it
+	later    []ast.Stmt // ... that follow it
 	deferred bool
 	optional bool // a branch or a case holds it
 }
@@ -36,6 +37,7 @@ func newClosing(call *ast.CallExpr, stack []ast.Node) closing {
 		case *ast.IfStmt, *ast.CaseClause, *ast.CommClause:
 			c.optional = true
 		case *ast.BlockStmt:
+			c.block = node.List
 			c.later = node.List[slices.IndexFunc(node.List, func(stmt ast.Stmt) bool { return stmt.End() >= call.End() })+1:]
 		}
 	}
@@ -72,6 +74,17 @@ func (x *Index) ClosedEarly(channel ast.Expr, function ast.Node, exits []ast.Exp
 	t := x.trace(channel)
 	return x.isDone(t) || slices.ContainsFunc(x.closingsOf(t), func(c closing) bool {
 		return (c.function != function || !c.deferred && c.call.Pos() < channel.Pos()) && !c.optional && !x.signalsToo(c, exits)
+	})
+}
+
+// SendsLast reports whether each closer of a channel sends on it once, outside any loop or branch.
+func (x *Index) SendsLast(channel ast.Expr) bool {
+	closings := x.closingsOf(x.trace(channel))
+	return len(closings) > 0 && !slices.ContainsFunc(closings, func(c closing) bool {
+		return !slices.ContainsFunc(c.block, func(stmt ast.Stmt) bool {
+			send, ok := stmt.(*ast.SendStmt)
+			return ok && x.wakes(send.Chan, channel)
+		})
 	})
 }
 

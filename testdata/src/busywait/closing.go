@@ -221,3 +221,28 @@ func closedOnlyIfBroken(broken func() bool, quit chan bool, sum *int) {
 		}
 	}
 }
+
+func answeredBeforeTheClose(misses *int) {
+	answer := make(chan bool, 1)
+	go func() {
+		answer <- true
+		close(answer)
+	}()
+	for {
+		if _, ok := <-answer; ok {
+			break
+		}
+		*misses++
+	}
+}
+
+func closedWithNoAnswer(misses *int) {
+	answer := make(chan bool, 1)
+	go func() { close(answer) }()
+	for { // want "loop does not end when answer is closed"
+		if _, ok := <-answer; ok {
+			break
+		}
+		*misses++
+	}
+}

@@ -41,3 +41,10 @@ func paces(ctx context.Context, done *atomic.Bool) (x int) {
 		}
 	}
 }
+
+func nextMillisecond(now, last int64) int64 {
+	for now <= last {
+		now = time.Now().UnixNano() / 1e6
+	}
+	return now
+}
