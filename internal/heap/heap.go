@@ -12,6 +12,9 @@ import (
 // headroom is how much further than usual the heap grows between collections.
 const headroom = 160 << 20
 
+// large is the size past which a heap no longer doubles, but grows by at most half.
+const large = 256 << 20
+
 // Relax spares the process the many collections of a small, growing heap. A
 // higher GOGC would too, but would multiply a large heap. A user's settings prevail.
 var Relax = sync.OnceFunc(func() {
@@ -27,7 +30,8 @@ var Relax = sync.OnceFunc(func() {
 func pace(limit uint64) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
 	metrics.Read(live)
-	limit = max(limit, 2*(live[0].Value.Uint64()+live[1].Value.Uint64())+headroom)
+	size := live[0].Value.Uint64() + live[1].Value.Uint64()
+	limit = max(limit, size+max(min(size, large), size/2)+headroom)
 	debug.SetMemoryLimit(int64(limit))
 	runtime.AddCleanup(new(*byte), pace, limit)
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/contain"
+	"gmplint.example/gmplint/passes/rounds"
 	"gmplint.example/gmplint/passes/ssafuncs"
 )
 
@@ -29,11 +30,11 @@ type program struct {
 	streams      map[*types.Named]direction
 
 	summaries map[*ssa.Function]*summary
-	traces    map[*ssa.Function]*trace // of the functions that were asked about and have no scene
-	starting  map[*ssa.Function]bool   // it leads to a start
-	deciding  map[*ssa.Function]bool   // see [scene.decides]
-	scenes    map[*ssa.Function]*scene // the small ones
-	latest    *scene                   // of any size
+	traces    map[*ssa.Function]*trace            // of the functions that were asked about and have no scene
+	starting  map[*ssa.Function][]ssa.Instruction // those that lead to a start
+	deciding  map[*ssa.Function]bool              // see [scene.decides]
+	scenes    map[*ssa.Function]*scene            // the small ones
+	latest    *scene                              // of any size
 	imported  map[*types.Func]*summary
 	portables map[portableKey]*summary
 
@@ -51,7 +52,7 @@ func newProgram(pass *analysis.Pass, foreign bool, wanted func(ast.Node) bool) *
 		pass: pass, log: contain.Of(pass), foreign: foreign, byObj: map[*types.Func]*ssa.Function{},
 		trackedTypes: map[types.Type]bool{}, streams: map[*types.Named]direction{},
 		summaries: map[*ssa.Function]*summary{}, traces: map[*ssa.Function]*trace{}, scenes: map[*ssa.Function]*scene{},
-		starting: map[*ssa.Function]bool{}, deciding: map[*ssa.Function]bool{},
+		starting: map[*ssa.Function][]ssa.Instruction{}, deciding: map[*ssa.Function]bool{},
 		imported: map[*types.Func]*summary{}, portables: map[portableKey]*summary{},
 		depths: map[*ssa.Function]int{}, guesses: map[*ssa.Function]*summary{}, restsOn: map[*ssa.Function]int{},
 	}
@@ -209,12 +210,16 @@ func (s *summary) coordinates() bool {
 
 func (p *program) summarize(fn *ssa.Function) (s *summary) {
 	delete(p.scenes, fn)
+	delete(p.starting, fn)
 	p.log.Run(fn.Pos(), func() {
 		t := p.build(fn)
-		if p.starting[fn] = len(t.nodes(opStart)) > 0; p.starting[fn] {
-			scene := stage(t)
-			p.latest, p.deciding[fn] = scene, slices.ContainsFunc(scene.nodes(opStart), scene.decides)
-			if len(scene.events) <= maxKeptScene {
+		for _, start := range t.nodes(opStart) {
+			p.starting[fn] = append(p.starting[fn], t.events[start].instr)
+		}
+		if p.starting[fn] = slices.Compact(p.starting[fn]); p.starting[fn] != nil {
+			scene := stage(t, !isTest(p.pass, fn))
+			p.latest, p.deciding[fn] = scene, slices.ContainsFunc(scene.nodes(opStart), p.decider(scene))
+			if len(scene.events) <= maxKeptScene && (p.deciding[fn] || rounds.HasLoop(fn)) {
 				p.scenes[fn] = scene
 			}
 		}
@@ -227,7 +232,7 @@ func (p *program) summarize(fn *ssa.Function) (s *summary) {
 		p.spare.give(t.events)
 	})
 	if s == nil {
-		p.starting[fn] = false
+		delete(p.starting, fn)
 		return anything(fn)
 	}
 	return s
@@ -240,23 +245,33 @@ const maxKeptScene = 400
 // sceneOf returns nil if fn starts no goroutine.
 func (p *program) sceneOf(fn *ssa.Function) *scene {
 	p.summaryOf(fn)
-	if s := p.scenes[fn]; s != nil || !p.starting[fn] {
+	if s := p.scenes[fn]; s != nil || p.starting[fn] == nil {
 		return s
 	}
 	if p.latest.fn != fn {
 		t := p.build(fn)
-		p.latest = stage(t)
+		p.latest = stage(t, p.deciding[fn] && !isTestFile(p.pass, fn.Pos()))
 		p.spare.give(t.events)
 	}
 	return p.latest
 }
 
-// stage returns the scene of a trace, and readies the trace for its callers.
-func stage(t *trace) *scene {
+// stage returns the scene of a trace. Settling it is for its callers, and for [scene.decides].
+func stage(t *trace, settle bool) *scene {
 	s := newScene(t.clone())
-	s.markUnheard(t)
-	s.settle(t)
+	if s.markUnheard(t); settle {
+		s.settle(t)
+	}
 	return s
+}
+
+// decider returns the test for the goroutines that a function has a say in.
+// Test code gets no findings, so it need only answer for its own go statements.
+func (p *program) decider(s *scene) func(node) bool {
+	if isTestFile(p.pass, s.fn.Pos()) {
+		return s.makes
+	}
+	return s.decides
 }
 
 // traceOf returns nil if fn could not be analyzed.

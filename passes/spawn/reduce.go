@@ -37,6 +37,7 @@ func (s *scene) settle(t *trace) {
 		return // they would not fit anyway
 	}
 	for _, start := range starts {
+		s.settles[start] = !s.events[start].is(stoppable) && s.settled(start)
 		if s.isFinalShutdown(start) {
 			for _, n := range s.membersWhere(start, s.isOp(opWork)) {
 				t.erase(n)
@@ -44,8 +45,7 @@ func (s *scene) settle(t *trace) {
 		}
 		if s.events[start].is(stoppable) {
 			t.erase(start) // callers cannot tell whether it is still pending
-		} else if s.settled(start) {
-			s.settledStarts = append(s.settledStarts, start)
+		} else if s.settles[start] {
 			t.serialize(start, s.members[start])
 		}
 	}

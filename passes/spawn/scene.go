@@ -17,12 +17,12 @@ type scene struct {
 	outside objectSet // what a caller can reach
 	lost    objectSet // what code out of sight can reach
 
-	settledStarts []node // the function joins them on every path
-
 	// Worked out on demand.
 	preds   [][]node
 	unstuck nodeSet
 	ahead   [][]node
+	settles map[node]bool
+	cycling map[node]bool
 	prompt  map[node]nodeSet
 	efforts map[node]*effort
 	grouped map[node]map[channel][]node
@@ -35,7 +35,7 @@ func newScene(t *trace) *scene {
 		trace: t, owners: make([]node, len(t.events)), members: map[node][]node{}, outside: t.external(),
 		signals: map[object][]node{}, joins: map[object][]node{}, adds: map[object][]node{},
 		prompt: map[node]nodeSet{}, efforts: map[node]*effort{}, grouped: map[node]map[channel][]node{},
-		reached: map[object]objectSet{}, held: map[node]objectSet{},
+		reached: map[object]objectSet{}, held: map[node]objectSet{}, settles: map[node]bool{}, cycling: map[node]bool{},
 	}
 	lost := t.where(func(c *cell) bool { return c.Traits&(escaped|unknown) != 0 })
 	for i := range t.events {
@@ -71,8 +71,11 @@ func newScene(t *trace) *scene {
 // decides reports whether this function has more to say of a goroutine than its
 // callees have: it starts it, always joins it, or may leave its Shutdown running.
 func (s *scene) decides(start node) bool {
-	return s.events[start].leaf().Parent() == s.fn || slices.Contains(s.settledStarts, s.outermost(start)) || slices.ContainsFunc(s.members[start], s.shutsDown)
+	return s.makes(start) || slices.ContainsFunc(s.members[start], s.shutsDown) || s.settles[s.outermost(start)]
 }
+
+// makes reports whether a start is the function's own, and not a callee's.
+func (s *scene) makes(start node) bool { return s.events[start].leaf().Parent() == s.fn }
 
 func (s *scene) unresolved(n node) bool {
 	e := &s.events[n]
@@ -109,7 +112,10 @@ func (s *scene) shutsDown(n node) bool {
 // cycles reports whether n can run again within its innermost loop.
 func (s *scene) cycles(n node) bool {
 	head := s.loop(n)
-	return head != 0 && s.leadsTo(n, is(head), func(m node) bool { return s.inside(m, head) })
+	if _, known := s.cycling[n]; !known && head != 0 {
+		s.cycling[n] = s.leadsTo(n, is(head), func(m node) bool { return s.inside(m, head) })
+	}
+	return s.cycling[n]
 }
 
 // isPrompt reports whether a signal is given in the ordinary course of things:

@@ -119,10 +119,10 @@ func (r *Result) Funcs() []*ssa.Function {
 func (r *Result) Starts(fn *ssa.Function, wanted func(ssa.Instruction) bool) []*Start {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := r.program().sceneOf(fn)
-	if s == nil {
+	if r.program().summaryOf(fn); !slices.ContainsFunc(r.prog.starting[fn], wanted) {
 		return nil
 	}
+	s := r.prog.sceneOf(fn)
 	var starts []*Start
 	for _, n := range s.membersWhere(0, s.isOp(opStart)) {
 		if e := &s.events[n]; wanted(e.instr) && s.outlives(n) {
@@ -137,7 +137,7 @@ func (r *Result) Starts(fn *ssa.Function, wanted func(ssa.Instruction) bool) []*
 func (r *Result) Goroutines(fn *ssa.Function) []Goroutine {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.program().sceneOf(fn).goroutines(func(*scene, node) bool { return true })
+	return r.program().sceneOf(fn).goroutines(func(node) bool { return true })
 }
 
 // Decided is like [Result.Goroutines] for just those that fn starts itself, joins
@@ -148,16 +148,17 @@ func (r *Result) Decided(fn *ssa.Function) []Goroutine {
 	if r.program().summaryOf(fn); !r.prog.deciding[fn] {
 		return nil
 	}
-	return r.prog.sceneOf(fn).goroutines((*scene).decides)
+	s := r.prog.sceneOf(fn)
+	return s.goroutines(r.prog.decider(s))
 }
 
-func (s *scene) goroutines(wanted func(*scene, node) bool) []Goroutine {
+func (s *scene) goroutines(wanted func(node) bool) []Goroutine {
 	if s == nil {
 		return nil
 	}
 	var goroutines []Goroutine
 	for _, n := range s.nodes(opStart) {
-		if kind := s.events[n].Kind; (kind == Go || kind == Timer) && s.events[s.outermost(n)].Kind != Queue && wanted(s, n) {
+		if kind := s.events[n].Kind; (kind == Go || kind == Timer) && s.events[s.outermost(n)].Kind != Queue && wanted(n) {
 			goroutines = append(goroutines, s.judge(n))
 		}
 	}
