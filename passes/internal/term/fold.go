@@ -188,10 +188,10 @@ func (tb *Table) Expected(current, expected *Term) *Term {
 	if seen {
 		return tb.Bool(true)
 	}
-	if test := tb.Equal(current, expected); test.Op != Equal || !expected.Holds(Param) {
+	if test := tb.Equal(current, expected); test.Op != Equal || !expected.Holds(Param) && !(expected.Holds(Symbol) && expected.Holds(Apply)) {
 		return test
 	}
-	// A caller's argument may yet be such a value.
+	// A caller's argument, or what the last pass left, may yet be such a value.
 	return tb.intern(shape{Op: Equal, Kind: Bool, Name: expectation, X: current, Y: expected})
 }
 

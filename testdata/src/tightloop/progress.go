@@ -3,6 +3,7 @@ package tightloop
 import (
 	"errors"
 	"fmt"
+	"math"
 	"sync"
 	"sync/atomic"
 
@@ -219,5 +220,20 @@ func innerCounterFallsShort() {
 				return
 			}
 		}
+	}
+}
+
+func raiseFloat(bits *atomic.Uint64, to float64) {
+	current := math.Float64frombits(bits.Load())
+	for !bits.CompareAndSwap(math.Float64bits(current), math.Float64bits(to)) {
+		if current = math.Float64frombits(bits.Load()); current >= to {
+			return
+		}
+	}
+}
+
+func raiseStaleFloat(bits *atomic.Uint64, to float64) {
+	current := math.Float64frombits(bits.Load())
+	for !bits.CompareAndSwap(math.Float64bits(current), math.Float64bits(to+current)) && to > 0 { // want "no preemption point"
 	}
 }
