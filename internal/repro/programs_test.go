@@ -132,7 +132,7 @@ func counts(verdicts map[lab.Verdict]int) string {
 func BenchmarkFinding(b *testing.B) {
 	programs := map[string][]program{}
 	for _, check := range firstChecks {
-		programs[check] = slices.DeleteFunc(readPrograms(b, check), func(p program) bool { return p.hazards == nil || p.target != "" })
+		programs[check] = slices.DeleteFunc(readPrograms(b, check), func(p program) bool { return !slices.Contains(p.hazards, check) || p.target != "" })
 	}
 	var times []time.Duration
 	for round := 0; b.Loop(); round++ {
