@@ -130,7 +130,7 @@ func (d *descent) resolve(source *lab.Source, call inspector.Cursor) (*lab.Sourc
 }
 
 // fullName matches the start of a name such as "(*example.com/p.T).M" or "example.com/p.F$0".
-var fullName = regexp.MustCompile(`^\(?\*?([^()$\[]+)\.[^./$]+(?:\)\.[^$]+)?`)
+var fullName = regexp.MustCompile(`^\(?\*?([^()$\[]+)\.[^./$)]+(?:\)\.[^$]+)?`)
 
 // find loads the declaration that has, or holds the literal that has, a full name.
 func (d *descent) find(name string) (source *lab.Source, function inspector.Cursor, ok bool) {
