@@ -16,7 +16,7 @@ const (
 )
 
 func (e *experiment) row(signals preemption, record *trial.Record) lab.Row {
-	row := lab.Row{Name: "async preemption off", Outcome: describeEnd(record), Failed: record.End == trial.Hung, CPU: record.CPU}
+	row := lab.Row{Name: "async preemption off", Outcome: describeEnd(record), Failed: record.End == trial.Hung && !inScheduler(record), CPU: record.CPU}
 	if e.isWasm() {
 		row.Name = "as written"
 	} else if signals {
@@ -45,6 +45,8 @@ func (e *experiment) controlRow(control outcome, passed bool) lab.Row {
 
 func describeEnd(record *trial.Record) string {
 	switch {
+	case inScheduler(record):
+		return "kept switching goroutines"
 	case record.End == trial.Hung:
 		return "hung"
 	case record.End == trial.TimedOut:
@@ -84,6 +86,9 @@ func describePanic(record *trial.Record) string {
 
 // stuckAt names the place where a run hung.
 func stuckAt(record *trial.Record) string {
+	if inScheduler(record) {
+		return "the scheduler, between goroutines that park"
+	}
 	for _, g := range record.Dump.Running() {
 		if frames := userFrames(g); len(frames) > 0 {
 			return fmt.Sprintf("%s at %s:%d", shortName(frames[0].Func), frames[0].File, frames[0].Line)

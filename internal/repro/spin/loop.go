@@ -132,7 +132,7 @@ func (l *loop) holds(frame trial.Frame) bool {
 // stuckIn returns the goroutine that was running in the loop when a run hung, or nil.
 func (l *loop) stuckIn(record *trial.Record) *trial.Goroutine {
 	for _, g := range record.Dump.Running() {
-		if slices.ContainsFunc(g.Stack, l.holds) {
+		if slices.ContainsFunc(g.Stack, l.holds) && !isParking(g) {
 			return g
 		}
 	}

@@ -3,6 +3,7 @@ package spin
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -133,12 +134,17 @@ func (l *loop) sighting(record *trial.Record, entry int, p pace) sighting {
 
 // hasStack reports whether a hung run said where it was. One under wasm, or that handles SIGQUIT, does not.
 func hasStack(record *trial.Record) bool {
-	for _, g := range record.Dump.Running() {
-		if len(g.Stack) > 0 {
-			return true
-		}
-	}
-	return false
+	return inScheduler(record) || slices.ContainsFunc(record.Dump.Running(), func(g *trial.Goroutine) bool { return len(g.Stack) > 0 })
+}
+
+// inScheduler reports whether no goroutine had a P when a run was stopped. The witness also
+// falls silent beside one that is woken as soon as it parks, and so is always next in line.
+func inScheduler(record *trial.Record) bool {
+	return record.Dump != nil && !slices.ContainsFunc(record.Dump.Running(), func(g *trial.Goroutine) bool { return !isParking(g) })
+}
+
+func isParking(g *trial.Goroutine) bool {
+	return slices.ContainsFunc(g.Stack, func(f trial.Frame) bool { return f.Func == "time.Sleep" || f.Func == "runtime.gopark" })
 }
 
 // blind returns the pace of a run without probes, which cannot tell when it

@@ -251,6 +251,8 @@ func (b *bench) refute(seen sighting, record *trial.Record, replay lab.Replay) *
 	result := b.reachedBy(entry, &lab.Result{Verdict: lab.Refuted, Rows: []lab.Row{b.row(signalsOff, record)}, Experiment: &replay})
 	settled := entry.Real
 	switch {
+	case inScheduler(record):
+		result.Reason, result.Experiment = "the loop does not hold its P, though goroutines that wake at once kept others waiting", nil
 	case seen.End == trial.Hung:
 		result.Reason = fmt.Sprintf("the loop ends by itself; the run hung in %s", stuckAt(record))
 		result.Experiment = nil

@@ -54,12 +54,14 @@ func (b *bench) hungInLoop(o outcome, seen sighting) bool {
 func (b *bench) test(ctx context.Context, seen sighting) (*lab.Result, error) {
 	entry := b.host.Entries[seen.entry]
 	off, err := b.asWritten(ctx, seen, signalsOff, seen.spun)
-	if err == nil && !seen.spun && off.End == trial.Hung {
+	if err == nil && !seen.spun && off.End == trial.Hung && !inScheduler(off.Record) {
 		off, err = b.asWritten(ctx, seen, signalsOff, true) // one hang is never enough
 	}
 	switch {
 	case err != nil:
 		return nil, err
+	case inScheduler(off.Record):
+		return b.refute(seen, off.Record, off.replay), nil
 	case b.hungInLoop(off, seen) && b.detours != nil && off.Count(detoured) == 0:
 		// They were for another entry, and without them the experiment changes none of the user's files.
 		b.detours, b.written = nil, nil
@@ -89,6 +91,9 @@ func (b *bench) confirm(ctx context.Context, seen sighting, off outcome) (*lab.R
 		on, err := b.asWritten(ctx, seen, signalsOn, b.question == hangsAlways)
 		if err != nil {
 			return nil, err
+		}
+		if inScheduler(on.Record) { // the earlier stacks were taken between two parks
+			return b.refute(seen, on.Record, on.replay), nil
 		}
 		result.Rows = append(result.Rows, b.row(signalsOn, on.Record))
 		if always = b.hungInLoop(on, seen); b.question == hangsAlways {
