@@ -15,9 +15,7 @@ import (
 func TestCustomBuild(t *testing.T) {
 	work := t.TempDir()
 	upstream, user := filepath.Join(work, "upstream"), filepath.Join(work, "user")
-	root, err := filepath.Abs("..")
-	check(t, err)
-	check(t, os.Symlink(root, filepath.Join(work, "gmplint")))
+	check(t, os.CopyFS(filepath.Join(work, "gmplint"), os.DirFS(".."))) // the builder refuses a link
 	check(t, os.CopyFS(user, os.DirFS("../docs/examples")))
 	check(t, os.CopyFS(user, os.DirFS("../testdata/example")))
 	run(t, user, "go", "mod", "init", "user")
