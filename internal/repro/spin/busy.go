@@ -14,6 +14,7 @@ const (
 	burning  = "burning"  // it used the CPU and never let go of its P
 	yielding = "yielding" // it used the CPU, but kept handing over its P
 	idle     = "idle"     // it used next to none
+	crowded  = "crowded"  // other goroutines used it too, or switched too often to tell
 )
 
 // Busy tests whether a loop burns a core while it waits. The probes do not
@@ -78,6 +79,8 @@ func (b *bench) explainCalm(seen sighting, reading string) (rank, string) {
 		return passed, "the loop keeps handing its P to other goroutines"
 	case seen.End == trial.Hung:
 		return unheld, "the run hung in " + stuckAt(seen.Record)
+	case b.loop.Idle && seen.Count(crowded) > 0:
+		return ambiguous, "other goroutines were too busy for the loop's share to be measured"
 	case b.loop.Idle && seen.rounds >= longStay:
 		return ambiguous, "the wait was over too soon to measure"
 	case b.loop.Closed && (!entry.Closes || seen.Count(panicked) > 0 || seen.Status > 0):

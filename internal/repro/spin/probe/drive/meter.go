@@ -16,6 +16,9 @@ const (
 
 	// Per beat, a loop that never lets go makes many more passes, and many fewer switches, than these.
 	fewPasses, manySwitches = 50, 40
+
+	// Beats that are further apart have waited for the end of a time slice.
+	promptBeat = 4 * pulse
 )
 
 // A meter measures what one stay in the loop costs. It counts beats and not
@@ -26,6 +29,11 @@ type meter struct {
 	entries, passes uint
 	switches        uint64
 	beats           int
+
+	// A loop that yields gets on between every two beats, and keeps none waiting.
+	used   time.Duration // by the last beat
+	done   uint
+	uneven bool
 }
 
 // beat reports whether the stay has been judged.
@@ -36,11 +44,14 @@ func (m *meter) beat() bool {
 	}
 	m.beats++
 	cpu, passes := cpuTime()-m.cpu, probe.Passes-m.passes
+	m.uneven = m.uneven || cpu-m.used >= promptBeat || passes == m.done
+	m.used, m.done = cpu, passes
+	often := switches()-m.switches > uint64(manySwitches*m.beats)
 	var event string
 	switch {
-	case cpu >= burnCPU && switches()-m.switches > uint64(manySwitches*m.beats):
+	case cpu >= burnCPU && often && !m.uneven:
 		event = "yielding"
-	case cpu >= burnCPU && passes > uint(fewPasses*m.beats):
+	case cpu >= burnCPU && !often && passes > uint(fewPasses*m.beats):
 		event = "burning"
 	case cpu >= burnCPU:
 		event = "crowded" // something else is using the CPU
