@@ -65,9 +65,26 @@ func (w *work) isLoop() bool {
 	return !isCall
 }
 
+// measures returns code that reports a large operand of an assembly function, if a variable holds it before stmt.
+func (w *work) measures(stmt ast.Node) (code string) {
+	for _, operand := range w.operands {
+		name, ok := operand.(*ast.Ident)
+		if !ok || w.isLoop() || w.Pkg.TypesInfo.ObjectOf(name).Pos() > stmt.Pos() {
+			continue
+		}
+		if _, isSlice := w.Pkg.TypesInfo.TypeOf(name).Underlying().(*types.Slice); isSlice {
+			code += "gmplint.Measure(len(" + name.Name + "));"
+		}
+	}
+	return code
+}
+
 // mark brackets the statement of a block that holds the site.
 func (w *work) mark(h *lab.Harness) {
-	const leave = "gmplint.Left = gmplint.Entered"
+	leave := "gmplint.Leave()"
+	if w.isLoop() { // a call could keep its function from being inlined into a nosplit one
+		leave = "gmplint.Left = gmplint.Entered"
+	}
 	for cursor := range w.at.Enclosing() {
 		switch cursor.Parent().Node().(type) {
 		case *ast.BlockStmt, *ast.CaseClause, *ast.CommClause:
@@ -79,7 +96,7 @@ func (w *work) mark(h *lab.Harness) {
 		case ast.Expr, *ast.CaseClause, *ast.CommClause:
 			continue
 		}
-		h.Insert(s.Pos(), "gmplint.Entered++;")
+		h.Insert(s.Pos(), w.measures(s)+"gmplint.Entered++;")
 		if _, returns := s.(*ast.ReturnStmt); returns {
 			h.Insert(s.Pos(), "defer func() {"+leave+"}();")
 			return

@@ -28,6 +28,7 @@ const (
 	enlarged = "enlarged"
 	paused   = "paused"   // a new longest pause; the first also says that the site was reached
 	bypassed = "bypassed" // the function that got the large input returned without a visit to the site
+	arrived  = "arrived"  // the site was handed a large operand
 	missed   = "missed"   // a long visit went by while the watcher did not run
 	stalled  = "stalled"
 	watched  = "watched"
@@ -87,9 +88,19 @@ func (w *work) spec(entry int, env ...string) trial.Spec {
 
 // run repeats a run that stalls. A busy machine can keep the watcher itself waiting, but seldom twice.
 func run(ctx context.Context, binary *lab.Binary, spec trial.Spec) (*trial.Record, error) {
-	record, err := binary.Run(ctx, spec)
+	record, err := watchedRun(ctx, binary, spec)
 	if err == nil && record.Count(stalled) > 0 {
-		return binary.Run(ctx, spec)
+		return watchedRun(ctx, binary, spec)
+	}
+	return record, err
+}
+
+// watchedRun tries again when the watcher was not there to see a long visit.
+func watchedRun(ctx context.Context, binary *lab.Binary, spec trial.Spec) (record *trial.Record, err error) {
+	for range 3 {
+		if record, err = binary.Run(ctx, spec); err != nil || record.Count(stalled) > 0 || record.Count(missed) == 0 {
+			break
+		}
 	}
 	return record, err
 }
@@ -121,6 +132,8 @@ func (w *work) try(ctx context.Context, host lab.Host, binary *lab.Binary, i int
 		result.Verdict, result.Reason = lab.Inconclusive, "the watcher did not get to run while the site did"
 	case record.Count(bypassed) > 0:
 		result.Verdict, result.Reason = lab.Inconclusive, "the run reached the site, but the large input took another way"
+	case record.Count(arrived) > 0:
+		result.Verdict, result.Reason = lab.Inconclusive, "the assembly was handed the large input, but was soon done with it: it may stop early on zeros"
 	case w.Site.Stall.OtherInputs:
 		result.Verdict, result.Reason = lab.Inconclusive, "nothing was held up, but the size of the work comes from an input that the harness cannot make large"
 	default:

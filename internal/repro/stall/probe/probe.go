@@ -13,8 +13,20 @@ const InputSize = 256 << 20
 const chunk = 16 << 10
 
 // Entered counts arrivals at the site, and Left catches up when the work is done.
-// They are plain variables, because a call could change what is inlined.
+// They are plain variables, because a call with a stack check would let the world stop.
 var Entered, Left uint
+
+// Settle returns once the watcher has reported on all that came before.
+var Settle func()
+
+// Leave ends a visit. The first few wait for the watcher, since the program may exit at once.
+//
+//go:nosplit
+func Leave() {
+	if Left = Entered; Left <= 3 && Settle != nil {
+		Settle()
+	}
+}
 
 var (
 	enlarged bool
@@ -36,6 +48,15 @@ func Enlarge() bool {
 func Returned(entered uint) {
 	if Entered == entered {
 		println("gmplint:", "bypassed")
+	} else if Settle != nil {
+		Settle()
+	}
+}
+
+// Measure is given the length of an operand at the site.
+func Measure(length int) {
+	if length >= InputSize/16 {
+		println("gmplint:", "arrived")
 	}
 }
 

@@ -16,9 +16,8 @@ import (
 
 // Times are the process's CPU time, which a busy machine does not inflate.
 const (
-	stall    = 20 * time.Millisecond  // two time slices
-	absence  = 100 * time.Millisecond // of the watcher, in which it may have missed a stall
-	patience = 2 * time.Second        // at the site, before the watcher gives up
+	stall    = 20 * time.Millisecond // two time slices
+	patience = 2 * time.Second       // at the site, before the watcher gives up
 )
 
 // procs leaves a P for the watcher, beside the site and a collector that spins until it can scan the site's stack.
@@ -27,7 +26,13 @@ const procs = 3
 var stopping = []metrics.Sample{{Name: "/sched/pauses/stopping/gc:seconds"}}
 
 // The watcher starts before the user's initialisers, which may hold the site.
-var watcher = startWatcher()
+func init() {
+	rounds := startWatcher()
+	probe.Settle = func() {
+		rounds <- struct{}{}
+		rounds <- struct{}{}
+	}
+}
 
 // Drive runs the entry, and then lets the watcher finish its round.
 func Drive(entry func()) {
@@ -35,8 +40,7 @@ func Drive(entry func()) {
 		if cause := recover(); cause != nil {
 			println("gmplint:", "panicked")
 		}
-		watcher <- struct{}{}
-		watcher <- struct{}{}
+		probe.Settle()
 	}()
 	entry()
 }
@@ -87,7 +91,7 @@ func (w *watch) round() {
 	// That can be anywhere in a round, so the span that caps it overlaps the next one.
 	other := min(w.longestCollection(), used()-w.used)
 	pause := max(w.blame(end-start, left), w.blame(other, w.left))
-	if pause < w.limit && w.blame(end-w.used, w.left) >= absence {
+	if pause < w.limit && w.blame(end-w.used, w.left) >= stall {
 		println("gmplint:", "missed")
 	}
 	w.used, w.left = end, leftByNow
