@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/rounds"
 )
 
 // countName matches the integer parameters that say how much there is to do.
@@ -85,7 +87,7 @@ func derivesFromLength(v ssa.Value) bool {
 	case *ssa.BinOp:
 		return derivesFromLength(v.X)
 	}
-	return lengthOperand(v) != nil
+	return rounds.LengthOperand(v) != nil
 }
 
 // advancesAfter reports whether the call is in a loop that drops the front of data afterwards.

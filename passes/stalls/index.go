@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/rounds"
 )
 
 // A place is a variable in memory: a local or global one, or a field of any
@@ -243,8 +245,8 @@ func (x *index) same(a, b ssa.Value) bool {
 		b, ok := b.(*ssa.Convert)
 		return ok && x.same(a.X, b.X)
 	}
-	if operand := lengthOperand(a); operand != nil && lengthOperand(b) != nil {
-		return x.same(operand, lengthOperand(b))
+	if operand := rounds.LengthOperand(a); operand != nil && rounds.LengthOperand(b) != nil {
+		return x.same(operand, rounds.LengthOperand(b))
 	}
 	return slices.Contains(x.aliases(a), b)
 }
@@ -253,14 +255,6 @@ func (x *index) same(a, b ssa.Value) bool {
 // method counts on any type, since an interface may carry it out.
 func (x *index) importable(obj types.Object) bool {
 	return obj != nil && obj.Exported() && obj.Pkg() == x.pkg && x.pkg.Name() != "main"
-}
-
-// lengthOperand returns the x of len(x), or nil.
-func lengthOperand(v ssa.Value) ssa.Value {
-	if call, ok := v.(*ssa.Call); ok && builtin(call) == "len" {
-		return call.Call.Args[0]
-	}
-	return nil
 }
 
 func builtin(call *ssa.Call) string {

@@ -9,6 +9,8 @@ import (
 	"math"
 
 	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/rounds"
 )
 
 const (
@@ -54,7 +56,7 @@ func (t *tracer) size(v ssa.Value, use spot) Size {
 	if t.steps++; t.steps > maxSteps {
 		return exhausted
 	}
-	if operand := lengthOperand(v); operand != nil {
+	if operand := rounds.LengthOperand(v); operand != nil {
 		return t.guarded(v, t.size(operand, use), use)
 	}
 	s, ok := t.known[v]
@@ -150,7 +152,7 @@ func (t *tracer) holding(data ssa.Value, elements Size) Size {
 
 func (t *tracer) arithmetic(v *ssa.BinOp, use spot) Size {
 	x, y := t.size(v.X, use), t.size(v.Y, use)
-	operand, isConstant := integer(v.Y)
+	operand, isConstant := rounds.Integer(v.Y)
 	switch v.Op {
 	case token.ADD, token.MUL:
 		return x.combine(y, v.Op)
@@ -178,7 +180,7 @@ func (t *tracer) arithmetic(v *ssa.BinOp, use spot) Size {
 func (t *tracer) slice(v *ssa.Slice) Size {
 	whole := t.size(v.X, in(v))
 	if _, isArray := arrayLength(v.X.Type()); isArray && (whole.Kind == Bounded || v.High == nil) {
-		if high, ok := integer(v.High); ok {
+		if high, ok := rounds.Integer(v.High); ok {
 			whole = exactly(high)
 		}
 		return t.holding(v, whole)
@@ -249,13 +251,6 @@ func (t *tracer) rest(whole Size, offset ssa.Value, use spot) Size {
 		return whole
 	}
 	return unknown(offset.Pos(), "it is what is left after an offset, which may be little")
-}
-
-func integer(v ssa.Value) (int64, bool) {
-	if c, ok := v.(*ssa.Const); ok && c.Value != nil && c.Value.Kind() == constant.Int {
-		return constant.Int64Val(c.Value)
-	}
-	return 0, false
 }
 
 func isInteger(t types.Type) bool {
