@@ -209,8 +209,7 @@ func (s *summary) coordinates() bool {
 }
 
 func (p *program) summarize(fn *ssa.Function) (s *summary) {
-	delete(p.scenes, fn)
-	delete(p.starting, fn)
+	p.forget(fn) // a second pass over a cycle can lose sight of a start
 	p.log.Run(fn.Pos(), func() {
 		t := p.build(fn)
 		for _, start := range t.nodes(opStart) {
@@ -232,10 +231,17 @@ func (p *program) summarize(fn *ssa.Function) (s *summary) {
 		p.spare.give(t.events)
 	})
 	if s == nil {
-		delete(p.starting, fn)
+		p.forget(fn)
 		return anything(fn)
 	}
 	return s
+}
+
+// forget drops all that is known of the goroutines that fn leads to.
+func (p *program) forget(fn *ssa.Function) {
+	delete(p.scenes, fn)
+	delete(p.starting, fn)
+	delete(p.deciding, fn)
 }
 
 // maxKeptScene is the number of events above which a scene is built again when

@@ -149,9 +149,6 @@ func (r *Result) Decided(fn *ssa.Function) []Goroutine {
 		return nil
 	}
 	s := r.prog.sceneOf(fn)
-	if s == nil { // a second pass over a cycle can lose sight of a start
-		return nil
-	}
 	return s.goroutines(r.prog.decider(s))
 }
 
