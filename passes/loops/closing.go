@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// closesLate reports whether a select that spins on a closed channel has
+// closesLate reports whether a loop that spins on a closed channel has
 // another way out, and nothing shows that the channel is closed before that is
 // taken. Owners commonly close a channel only once its reader is on its way out.
 func (j *judge) closesLate(loop *Loop, spin *Spin) bool {
@@ -87,7 +87,12 @@ func channelOf(clause *ast.CommClause) ast.Expr {
 }
 
 func holds(root ast.Node, match func(ast.Node) bool) bool {
-	return slices.ContainsFunc(slices.Collect(ast.Preorder(root)), match)
+	for node := range ast.Preorder(root) {
+		if match(node) {
+			return true
+		}
+	}
+	return false
 }
 
 func isBareBreak(node ast.Node) bool {

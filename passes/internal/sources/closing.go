@@ -16,7 +16,6 @@ type closing struct {
 	call     *ast.CallExpr
 	function ast.Node   // the innermost one that holds it
 	block    []ast.Stmt // the statements beside it
-	later    []ast.Stmt // ... that follow it
 	deferred bool
 	optional bool // a branch or a case holds it
 }
@@ -38,7 +37,6 @@ func newClosing(call *ast.CallExpr, stack []ast.Node) closing {
 			c.optional = true
 		case *ast.BlockStmt:
 			c.block = node.List
-			c.later = node.List[slices.IndexFunc(node.List, func(stmt ast.Stmt) bool { return stmt.End() >= call.End() })+1:]
 		}
 	}
 	return c
@@ -77,7 +75,7 @@ func (x *Index) ClosedEarly(channel ast.Expr, function ast.Node, exits []ast.Exp
 	})
 }
 
-// SendsLast reports whether each closer of a channel sends on it once, outside any loop or branch.
+// SendsLast reports whether each close of a channel has a send on it in the same block.
 func (x *Index) SendsLast(channel ast.Expr) bool {
 	closings := x.closingsOf(x.trace(channel))
 	return len(closings) > 0 && !slices.ContainsFunc(closings, func(c closing) bool {
@@ -154,7 +152,8 @@ func (x *Index) endsProgram(c closing) bool {
 // signalsToo reports whether the closer has woken one of the exits by then, or does so at once.
 func (x *Index) signalsToo(c closing, exits []ast.Expr) bool {
 	deadline := c.call.End()
-	for _, stmt := range c.later {
+	own := slices.IndexFunc(c.block, func(stmt ast.Stmt) bool { return stmt.End() >= deadline })
+	for _, stmt := range c.block[own+1:] {
 		if x.signalled(stmt) == nil {
 			break
 		}
