@@ -69,7 +69,7 @@ func (w *work) isLoop() bool {
 func (w *work) measures(stmt ast.Node) (code string) {
 	for _, operand := range w.operands {
 		name, ok := operand.(*ast.Ident)
-		if !ok || w.isLoop() || w.Pkg.TypesInfo.ObjectOf(name).Pos() > stmt.Pos() {
+		if !ok || w.Pkg.TypesInfo.ObjectOf(name).Pos() > stmt.Pos() {
 			continue
 		}
 		if _, isSlice := w.Pkg.TypesInfo.TypeOf(name).Underlying().(*types.Slice); isSlice {
