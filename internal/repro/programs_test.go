@@ -78,7 +78,7 @@ func (p program) verdict(t *testing.T) lab.Verdict {
 	return lab.Inconclusive
 }
 
-// TestPrograms gives the figures of docs/repro.md.
+// TestPrograms gives the figures of docs/accuracy.md.
 func TestPrograms(t *testing.T) {
 	if *programFolders == "" {
 		t.Skip("slow; run with -programs=FOLDER,...")
