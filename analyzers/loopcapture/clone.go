@@ -9,7 +9,7 @@ import (
 
 	"gmplint.example/gmplint/analyzers/internal/report"
 	"gmplint.example/gmplint/analyzers/site"
-	"gmplint.example/gmplint/passes/storage"
+	"gmplint.example/gmplint/passes/access"
 )
 
 // cloneOperands clones the slices or maps that the start hands over.
@@ -64,7 +64,7 @@ func (c *checker) isShallow(s *shared, expr inspector.Cursor) bool {
 	}
 	for _, k := range s.conflicts {
 		for _, write := range k.writes {
-			if write.Is(storage.Library) && !write.Is(storage.Contents) && holds(typ, isReference) {
+			if write.Is(access.Library) && !write.Is(access.Contents) && holds(typ, isReference) {
 				return true
 			}
 		}

@@ -5,42 +5,42 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"gmplint.example/gmplint/passes/rounds"
-	"gmplint.example/gmplint/passes/storage"
+	"gmplint.example/gmplint/passes/access"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // collides reports whether write is known to change what use needs, which is
 // now at place.
-func (g *goroutine) collides(write, use storage.Access, place storage.Place) bool {
+func (g *goroutine) collides(write, use access.Access, place access.Place) bool {
 	written := g.withoutOwnCounter(write.Place)
 	if !written.Overlaps(g.withoutOwnCounter(place)) {
 		return false
 	}
 	// Of an object that lives elsewhere, only what the loop itself prepares for
 	// this goroutine is the loop's business.
-	prepares := write.Trail.Next == nil && rounds.Precedes(write.Trail.Instr, g.instr)
+	prepares := write.Trail.Next == nil && ssaindex.Precedes(write.Trail.Instr, g.instr)
 	_, allocated := place.Root.(*ssa.Alloc)
 	own := allocated && place.IsDirect() || isVariable(place)
-	if !own && !write.Is(storage.Contents|storage.Library) && !prepares && !(write.Trail.Next == nil && endsEachRound(write.Trail.Instr)) {
+	if !own && !write.Is(access.Contents|access.Library) && !prepares && !(write.Trail.Next == nil && endsEachRound(write.Trail.Instr)) {
 		return false
 	}
 	// Unseen code may well ignore a part of what it gets.
 	array, _ := place.Array()
-	if !use.Is(storage.Opaque) || len(written.Path) <= len(array.Path) || write.Is(storage.Library|storage.Append) {
+	if !use.Is(access.Opaque) || len(written.Path) <= len(array.Path) || write.Is(access.Library|access.Append) {
 		return true
 	}
 	part := written.Path[len(array.Path)]
-	if part.Kind == storage.Field {
-		return prepares && !write.Is(storage.Atomic) && !isIncrement(write.Trail.Instr)
+	if part.Kind == access.Field {
+		return prepares && !write.Is(access.Atomic) && !isIncrement(write.Trail.Instr)
 	}
 	_, keyed := write.Trail.Instr.(*ssa.MapUpdate)
-	return part.Lo != storage.Unknown && (!keyed || prepares)
+	return part.Lo != access.Unknown && (!keyed || prepares)
 }
 
 // endsEachRound reports whether instr is in the block that leads back to the top
 // of its loop, as a post statement is.
 func endsEachRound(instr ssa.Instruction) bool {
-	loops := rounds.Loops(instr.Block())
+	loops := ssaindex.Loops(instr.Block())
 	return len(loops) > 0 && !slices.ContainsFunc(loops[0].Header.Preds, func(latch *ssa.BasicBlock) bool {
 		return loops[0].Blocks[latch] && latch != instr.Block()
 	})
@@ -62,30 +62,30 @@ func isIncrement(instr ssa.Instruction) bool {
 
 // withoutOwnCounter forgets that an index visits every element if it counts the
 // rounds of the goroutine's own loop: each round then has an element to itself.
-func (g *goroutine) withoutOwnCounter(place storage.Place) storage.Place {
+func (g *goroutine) withoutOwnCounter(place access.Place) access.Place {
 	for i, step := range place.Path {
-		if step.Counter != nil && rounds.Within(g.instr.Block(), step.Counter.Block()) {
+		if step.Counter != nil && ssaindex.Within(g.instr.Block(), step.Counter.Block()) {
 			place.Path = slices.Clone(place.Path)
-			place.Path[i] = storage.Step{Kind: storage.Index, Lo: storage.Unknown, Hi: storage.Unknown}
+			place.Path[i] = access.Step{Kind: access.Index, Lo: access.Unknown, Hi: access.Unknown}
 		}
 	}
 	return place
 }
 
 // isSynchronised reports whether a write and a use may exclude each other.
-func isSynchronised(write, use storage.Access) bool {
-	if write.Is(storage.Atomic) && use.Is(storage.Atomic|storage.Opaque) {
+func isSynchronised(write, use access.Access) bool {
+	if write.Is(access.Atomic) && use.Is(access.Atomic|access.Opaque) {
 		return true
 	}
 	// Unseen code may take the lock, and so may the callers of both sides if
 	// the memory is not this function's own, or is an object with a lock of its own.
 	_, local := use.Place.Root.(*ssa.Alloc)
-	local = local && !slices.ContainsFunc(write.Locks, func(lock storage.Place) bool { return lock.Root == write.Place.Root })
-	if len(write.Locks) > 0 && use.Is(storage.Opaque|storage.Callback) && !use.Is(storage.Contents) ||
-		!local && !isVariable(use.Place) && !use.Is(storage.Contents) && len(write.Locks)+len(use.Locks) > 0 {
+	local = local && !slices.ContainsFunc(write.Locks, func(lock access.Place) bool { return lock.Root == write.Place.Root })
+	if len(write.Locks) > 0 && use.Is(access.Opaque|access.Callback) && !use.Is(access.Contents) ||
+		!local && !isVariable(use.Place) && !use.Is(access.Contents) && len(write.Locks)+len(use.Locks) > 0 {
 		return true
 	}
-	return slices.ContainsFunc(write.Locks, func(a storage.Place) bool {
-		return slices.ContainsFunc(use.Locks, func(b storage.Place) bool { return storage.MayBeSameLock(a, b) })
+	return slices.ContainsFunc(write.Locks, func(a access.Place) bool {
+		return slices.ContainsFunc(use.Locks, func(b access.Place) bool { return access.MayBeSameLock(a, b) })
 	})
 }

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 
 	"gmplint.example/gmplint/analyzers/site"
-	"gmplint.example/gmplint/passes/rounds"
-	"gmplint.example/gmplint/passes/storage"
+	"gmplint.example/gmplint/passes/access"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // fix gives the goroutine a copy of the value that it was started with. That is
@@ -80,9 +80,9 @@ func (c *checker) isRoundValue(g *goroutine, s *shared) bool {
 		if _, counts := c.headerLoop(k); counts {
 			continue
 		}
-		if !slices.ContainsFunc(k.writes, func(write storage.Access) bool {
+		if !slices.ContainsFunc(k.writes, func(write access.Access) bool {
 			instr := write.Trail.Instr
-			return rounds.Precedes(instr, g.instr) || write.Is(storage.Append) ||
+			return ssaindex.Precedes(instr, g.instr) || write.Is(access.Append) ||
 				write.Stored.IsValid() && s.contents || instr.Block() == g.instr.Block() && isIncrement(instr)
 		}) {
 			return false
@@ -95,22 +95,22 @@ func (c *checker) isRoundValue(g *goroutine, s *shared) bool {
 // would lose a result.
 func (g *goroutine) isOutput(s *shared) bool {
 	first := s.conflicts[0].use.Place
-	uses := slices.DeleteFunc(slices.Clone(s.uses), func(use storage.Access) bool {
+	uses := slices.DeleteFunc(slices.Clone(s.uses), func(use access.Access) bool {
 		return !use.Place.IsDirect() && first.IsDirect() && !s.contents // a copy leads to the same memory
 	})
-	return writesThrough(uses) || slices.ContainsFunc(g.loop.byRoot[first.Root], func(change storage.Access) bool {
-		return change.Is(storage.Async) && change.Is(storage.Write) && change.Place.Overlaps(first)
+	return writesThrough(uses) || slices.ContainsFunc(g.loop.byRoot[first.Root], func(change access.Access) bool {
+		return change.Is(access.Async) && change.Is(access.Write) && change.Place.Overlaps(first)
 	})
 }
 
 // writesThrough reports whether uses may change their memory. Unseen code is
 // trusted to read a slice, since the loop is about to overwrite it anyway.
-func writesThrough(uses []storage.Access) bool {
-	return slices.ContainsFunc(uses, func(use storage.Access) bool {
-		if use.Is(storage.Contents) {
-			return use.Is(storage.Write)
+func writesThrough(uses []access.Access) bool {
+	return slices.ContainsFunc(uses, func(use access.Access) bool {
+		if use.Is(access.Contents) {
+			return use.Is(access.Write)
 		}
-		return use.Place.IsDirect() && use.Is(storage.Write|storage.Atomic|storage.Opaque)
+		return use.Place.IsDirect() && use.Is(access.Write|access.Atomic|access.Opaque)
 	})
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"gmplint.example/gmplint/passes/rounds"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // flags holds the few booleans that are known on a path, newest first. They rule
@@ -39,7 +39,7 @@ func nameOfFlag(v ssa.Value) flagName {
 // flagsAt returns what is known just after instr.
 func flagsAt(instr ssa.Instruction) flags {
 	var known flags
-	for _, guard := range slices.Backward(rounds.Guards(instr.Block())) {
+	for _, guard := range slices.Backward(ssaindex.Guards(instr.Block())) {
 		if _, compares := guard.Cond.(*ssa.BinOp); !compares || guard.Cond.Referrers() != nil && len(*guard.Cond.Referrers()) > 1 {
 			known = known.with(guard.Cond, guard.Holds)
 		}
@@ -131,7 +131,7 @@ func (f flags) successors(block *ssa.BasicBlock) []*ssa.BasicBlock {
 			return block.Succs[1:]
 		}
 	}
-	return rounds.Successors(block)
+	return ssaindex.Successors(block)
 }
 
 // canRepeat reports whether the flags let instr run a second time.

@@ -6,13 +6,13 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"gmplint.example/gmplint/passes/rounds"
-	"gmplint.example/gmplint/passes/spawn"
-	"gmplint.example/gmplint/passes/storage"
+	"gmplint.example/gmplint/passes/access"
+	"gmplint.example/gmplint/passes/conc"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // judgeJoins revises a verdict by what the loop waits for.
-func (c *checker) judgeJoins(g *goroutine, start *spawn.Start, use storage.Access, v verdict) verdict {
+func (c *checker) judgeJoins(g *goroutine, start *conc.Start, use access.Access, v verdict) verdict {
 	var joins []ssa.Instruction
 	open := func(instr ssa.Instruction) bool { return !mayWait(instr, g.loop) }
 	if start != nil {
@@ -34,7 +34,7 @@ func (c *checker) judgeJoins(g *goroutine, start *spawn.Start, use storage.Acces
 		}
 	}
 	// A helper that both waits and writes is taken to wait first.
-	writes := slices.DeleteFunc(c.laterWrites(g, use, open), func(write storage.Access) bool { return slices.Contains(joins, write.Trail.Instr) })
+	writes := slices.DeleteFunc(c.laterWrites(g, use, open), func(write access.Access) bool { return slices.Contains(joins, write.Trail.Instr) })
 	if len(writes) > 0 {
 		return verdict{overwritten, writes, joins}
 	}
@@ -43,8 +43,8 @@ func (c *checker) judgeJoins(g *goroutine, start *spawn.Start, use storage.Acces
 
 // handedLock returns a test for the loop taking a lock that it holds at the
 // start and leaves for the goroutine to release after use.
-func (c *checker) handedLock(start *spawn.Start, use storage.Access) func(ssa.Instruction) bool {
-	var released []storage.Place
+func (c *checker) handedLock(start *conc.Start, use access.Access) func(ssa.Instruction) bool {
+	var released []access.Place
 	for _, run := range start.Runs {
 		released = append(released, c.storage.ReleasedAfter(run.Func, use.Trail)...)
 	}
@@ -53,22 +53,22 @@ func (c *checker) handedLock(start *spawn.Start, use storage.Access) func(ssa.In
 			return false
 		}
 		op, ok := c.storage.LockOp(instr)
-		return ok && !op.Release && rounds.Precedes(instr, start.Instr) &&
-			slices.ContainsFunc(released, func(lock storage.Place) bool { return storage.MayBeSameLock(lock, op.Lock) })
+		return ok && !op.Release && ssaindex.Precedes(instr, start.Instr) &&
+			slices.ContainsFunc(released, func(lock access.Place) bool { return access.MayBeSameLock(lock, op.Lock) })
 	}
 }
 
 // meets reports whether instr is a send that cannot complete before the
 // goroutine, past use, receives it.
-func (c *checker) meets(instr ssa.Instruction, start *spawn.Start, use storage.Access) bool {
+func (c *checker) meets(instr ssa.Instruction, start *conc.Start, use access.Access) bool {
 	send, ok := instr.(*ssa.Send)
 	if !ok || use.Trail == nil {
 		return false
 	}
 	made, ok := c.storage.Of(send.Chan).Root.(*ssa.MakeChan)
-	if !ok || !rounds.Precedes(made, start.Instr) {
+	if !ok || !ssaindex.Precedes(made, start.Instr) {
 		return false
-	} else if size, ok := rounds.Integer(made.Size); !ok || size > 0 {
+	} else if size, ok := ssaindex.Integer(made.Size); !ok || size > 0 {
 		return false
 	}
 	receives := func(instr ssa.Instruction) bool {
@@ -78,7 +78,7 @@ func (c *checker) meets(instr ssa.Instruction, start *spawn.Start, use storage.A
 	found := false
 	for _, block := range use.Trail.Instr.Parent().Blocks {
 		for _, other := range block.Instrs {
-			if receives(other) && (!rounds.Precedes(use.Trail.Instr, other) || len(rounds.Loops(block)) > 0) {
+			if receives(other) && (!ssaindex.Precedes(use.Trail.Instr, other) || len(ssaindex.Loops(block)) > 0) {
 				return false
 			}
 			found = found || receives(other)
@@ -89,10 +89,10 @@ func (c *checker) meets(instr ssa.Instruction, start *spawn.Start, use storage.A
 
 // stopsTimer reports whether instr calls off the AfterFunc that start is. A
 // callback that has already begun is a race of another kind.
-func (c *checker) stopsTimer(instr ssa.Instruction, start *spawn.Start) bool {
+func (c *checker) stopsTimer(instr ssa.Instruction, start *conc.Start) bool {
 	call, ok := instr.(*ssa.Call)
 	timer, _ := start.Instr.(ssa.Value)
-	if !ok || start.Kind != spawn.Timer || timer == nil {
+	if !ok || start.Kind != conc.Timer || timer == nil {
 		return false
 	}
 	if callee := call.Call.StaticCallee(); callee != nil {
@@ -114,7 +114,7 @@ func mayWait(instr ssa.Instruction, l *loop) bool {
 			return false
 		}
 		for _, change := range l.changes[instr] {
-			if change.Is(storage.Library) && change.Trail.Next == nil {
+			if change.Is(access.Library) && change.Trail.Next == nil {
 				return false
 			}
 		}

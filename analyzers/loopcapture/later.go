@@ -5,15 +5,15 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"gmplint.example/gmplint/passes/rounds"
-	"gmplint.example/gmplint/passes/storage"
+	"gmplint.example/gmplint/passes/access"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // A handle is a name that the loop has for the memory that a goroutine uses. A
 // variable keeps its name until it is declared again. An array also travels from
 // one slice value to the next.
 type handle struct {
-	array   storage.Place
+	array   access.Place
 	emptied bool // the slice has been cut to length 0, so append overwrites
 }
 
@@ -21,13 +21,13 @@ type handle struct {
 type search struct {
 	*checker
 	g    *goroutine
-	use  storage.Access
-	part []storage.Step // from a handle's array to what is used
+	use  access.Access
+	part []access.Step // from a handle's array to what is used
 	open func(ssa.Instruction) bool
 
 	pending []point
 	seen    map[pointKey]bool
-	writes  []storage.Access
+	writes  []access.Access
 }
 
 type point struct {
@@ -40,20 +40,20 @@ type point struct {
 type pointKey struct {
 	block   *ssa.BasicBlock
 	next    int
-	array   storage.Key
+	array   access.Key
 	emptied bool
 	flags   flags
 }
 
 // laterWrites returns the loop's writes to the very memory of use that can
 // follow the start, on paths where every instruction is open.
-func (c *checker) laterWrites(g *goroutine, use storage.Access, open func(ssa.Instruction) bool) []storage.Access {
+func (c *checker) laterWrites(g *goroutine, use access.Access, open func(ssa.Instruction) bool) []access.Access {
 	if !g.loop.blocks[g.instr.Block()] || g.wasReplaced(use.Place) {
 		return nil
 	}
 	n := len(use.Place.Path)
-	if use.Is(storage.Contents) {
-		for n = len(use.Place.Object().Path); n < len(use.Place.Path) && use.Place.Path[n].Kind == storage.Field; {
+	if use.Is(access.Contents) {
+		for n = len(use.Place.Object().Path); n < len(use.Place.Path) && use.Place.Path[n].Kind == access.Field; {
 			n++
 		}
 	}
@@ -75,14 +75,14 @@ func (c *checker) laterWrites(g *goroutine, use storage.Access, open func(ssa.In
 
 // wasReplaced reports whether the reference by which the loop found place has
 // changed before the start, as in old := buf; buf = fresh(); go use(old).
-func (g *goroutine) wasReplaced(place storage.Place) bool {
+func (g *goroutine) wasReplaced(place access.Place) bool {
 	if place.IsDirect() || place.Via == nil || place.Via.Parent() != g.instr.Parent() {
 		return false
 	}
 	replaced := false
 	for _, change := range g.loop.byRoot[place.Root] {
 		if change.Place.Redirects(place) && change.Trail.Instr != g.instr {
-			rounds.Walk(change.Trail.Instr, func(instr ssa.Instruction) bool {
+			ssaindex.Walk(change.Trail.Instr, func(instr ssa.Instruction) bool {
 				replaced = replaced || instr == g.instr
 				return !replaced && instr != place.Via && g.loop.blocks[instr.Block()]
 			})
@@ -140,7 +140,7 @@ func (s *search) enter(p point, block *ssa.BasicBlock) {
 			break
 		}
 		kept = kept && phi != p.array.Root
-		s.pass(entry, s.storage.Of(phi.Edges[edge]), storage.Place{Root: phi})
+		s.pass(entry, s.storage.Of(phi.Edges[edge]), access.Place{Root: phi})
 	}
 	// A body's parameters are new each time that the iterator calls it.
 	if param, ok := p.array.Root.(*ssa.Parameter); ok && block.Index == 0 && param.Parent() == block.Parent() {
@@ -156,23 +156,23 @@ func (s *search) enter(p point, block *ssa.BasicBlock) {
 func (s *search) move(p point, instr ssa.Instruction) bool {
 	kept := true
 	for _, change := range s.g.loop.changes[instr] {
-		if change.Is(storage.Async) && !change.Is(storage.Write) || change.Is(storage.Lazy) {
+		if change.Is(access.Async) && !change.Is(access.Write) || change.Is(access.Lazy) {
 			continue
 		}
 		if change.Stored.Root == p.array.Root {
-			s.pass(p, change.Stored, change.Place.Then(storage.Step{Kind: storage.Follow}))
+			s.pass(p, change.Stored, change.Place.Then(access.Step{Kind: access.Follow}))
 		}
 		// Assigning a whole bytes.Buffer leaves the bytes that it lent behind.
-		replaces := p.array.IsLent() && change.Mode == storage.Write && change.Place.Overlaps(p.array)
+		replaces := p.array.IsLent() && change.Mode == access.Write && change.Place.Overlaps(p.array)
 		kept = kept && !replaces && !change.Place.Redirects(p.array)
 	}
 	return kept
 }
 
 // pass gives the array at p the new name to, if slice begins where it does.
-func (s *search) pass(p point, slice, to storage.Place) {
-	if array, window := slice.Array(); s.use.Is(storage.Contents) && slice.IsValid() && array.Equal(p.array) && window.Lo == 0 {
-		p.handle = handle{to, window.Hi == 0 || p.emptied && window.Hi == storage.End}
+func (s *search) pass(p point, slice, to access.Place) {
+	if array, window := slice.Array(); s.use.Is(access.Contents) && slice.IsValid() && array.Equal(p.array) && window.Lo == 0 {
+		p.handle = handle{to, window.Hi == 0 || p.emptied && window.Hi == access.End}
 		s.add(p)
 	}
 }
@@ -184,17 +184,17 @@ func (s *search) collect(h handle, instr ssa.Instruction) {
 			continue
 		}
 		place := h.array.Then(s.part...)
-		if write.Is(storage.Append) {
+		if write.Is(access.Append) {
 			array, window := write.Place.Array()
-			if h.emptied && window.Hi == storage.End && array.Equal(h.array) {
+			if h.emptied && window.Hi == access.End && array.Equal(h.array) {
 				window.Hi = 0
 			}
 			if window.Hi < 0 {
 				continue // it adds to the end, which the goroutine does not see
 			}
-			write.Place = array.Then(storage.Step{Kind: storage.Window, Lo: window.Hi, Hi: storage.Unknown})
+			write.Place = array.Then(access.Step{Kind: access.Window, Lo: window.Hi, Hi: access.Unknown})
 		}
-		known := func(other storage.Access) bool { return other.Trail == write.Trail }
+		known := func(other access.Access) bool { return other.Trail == write.Trail }
 		if s.g.collides(write, s.use, place) && !isSynchronised(write, s.use) && !slices.ContainsFunc(s.writes, known) && !s.g.initialises(instr) {
 			s.writes = append(s.writes, write)
 		}
@@ -207,10 +207,10 @@ func (g *goroutine) initialises(write ssa.Instruction) bool {
 	if block.Idom() == nil || block.Dominates(g.instr.Block()) || !block.Idom().Dominates(g.instr.Block()) || g.instr.Block().Dominates(block) {
 		return false
 	}
-	for _, guard := range rounds.Guards(block) {
+	for _, guard := range ssaindex.Guards(block) {
 		if x, y, ok := guard.Equality(); ok {
-			counter, counts := rounds.CounterOf(x)
-			if n, ok := rounds.Integer(y); ok && counts && n == counter.First && counter.Phi.Block().Dominates(g.instr.Block()) && !g.loop.blocks[counter.Phi.Block().Idom()] {
+			counter, counts := ssaindex.CounterOf(x)
+			if n, ok := ssaindex.Integer(y); ok && counts && n == counter.First && counter.Phi.Block().Dominates(g.instr.Block()) && !g.loop.blocks[counter.Phi.Block().Idom()] {
 				return true
 			}
 		}

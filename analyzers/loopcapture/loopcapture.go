@@ -10,13 +10,12 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/ssa"
 
-	"gmplint.example/gmplint/analyzers/internal/locate"
 	"gmplint.example/gmplint/analyzers/internal/report"
 	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/passes/access"
+	"gmplint.example/gmplint/passes/conc"
 	"gmplint.example/gmplint/passes/contain"
-	"gmplint.example/gmplint/passes/rounds"
-	"gmplint.example/gmplint/passes/spawn"
-	"gmplint.example/gmplint/passes/storage"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 //go:embed doc.go
@@ -26,7 +25,7 @@ var doc string
 var Analyzer = &analysis.Analyzer{
 	Name:       "loopcapture",
 	Doc:        report.Doc(doc),
-	Requires:   report.Requires(inspect.Analyzer, spawn.Analyzer, storage.Analyzer),
+	Requires:   report.Requires(inspect.Analyzer, conc.Analyzer, access.Analyzer),
 	ResultType: report.ResultType,
 	Run:        run,
 }
@@ -34,9 +33,9 @@ var Analyzer = &analysis.Analyzer{
 type checker struct {
 	*report.Reporter
 	pass    *analysis.Pass
-	code    locate.Code
-	spawn   *spawn.Result
-	storage *storage.Result
+	code    ssaindex.Syntax
+	spawn   *conc.Result
+	storage *access.Result
 
 	reported   map[ast.Node]bool // the uses that have a finding
 	copies     map[copyName]bool // the names that fixes declare
@@ -47,9 +46,9 @@ func run(pass *analysis.Pass) (any, error) {
 	c := &checker{
 		Reporter:   report.New(pass),
 		pass:       pass,
-		code:       locate.In(pass),
-		spawn:      pass.ResultOf[spawn.Analyzer].(*spawn.Result),
-		storage:    pass.ResultOf[storage.Analyzer].(*storage.Result),
+		code:       ssaindex.SyntaxOf(pass),
+		spawn:      pass.ResultOf[conc.Analyzer].(*conc.Result),
+		storage:    pass.ResultOf[access.Analyzer].(*access.Result),
 		reported:   map[ast.Node]bool{},
 		copies:     map[copyName]bool{},
 		iterations: map[*ast.BlockStmt]*iterationCopy{},
@@ -65,7 +64,7 @@ func run(pass *analysis.Pass) (any, error) {
 }
 
 func (c *checker) function(fn *ssa.Function) {
-	if !rounds.HasLoop(fn) {
+	if !ssaindex.HasLoop(fn) {
 		return
 	}
 	loops := newLoops(c.storage, fn)
@@ -84,7 +83,7 @@ func (c *checker) function(fn *ssa.Function) {
 				continue
 			}
 		}
-		uses := slices.DeleteFunc(c.storage.Uses(start), func(use storage.Access) bool { return c.isOwnBusiness(g, use) })
+		uses := slices.DeleteFunc(c.storage.Uses(start), func(use access.Access) bool { return c.isOwnBusiness(g, use) })
 		if !isGivenFunc(start) && (len(uses) == 0 || !start.IsCertain()) {
 			continue // the callee keeps this goroutine to itself, or decides whether there is one
 		}
@@ -117,7 +116,7 @@ func (c *checker) function(fn *ssa.Function) {
 // A goroutine is what one instruction in a loop starts, or sends a value to.
 type goroutine struct {
 	instr  ssa.Instruction
-	starts []*spawn.Start   // none for a send
+	starts []*conc.Start    // none for a send
 	syntax inspector.Cursor // the go statement, the call or the send
 	around inspector.Cursor // the innermost loop, or the label of a goto cycle
 	loop   *loop
@@ -133,8 +132,8 @@ func (c *checker) newGoroutine(instr ssa.Instruction, loops *loops) *goroutine {
 	if g.syntax, ok = c.code.Start(instr); !ok {
 		return nil
 	}
-	if g.around, ok = locate.Loop(g.syntax); !ok && loops.cycles[instr.Block().Index] != nil {
-		g.around, ok = locate.Label(g.syntax)
+	if g.around, ok = ssaindex.EnclosingLoop(g.syntax); !ok && loops.cycles[instr.Block().Index] != nil {
+		g.around, ok = ssaindex.Label(g.syntax)
 	}
 	if !ok {
 		return nil

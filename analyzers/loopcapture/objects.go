@@ -7,9 +7,9 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"gmplint.example/gmplint/passes/rounds"
-	"gmplint.example/gmplint/passes/spawn"
-	"gmplint.example/gmplint/passes/storage"
+	"gmplint.example/gmplint/passes/access"
+	"gmplint.example/gmplint/passes/conc"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // An object whose methods both change its state and start its goroutines keeps
@@ -18,7 +18,7 @@ import (
 
 // isInternal reports whether a use is of memory behind a reference that only a
 // callee reads out of what it is handed.
-func (c *checker) isInternal(use storage.Access) bool {
+func (c *checker) isInternal(use access.Access) bool {
 	if use.Handed.Value == nil {
 		return false
 	}
@@ -32,7 +32,7 @@ func (g *goroutine) declares(instr ssa.Instruction) bool {
 }
 
 // isRemote reports whether a function elsewhere both starts the goroutine and makes the use.
-func (g *goroutine) isRemote(use storage.Access) bool {
+func (g *goroutine) isRemote(use access.Access) bool {
 	call, ok := g.instr.(*ssa.Call)
 	if !ok {
 		return false
@@ -42,7 +42,7 @@ func (g *goroutine) isRemote(use storage.Access) bool {
 
 // isByCallee reports whether a function elsewhere makes a write in its own way,
 // not as a Read or a Decode does.
-func (g *goroutine) isByCallee(write storage.Access) bool {
+func (g *goroutine) isByCallee(write access.Access) bool {
 	trail := write.Trail.Instrs()
 	last := trail[len(trail)-1]
 	call, calls := last.(*ssa.Call)
@@ -50,28 +50,28 @@ func (g *goroutine) isByCallee(write storage.Access) bool {
 		_, builtin := call.Call.Value.(*ssa.Builtin)
 		calls = !builtin
 	}
-	return !write.Is(storage.Library) && (calls || !g.declares(last))
+	return !write.Is(access.Library) && (calls || !g.declares(last))
 }
 
 // isOwnBusiness reports whether a use can be left to an object, whatever the loop writes.
-func (c *checker) isOwnBusiness(g *goroutine, use storage.Access) bool {
+func (c *checker) isOwnBusiness(g *goroutine, use access.Access) bool {
 	// A setting or a field, changed between calls of something that has goroutines
 	// of its own. Those are usually ended by means that cannot be followed.
 	_, global := use.Place.Root.(*ssa.Global)
 	_, given := use.Place.Root.(*ssa.Parameter)
-	if (global && use.Handed.Value == nil || given && !use.Is(storage.Contents)) && g.isRemote(use) {
+	if (global && use.Handed.Value == nil || given && !use.Is(access.Contents)) && g.isRemote(use) {
 		return true
 	}
 	return c.isInternal(use) && (g.isRemote(use) || len(use.Locks) > 0)
 }
 
 // isOwnWrite reports whether a write and a use are both an object's own.
-func (c *checker) isOwnWrite(g *goroutine, write, use storage.Access) bool {
-	return g.isByCallee(write) && (c.isInternal(use) || g.isRemote(use) && !write.Is(storage.Contents))
+func (c *checker) isOwnWrite(g *goroutine, write, use access.Access) bool {
+	return g.isByCallee(write) && (c.isInternal(use) || g.isRemote(use) && !write.Is(access.Contents))
 }
 
 // isGivenFunc reports whether the loop says what the goroutine is to run.
-func isGivenFunc(start *spawn.Start) bool {
+func isGivenFunc(start *conc.Start) bool {
 	call, ok := start.Instr.(*ssa.Call)
 	return !ok || len(start.Runs) > 0 && (isLocalCall(start) || slices.ContainsFunc(call.Call.Args, func(arg ssa.Value) bool {
 		_, isFunc := arg.Type().Underlying().(*types.Signature)
@@ -80,14 +80,14 @@ func isGivenFunc(start *spawn.Start) bool {
 }
 
 // isLocalCall reports whether the start is written in the loop's own declaration.
-func isLocalCall(start *spawn.Start) bool {
+func isLocalCall(start *conc.Start) bool {
 	return start.Origin != start.Instr && outermost(start.Origin.Parent()) == outermost(start.Instr.Parent())
 }
 
 // asksObject reports whether instr waits, after the start, on a channel of the
 // object that the goroutine uses, as a loop that reconnects does.
-func (c *checker) asksObject(instr ssa.Instruction, g *goroutine, use storage.Access) bool {
-	if _, given := use.Place.Root.(*ssa.Parameter); !given || use.Is(storage.Contents) {
+func (c *checker) asksObject(instr ssa.Instruction, g *goroutine, use access.Access) bool {
+	if _, given := use.Place.Root.(*ssa.Parameter); !given || use.Is(access.Contents) {
 		return false
 	}
 	var channels []ssa.Value
@@ -104,6 +104,6 @@ func (c *checker) asksObject(instr ssa.Instruction, g *goroutine, use storage.Ac
 		}
 	}
 	return slices.ContainsFunc(channels, func(ch ssa.Value) bool {
-		return c.storage.Of(ch).Root == use.Place.Root && rounds.Precedes(g.instr, instr)
+		return c.storage.Of(ch).Root == use.Place.Root && ssaindex.Precedes(g.instr, instr)
 	})
 }

@@ -7,13 +7,13 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"gmplint.example/gmplint/passes/rounds"
-	"gmplint.example/gmplint/passes/storage"
+	"gmplint.example/gmplint/passes/access"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // hearsFrom returns a test for the loop reading what the goroutine sends after
 // a use, as when the goroutine is the other end of a pipe or a connection.
-func (g *goroutine) hearsFrom(use storage.Access) func(ssa.Instruction) bool {
+func (g *goroutine) hearsFrom(use access.Access) func(ssa.Instruction) bool {
 	speaks := false
 	for _, step := range use.Trail.Instrs() {
 		if g.declares(step) && step.Parent() != g.instr.Parent() {
@@ -22,15 +22,15 @@ func (g *goroutine) hearsFrom(use storage.Access) func(ssa.Instruction) bool {
 				return !speaks
 			}
 			if visit(step) {
-				rounds.Walk(step, visit)
+				ssaindex.Walk(step, visit)
 			}
 		}
 	}
 	return func(instr ssa.Instruction) bool {
-		refills := func(change storage.Access) bool {
-			return change.Is(storage.Library) && change.Place.Root == use.Place.Root
+		refills := func(change access.Access) bool {
+			return change.Is(access.Library) && change.Place.Root == use.Place.Root
 		}
-		return speaks && usesStream(instr, "Read") && rounds.Precedes(g.instr, instr) && !slices.ContainsFunc(g.loop.changes[instr], refills)
+		return speaks && usesStream(instr, "Read") && ssaindex.Precedes(g.instr, instr) && !slices.ContainsFunc(g.loop.changes[instr], refills)
 	}
 }
 

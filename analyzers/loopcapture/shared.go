@@ -7,8 +7,8 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/ssa"
 
-	"gmplint.example/gmplint/passes/spawn"
-	"gmplint.example/gmplint/passes/storage"
+	"gmplint.example/gmplint/passes/access"
+	"gmplint.example/gmplint/passes/conc"
 )
 
 // An outcome says how a goroutine's use and the loop's writes are related. The
@@ -30,16 +30,16 @@ type shared struct {
 	name      string
 	outcome   outcome
 	conflicts []conflict // in source order
-	uses      []storage.Access
+	uses      []access.Access
 	contents  bool // one of the conflicts is over the contents of a slice or map
 }
 
 // A conflict is a use by the goroutine, and the loop's writes to its place.
 type conflict struct {
-	use    storage.Access
+	use    access.Access
 	expr   inspector.Cursor
 	handed bool // expr hands over a reference, and the use is behind that
-	writes []storage.Access
+	writes []access.Access
 	joins  []ssa.Instruction
 }
 
@@ -48,9 +48,9 @@ func (k conflict) isContents() bool {
 	if len(k.writes) == 0 {
 		return false
 	} else if isVariable(k.use.Place) {
-		return k.use.Is(storage.Contents) && k.writes[0].Is(storage.Contents)
+		return k.use.Is(access.Contents) && k.writes[0].Is(access.Contents)
 	}
-	return k.use.Is(storage.Contents) || k.writes[0].Is(storage.Contents)
+	return k.use.Is(access.Contents) || k.writes[0].Is(access.Contents)
 }
 
 // maxHazards is how often one loop is reported for one variable. Each finding
@@ -58,12 +58,12 @@ func (k conflict) isContents() bool {
 const maxHazards = 100
 
 // findShared judges each of uses, and groups them by what the user calls them.
-func (c *checker) findShared(g *goroutine, start *spawn.Start, uses []storage.Access) {
+func (c *checker) findShared(g *goroutine, start *conc.Start, uses []access.Access) {
 	type likeUse struct {
-		place  storage.Key
-		mode   storage.Mode
+		place  access.Key
+		mode   access.Mode
 		locked bool
-		handed storage.Operand
+		handed access.Operand
 	}
 	unhindered := map[likeUse]verdict{} // as if nothing were joined
 	for _, use := range uses {
@@ -101,7 +101,7 @@ func (c *checker) findShared(g *goroutine, start *spawn.Start, uses []storage.Ac
 	}
 }
 
-func (c *checker) record(g *goroutine, start *spawn.Start, use storage.Access, v verdict) {
+func (c *checker) record(g *goroutine, start *conc.Start, use access.Access, v verdict) {
 	k := conflict{use: use, writes: v.writes, joins: v.joins}
 	var ok bool
 	if k.expr, k.handed, ok = c.useSyntax(g, start, use); !ok {
@@ -122,13 +122,13 @@ func (c *checker) record(g *goroutine, start *spawn.Start, use storage.Access, v
 	}
 }
 
-func (l *loop) mayChange(use storage.Access) bool {
-	return l.refills && use.Is(storage.Contents) || len(l.writesTo(use.Place.Root)) > 0
+func (l *loop) mayChange(use access.Access) bool {
+	return l.refills && use.Is(access.Contents) || len(l.writesTo(use.Place.Root)) > 0
 }
 
 // writesTo returns the changes to what root refers to. From Go 1.22 the variable
 // of a three-clause loop is a φ-node over one instance for each iteration.
-func (l *loop) writesTo(root ssa.Value) []storage.Access {
+func (l *loop) writesTo(root ssa.Value) []access.Access {
 	changes := l.byRoot[root]
 	if phi, ok := root.(*ssa.Phi); ok && variableOf(root) != nil {
 		changes = slices.Clone(changes)
@@ -144,21 +144,21 @@ func (l *loop) writesTo(root ssa.Value) []storage.Access {
 
 type verdict struct {
 	outcome outcome
-	writes  []storage.Access
+	writes  []access.Access
 	joins   []ssa.Instruction
 }
 
 // judge finds the writes that can follow the start, whether or not it is joined.
-func (c *checker) judge(g *goroutine, use storage.Access) verdict {
+func (c *checker) judge(g *goroutine, use access.Access) verdict {
 	if writes := c.laterWrites(g, use, func(ssa.Instruction) bool { return true }); len(writes) > 0 {
 		return verdict{outcome: overwritten, writes: writes}
 	}
 	v := verdict{outcome: untouched}
 	for _, write := range g.loop.writesTo(use.Place.Root) {
 		switch {
-		case !isLoopWrite(write) || write.Is(storage.Append) || !g.collides(write, use, use.Place):
+		case !isLoopWrite(write) || write.Is(access.Append) || !g.collides(write, use, use.Place):
 		case isSynchronised(write, use):
-			return verdict{outcome: synchronised, writes: []storage.Access{write}}
+			return verdict{outcome: synchronised, writes: []access.Access{write}}
 		case !g.loop.blocks[g.instr.Block()]:
 			v = verdict{outcome: left, writes: append(v.writes, write)}
 		case isDeclaredIn(g.loop, use.Place):
@@ -168,7 +168,7 @@ func (c *checker) judge(g *goroutine, use storage.Access) verdict {
 	return v
 }
 
-func isDeclaredIn(l *loop, place storage.Place) bool {
+func isDeclaredIn(l *loop, place access.Place) bool {
 	decl, ok := place.Root.(ssa.Instruction)
 	return ok && l.blocks[decl.Block()] && place.IsDirect()
 }

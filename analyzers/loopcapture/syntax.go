@@ -10,9 +10,9 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/ssa"
 
-	"gmplint.example/gmplint/passes/rounds"
-	"gmplint.example/gmplint/passes/spawn"
-	"gmplint.example/gmplint/passes/storage"
+	"gmplint.example/gmplint/passes/access"
+	"gmplint.example/gmplint/passes/conc"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // A variable is a declared variable, known by the position of its name.
@@ -40,7 +40,7 @@ func variableOf(root ssa.Value) *variable {
 	return nil
 }
 
-func isVariable(place storage.Place) bool {
+func isVariable(place access.Place) bool {
 	return place.IsDirect() && !place.IsLent() && variableOf(place.Root) != nil
 }
 
@@ -59,7 +59,7 @@ func (c *checker) mentions(cur inspector.Cursor, v *variable) []inspector.Cursor
 
 // useSyntax returns the expression to show for a use: where the goroutine names
 // the storage, or else where it is handed a reference to it.
-func (c *checker) useSyntax(g *goroutine, start *spawn.Start, use storage.Access) (expr inspector.Cursor, handed, ok bool) {
+func (c *checker) useSyntax(g *goroutine, start *conc.Start, use access.Access) (expr inspector.Cursor, handed, ok bool) {
 	decl := outermost(g.instr.Parent())
 	inside := func(instr ssa.Instruction) bool { return instr != nil && outermost(instr.Parent()) == decl }
 	byLoop := func(instr ssa.Instruction) bool {
@@ -145,8 +145,8 @@ func base(cur inspector.Cursor) inspector.Cursor {
 }
 
 // operandSyntax returns the expression by which an access's place is handed on.
-func (c *checker) operandSyntax(access storage.Access) (inspector.Cursor, bool) {
-	operand := access.Handed
+func (c *checker) operandSyntax(use access.Access) (inspector.Cursor, bool) {
+	operand := use.Handed
 	pos := operand.Instr.Pos()
 	switch instr := operand.Instr.(type) {
 	case ssa.CallInstruction:
@@ -170,11 +170,11 @@ func (c *checker) operandSyntax(access storage.Access) (inspector.Cursor, bool) 
 	if len(candidates) == 0 {
 		return cur, true
 	}
-	return c.pick(candidates, access), true
+	return c.pick(candidates, use), true
 }
 
 // arguments returns the expressions of a call that make up one operand.
-func (c *checker) arguments(cur inspector.Cursor, call *ast.CallExpr, operand storage.Operand) []inspector.Cursor {
+func (c *checker) arguments(cur inspector.Cursor, call *ast.CallExpr, operand access.Operand) []inspector.Cursor {
 	index := operand.Index
 	if sel, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok {
 		if selection := c.pass.TypesInfo.Selections[sel]; selection != nil && selection.Kind() == types.MethodVal {
@@ -200,7 +200,7 @@ func (c *checker) arguments(cur inspector.Cursor, call *ast.CallExpr, operand st
 
 // pick finds among arguments, or in the literals that they are, the one
 // expression that refers to the place of access.
-func (c *checker) pick(args []inspector.Cursor, access storage.Access) inspector.Cursor {
+func (c *checker) pick(args []inspector.Cursor, use access.Access) inspector.Cursor {
 	var fitting []inspector.Cursor
 	var visit func(cur inspector.Cursor)
 	visit = func(cur inspector.Cursor) {
@@ -214,9 +214,9 @@ func (c *checker) pick(args []inspector.Cursor, access storage.Access) inspector
 		case *ast.KeyValueExpr:
 			visit(inner.ChildAt(edge.KeyValueExpr_Value, -1))
 		default:
-			if v := variableOf(access.Place.Root); v != nil && len(c.mentions(cur, v)) > 0 {
+			if v := variableOf(use.Place.Root); v != nil && len(c.mentions(cur, v)) > 0 {
 				fitting = slices.Insert(fitting, 0, cur)
-			} else if c.refers(cur.Node()) && c.isSlice(cur) == access.Is(storage.Contents) {
+			} else if c.refers(cur.Node()) && c.isSlice(cur) == use.Is(access.Contents) {
 				fitting = append(fitting, cur)
 			}
 		}
@@ -224,7 +224,7 @@ func (c *checker) pick(args []inspector.Cursor, access storage.Access) inspector
 	for _, arg := range args {
 		visit(arg)
 	}
-	if len(fitting) == 1 || len(fitting) > 1 && isVariable(access.Place) {
+	if len(fitting) == 1 || len(fitting) > 1 && isVariable(use.Place) {
 		return fitting[0]
 	}
 	if len(args) > 1 {
@@ -250,10 +250,10 @@ func isSliceType(t types.Type) bool {
 }
 
 // writeSyntax returns the expression that the loop assigns, or the call that does.
-func (c *checker) writeSyntax(write storage.Access) (inspector.Cursor, bool) {
+func (c *checker) writeSyntax(write access.Access) (inspector.Cursor, bool) {
 	instr := write.Trail.Instr
 	// The body of a range over a function is a part of the loop around it.
-	for t := write.Trail.Next; t != nil && rounds.IsLoopBody(t.Instr.Parent()); t = t.Next {
+	for t := write.Trail.Next; t != nil && ssaindex.IsLoopBody(t.Instr.Parent()); t = t.Next {
 		instr = t.Instr
 	}
 	cur, ok := c.code.At(instr.Pos())

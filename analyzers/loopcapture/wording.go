@@ -11,8 +11,8 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/analyzers/site"
-	"gmplint.example/gmplint/passes/spawn"
-	"gmplint.example/gmplint/passes/storage"
+	"gmplint.example/gmplint/passes/access"
+	"gmplint.example/gmplint/passes/conc"
 )
 
 // actor names the goroutine as the user thinks of it.
@@ -21,9 +21,9 @@ func (g *goroutine) actor() string {
 		return "receiver"
 	}
 	switch g.starts[0].Kind {
-	case spawn.Subtest:
+	case conc.Subtest:
 		return "parallel subtest"
-	case spawn.Timer:
+	case conc.Timer:
 		return "callback"
 	}
 	return "goroutine"
@@ -75,7 +75,7 @@ func (c *checker) message(g *goroutine, s *shared) (message, remedy string) {
 	case c.sharesLoopVariable(g, first):
 		return fmt.Sprintf("%s loop variable %s, which iterations share before Go 1.22, and can see a later value", subject, s.name),
 			fmt.Sprintf("copy it with %s := %[1]s, pass it as an argument, or move to go 1.22", s.name)
-	case first.use.Is(storage.Write) && !first.handed && !first.use.Is(storage.Atomic) && !readsFirst(s):
+	case first.use.Is(access.Write) && !first.handed && !first.use.Is(access.Atomic) && !readsFirst(s):
 		return fmt.Sprintf("%s assigns %s while the loop does too, so either can lose its value", g.actor(), s.name),
 			fmt.Sprintf("declare a separate %s in the %s", s.name, g.actor())
 	}
@@ -87,7 +87,7 @@ func (c *checker) message(g *goroutine, s *shared) (message, remedy string) {
 func readsFirst(s *shared) bool {
 	first := s.conflicts[0].expr
 	return slices.ContainsFunc(s.conflicts, func(k conflict) bool {
-		return !k.use.Is(storage.Write) && first.Parent().Contains(k.expr)
+		return !k.use.Is(access.Write) && first.Parent().Contains(k.expr)
 	})
 }
 
@@ -128,7 +128,7 @@ func (c *checker) startReason(g *goroutine) site.Reason {
 	switch {
 	case len(g.starts) == 0:
 		reason.Text = "the send passes a reference, not a copy"
-	case g.starts[0].Kind == spawn.Subtest:
+	case g.starts[0].Kind == conc.Subtest:
 		reason.Text = "a parallel subtest resumes only after the whole loop"
 	case ok:
 		reason.Text = types.ExprString(call.Fun) + " returns while the function may still run on another goroutine"

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/analyzers/site"
-	"gmplint.example/gmplint/passes/rounds"
-	"gmplint.example/gmplint/passes/spawn"
+	"gmplint.example/gmplint/passes/conc"
+	"gmplint.example/gmplint/passes/ssaindex"
 	"gmplint.example/gmplint/passes/threads"
 )
 
@@ -35,7 +35,7 @@ func (c *checker) limited(at ssa.Instruction, text string) count {
 	return count{verdict: site.Safe, reason: site.Reason{At: c.spanOf(at), Text: text}}
 }
 
-func (c *checker) count(start *spawn.Start, hold threads.Hold, loops []rounds.Loop) count {
+func (c *checker) count(start *conc.Start, hold threads.Hold, loops []ssaindex.Loop) count {
 	if hold.Gate != nil {
 		return c.limited(hold.Gate, "it waits for its turn here first")
 	}
@@ -67,21 +67,21 @@ func (c *checker) count(start *spawn.Start, hold threads.Hold, loops []rounds.Lo
 
 // isPerItem reports whether the rounds of a loop depend on input. A number that
 // counts goroutines which each go through many items is one of workers.
-func (c *checker) isPerItem(hold threads.Hold, start *spawn.Start, loop rounds.Loop) bool {
+func (c *checker) isPerItem(hold threads.Hold, start *conc.Start, loop ssaindex.Loop) bool {
 	kind := c.rounds(loop).kind
 	return kind > counted || kind == counted && (hold.Call == start.Origin || !repeats(hold.Call))
 }
 
 // repeats reports whether a call is made again and again, other than on an error such as EINTR.
 func repeats(call ssa.Instruction) bool {
-	loops := rounds.Loops(call.Block())
+	loops := ssaindex.Loops(call.Block())
 	if len(loops) != 1 {
 		return len(loops) > 1
 	}
 	for block := range loops[0].Blocks {
 		if branch, ok := block.Instrs[len(block.Instrs)-1].(*ssa.If); ok {
 			for _, next := range block.Succs {
-				if _, code, ok := rounds.Branch(branch, next).Equality(); ok && loops[0].Blocks[next] && isErrno(code) {
+				if _, code, ok := ssaindex.Branch(branch, next).Equality(); ok && loops[0].Blocks[next] && isErrno(code) {
 					return false
 				}
 			}
@@ -94,7 +94,7 @@ func isErrno(v ssa.Value) bool {
 	if boxed, ok := v.(*ssa.MakeInterface); ok {
 		v = boxed.X
 	}
-	n, ok := rounds.Integer(v)
+	n, ok := ssaindex.Integer(v)
 	return ok && n != 0 && types.Unalias(v.Type()).String() == "syscall.Errno"
 }
 
@@ -103,13 +103,13 @@ func (c *checker) inTest(pos token.Pos) bool {
 }
 
 // limitByStarter looks at the way in which the goroutine is started.
-func (c *checker) limitByStarter(start *spawn.Start, hold threads.Hold) (count, bool) {
+func (c *checker) limitByStarter(start *conc.Start, hold threads.Hold) (count, bool) {
 	switch start.Kind {
-	case spawn.Queue:
+	case conc.Queue:
 		return c.limited(start.Instr, "a pool's workers run the function"), true
-	case spawn.Subtest:
+	case conc.Subtest:
 		return c.limited(start.Instr, "go test runs only a few parallel subtests at a time"), true
-	case spawn.Timer:
+	case conc.Timer:
 		return c.limited(start.Instr, "the goroutine starts only when its time comes"), true
 	}
 	if start.Origin != start.Instr && (!alwaysStarts(start.Origin) || !threads.UsuallyReaches(start.Instr, start.Origin)) {
@@ -142,7 +142,7 @@ func (c *checker) limitByStarter(start *spawn.Start, hold threads.Hold) (count, 
 
 // alwaysStarts reports whether no quota guards a helper's go statement.
 func alwaysStarts(origin ssa.Instruction) bool {
-	return !slices.ContainsFunc(rounds.Guards(origin.Block()), func(guard rounds.Guard) bool { return isQuota(guard.Cond) })
+	return !slices.ContainsFunc(ssaindex.Guards(origin.Block()), func(guard ssaindex.Guard) bool { return isQuota(guard.Cond) })
 }
 
 // setLimit returns a call of SetLimit on the group of a call of Go.
@@ -161,7 +161,7 @@ func (c *checker) setLimit(start *ssa.Call) ssa.Instruction {
 			// Any other function that is given the group may set its limit.
 			callee := threads.Callee(call)
 			if callee == nil || callee.Name() != "Go" && callee.Name() != "Wait" {
-				if n, ok := rounds.Integer(call.Call.Args[len(call.Call.Args)-1]); !ok || n >= 0 {
+				if n, ok := ssaindex.Integer(call.Call.Args[len(call.Call.Args)-1]); !ok || n >= 0 {
 					return call
 				}
 			}
@@ -181,8 +181,8 @@ func isMadeHere(root ssa.Value) bool {
 }
 
 // limitInLoop returns an instruction that can hold the loop back, and says how.
-func (c *checker) limitInLoop(start *spawn.Start, loop rounds.Loop) (ssa.Instruction, string) {
-	for _, guard := range rounds.Guards(start.Instr.Block()) {
+func (c *checker) limitInLoop(start *conc.Start, loop ssaindex.Loop) (ssa.Instruction, string) {
+	for _, guard := range ssaindex.Guards(start.Instr.Block()) {
 		if test, ok := guard.Cond.(ssa.Instruction); ok && loop.Blocks[test.Block()] && isQuota(guard.Cond) {
 			return test, "a goroutine is started only while there is room"
 		}
@@ -221,8 +221,8 @@ func isQuota(cond ssa.Value) bool {
 
 // isLengthTest recognises len(item) > 0, which filters items but sets no quota.
 func isLengthTest(test *ssa.BinOp) bool {
-	n, ok := rounds.Integer(test.Y)
-	return ok && n <= 1 && rounds.LengthOperand(test.X) != nil
+	n, ok := ssaindex.Integer(test.Y)
+	return ok && n <= 1 && ssaindex.LengthOperand(test.X) != nil
 }
 
 func isLoopHeader(block *ssa.BasicBlock) bool {
@@ -241,7 +241,7 @@ func isPaced(instr ssa.Instruction) bool {
 
 // bringsItem tells the receive of the next item from that of a token or a result:
 // it precedes the start, carries data, and the goroutine sends nothing back on it.
-func (c *checker) bringsItem(instr ssa.Instruction, start *spawn.Start) bool {
+func (c *checker) bringsItem(instr ssa.Instruction, start *conc.Start) bool {
 	var channels []ssa.Value
 	switch instr := instr.(type) {
 	case *ssa.UnOp:
@@ -255,7 +255,7 @@ func (c *checker) bringsItem(instr ssa.Instruction, start *spawn.Start) bool {
 			}
 		}
 	}
-	return len(channels) == 1 && rounds.Precedes(instr, start.Instr) && !start.Holds(channels[0]) && !isSignal(channels[0])
+	return len(channels) == 1 && ssaindex.Precedes(instr, start.Instr) && !start.Holds(channels[0]) && !isSignal(channels[0])
 }
 
 func isSignal(ch ssa.Value) bool {

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"gmplint.example/gmplint/passes/rounds"
+	"gmplint.example/gmplint/passes/ssaindex"
 	"gmplint.example/gmplint/passes/threads"
 )
 
@@ -38,7 +38,7 @@ func smaller(a, b size) size {
 }
 
 // rounds returns how often a loop goes round.
-func (c *checker) rounds(loop rounds.Loop) size {
+func (c *checker) rounds(loop ssaindex.Loop) size {
 	result := size{kind: endless}
 	if loop.Header.Index == 0 {
 		return size{kind: sized} // a range over a function
@@ -59,7 +59,7 @@ func (c *checker) rounds(loop rounds.Loop) size {
 }
 
 // exitBound returns the rounds that a test which leaves the loop allows.
-func (c *checker) exitBound(cond ssa.Value, loop rounds.Loop) (size, bool) {
+func (c *checker) exitBound(cond ssa.Value, loop ssaindex.Loop) (size, bool) {
 	switch cond := cond.(type) {
 	case *ssa.Extract:
 		if next, ok := cond.Tuple.(*ssa.Next); ok {
@@ -90,7 +90,7 @@ func (c *checker) exitBound(cond ssa.Value, loop rounds.Loop) (size, bool) {
 }
 
 // changesIn reports whether v is a counter of loop, or a variable that may be one.
-func changesIn(v ssa.Value, loop rounds.Loop) bool {
+func changesIn(v ssa.Value, loop ssaindex.Loop) bool {
 	switch v := v.(type) {
 	case *ssa.Phi:
 		return v.Block() == loop.Header
@@ -122,10 +122,10 @@ const maxDepth = 8
 
 // number returns the size of an integer.
 func (c *checker) number(v ssa.Value, depth int) size {
-	if n, ok := rounds.Integer(v); ok {
+	if n, ok := ssaindex.Integer(v); ok {
 		return size{fixed, min(max(n, 0), maxThreads*maxThreads)}
 	}
-	if of := rounds.LengthOperand(v); of != nil {
+	if of := ssaindex.LengthOperand(v); of != nil {
 		return c.length(of, depth+1)
 	}
 	switch v := v.(type) {
@@ -179,7 +179,7 @@ func (c *checker) length(v ssa.Value, depth int) size {
 	case *ssa.MakeMap:
 		return c.entries(v)
 	case *ssa.Slice:
-		if n, ok := rounds.Integer(v.High); ok {
+		if n, ok := ssaindex.Integer(v.High); ok {
 			return size{fixed, n}
 		}
 		whole := c.length(v.X, depth+1)
@@ -202,7 +202,7 @@ func (c *checker) length(v ssa.Value, depth int) size {
 func isBatch(list ssa.Value) bool {
 	switch list := list.(type) {
 	case *ssa.Parameter:
-		return rounds.IsLoopBody(list.Parent())
+		return ssaindex.IsLoopBody(list.Parent())
 	case *ssa.UnOp:
 		_, element := list.X.(*ssa.IndexAddr)
 		return element
@@ -213,7 +213,7 @@ func isBatch(list ssa.Value) bool {
 // appended returns the length of a slice that grows in loops.
 func (c *checker) appended(call *ssa.Call, depth int) size {
 	total := c.length(call.Call.Args[1], depth+1)
-	loops := rounds.Loops(call.Block())
+	loops := ssaindex.Loops(call.Block())
 	if depth >= maxDepth {
 		return size{}
 	} else if len(loops) == 0 {

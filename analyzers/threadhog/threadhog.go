@@ -14,13 +14,12 @@ import (
 	"golang.org/x/tools/go/analysis/passes/inspect"
 	"golang.org/x/tools/go/ssa"
 
-	"gmplint.example/gmplint/analyzers/internal/locate"
 	"gmplint.example/gmplint/analyzers/internal/report"
 	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/passes/access"
+	"gmplint.example/gmplint/passes/conc"
 	"gmplint.example/gmplint/passes/contain"
-	"gmplint.example/gmplint/passes/rounds"
-	"gmplint.example/gmplint/passes/spawn"
-	"gmplint.example/gmplint/passes/storage"
+	"gmplint.example/gmplint/passes/ssaindex"
 	"gmplint.example/gmplint/passes/threads"
 )
 
@@ -31,7 +30,7 @@ var doc string
 var Analyzer = &analysis.Analyzer{
 	Name:       "threadhog",
 	Doc:        report.Doc(doc),
-	Requires:   report.Requires(inspect.Analyzer, spawn.Analyzer, storage.Analyzer, threads.Analyzer),
+	Requires:   report.Requires(inspect.Analyzer, conc.Analyzer, access.Analyzer, threads.Analyzer),
 	ResultType: report.ResultType,
 	Run:        run,
 }
@@ -39,9 +38,9 @@ var Analyzer = &analysis.Analyzer{
 type checker struct {
 	*report.Reporter
 	pass    *analysis.Pass
-	code    locate.Code
-	spawn   *spawn.Result
-	storage *storage.Result
+	code    ssaindex.Syntax
+	spawn   *conc.Result
+	storage *access.Result
 	threads *threads.Result
 
 	index   func() index
@@ -53,9 +52,9 @@ func run(pass *analysis.Pass) (any, error) {
 	c := &checker{
 		Reporter: report.New(pass),
 		pass:     pass,
-		code:     locate.In(pass),
-		spawn:    pass.ResultOf[spawn.Analyzer].(*spawn.Result),
-		storage:  pass.ResultOf[storage.Analyzer].(*storage.Result).Fork(),
+		code:     ssaindex.SyntaxOf(pass),
+		spawn:    pass.ResultOf[conc.Analyzer].(*conc.Result),
+		storage:  pass.ResultOf[access.Analyzer].(*access.Result).Fork(),
 		threads:  pass.ResultOf[threads.Analyzer].(*threads.Result),
 		tracing:  map[ssa.Value]bool{},
 		sizing:   map[*ssa.BasicBlock]bool{},
@@ -68,13 +67,13 @@ func run(pass *analysis.Pass) (any, error) {
 }
 
 func (c *checker) function(fn *ssa.Function) {
-	if !rounds.HasLoop(fn) {
+	if !ssaindex.HasLoop(fn) {
 		return
 	}
 	sites := map[ssa.Instruction]site.Site{}
 	var order []ssa.Instruction
-	for _, start := range c.spawn.Starts(fn, func(instr ssa.Instruction) bool { return len(rounds.Loops(instr.Block())) > 0 }) {
-		loops := rounds.Loops(start.Instr.Block())
+	for _, start := range c.spawn.Starts(fn, func(instr ssa.Instruction) bool { return len(ssaindex.Loops(instr.Block())) > 0 }) {
+		loops := ssaindex.Loops(start.Instr.Block())
 		if _, direct := start.Instr.(*ssa.Go); !direct && len(start.Runs) == 0 {
 			continue
 		}
@@ -86,7 +85,7 @@ func (c *checker) function(fn *ssa.Function) {
 		}
 		s := c.judge(start, loops)
 		s.At, s.Stmt = c.Span(stmt.Node()), c.Span(stmt.Node())
-		if loop, ok := locate.Loop(stmt); ok && s.Threads != nil {
+		if loop, ok := ssaindex.EnclosingLoop(stmt); ok && s.Threads != nil {
 			s.Threads.Loop = c.Span(loop.Node())
 		}
 		if earlier, seen := sites[start.Instr]; !seen {
@@ -101,7 +100,7 @@ func (c *checker) function(fn *ssa.Function) {
 	}
 }
 
-func (c *checker) judge(start *spawn.Start, loops []rounds.Loop) site.Site {
+func (c *checker) judge(start *conc.Start, loops []ssaindex.Loop) site.Site {
 	s := site.Site{Verdict: site.Safe, Subject: "goroutine"}
 	holds := c.holds(start, loops)
 	if len(holds) == 0 {
@@ -131,7 +130,7 @@ func (c *checker) judge(start *spawn.Start, loops []rounds.Loop) site.Site {
 
 // holds returns the blocking calls that a goroutine is expected to make, those
 // that nothing limits first.
-func (c *checker) holds(start *spawn.Start, loops []rounds.Loop) []threads.Hold {
+func (c *checker) holds(start *conc.Start, loops []ssaindex.Loop) []threads.Hold {
 	var holds []threads.Hold
 	runs := start.Runs
 	if _, direct := start.Instr.(*ssa.Go); direct && len(runs) > 1 {
@@ -165,7 +164,7 @@ func (c *checker) holds(start *spawn.Start, loops []rounds.Loop) []threads.Hold 
 }
 
 // takesItem reports whether an operand of call may differ from round to round.
-func (c *checker) takesItem(call ssa.Instruction, loop rounds.Loop) bool {
+func (c *checker) takesItem(call ssa.Instruction, loop ssaindex.Loop) bool {
 	seen := map[ssa.Value]bool{}
 	var varies func(ssa.Value) bool
 	anyVaries := func(instr ssa.Instruction) bool {
@@ -180,7 +179,7 @@ func (c *checker) takesItem(call ssa.Instruction, loop rounds.Loop) bool {
 		case *ssa.Parameter:
 			_, starts := call.(*ssa.Go)
 			recursive := v.Parent() == call.Parent() && !starts
-			return v.Parent() != loop.Header.Parent() || recursive || rounds.IsLoopBody(v.Parent())
+			return v.Parent() != loop.Header.Parent() || recursive || ssaindex.IsLoopBody(v.Parent())
 		case *ssa.FreeVar:
 			root := c.storage.Of(v).Root
 			return root == v || varies(root)

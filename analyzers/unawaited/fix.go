@@ -12,7 +12,7 @@ import (
 
 	"gmplint.example/gmplint/analyzers/internal/report"
 	"gmplint.example/gmplint/analyzers/site"
-	"gmplint.example/gmplint/passes/spawn"
+	"gmplint.example/gmplint/passes/conc"
 )
 
 // maxFixes is the most findings in one function that are fixed one by one.
@@ -25,14 +25,14 @@ func (c *checker) fix(start ast.Node, j judgement) *site.Fix {
 	c.findings[decl]++
 	switch {
 	case j.Nested || j.Shutdown || c.findings[decl] > maxFixes:
-	case j.Untimely && j.Flaw == spawn.LateAdd && isGo:
+	case j.Untimely && j.Flaw == conc.LateAdd && isGo:
 		return c.moveAdd(stmt)
 	case j.Untimely && isGo:
 		return c.deferDone(stmt, j)
 	case j.Release != nil:
-	case j.Flaw == spawn.NotJoined:
+	case j.Flaw == conc.NotJoined:
 		return c.addWait(start, j)
-	case j.Flaw == spawn.NoSignal && isGo:
+	case j.Flaw == conc.NoSignal && isGo:
 		return c.addGroup(stmt, j)
 	}
 	return nil
@@ -248,7 +248,7 @@ func (c *checker) funcAt(pos token.Pos) ast.Node {
 
 func (c *checker) judgementIn(origin ssa.Instruction, fn ast.Node) (judgement, bool) {
 	for _, j := range c.judgements[origin] {
-		if j.in.Syntax() == fn && j.Fate == spawn.Abandoned {
+		if j.in.Syntax() == fn && j.Fate == conc.Abandoned {
 			return j, true
 		}
 	}

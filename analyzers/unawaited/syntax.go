@@ -9,14 +9,14 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"gmplint.example/gmplint/analyzers/internal/locate"
 	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // path returns the nodes around a position, innermost first.
 func (c *checker) path(pos token.Pos) []ast.Node {
 	var path []ast.Node
-	if cur, ok := locate.In(c.pass).At(pos); ok {
+	if cur, ok := ssaindex.SyntaxOf(c.pass).At(pos); ok {
 		for outer := range cur.Enclosing() {
 			path = append(path, outer.Node())
 		}

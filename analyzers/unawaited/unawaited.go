@@ -14,8 +14,8 @@ import (
 	"gmplint.example/gmplint/analyzers/internal/report"
 	"gmplint.example/gmplint/analyzers/site"
 	"gmplint.example/gmplint/passes/bodies"
+	"gmplint.example/gmplint/passes/conc"
 	"gmplint.example/gmplint/passes/contain"
-	"gmplint.example/gmplint/passes/spawn"
 )
 
 //go:embed doc.go
@@ -24,7 +24,7 @@ var doc string
 var Analyzer = &analysis.Analyzer{
 	Name:       "unawaited",
 	Doc:        report.Doc(doc),
-	Requires:   report.Requires(spawn.Analyzer, inspect.Analyzer),
+	Requires:   report.Requires(conc.Analyzer, inspect.Analyzer),
 	ResultType: report.ResultType,
 	Run:        run,
 }
@@ -40,7 +40,7 @@ const (
 
 // A judgement is a goroutine's fate in one function that leads to its start.
 type judgement struct {
-	spawn.Goroutine
+	conc.Goroutine
 	in   *ssa.Function
 	role role
 }
@@ -93,14 +93,14 @@ func hasGoStatement[T ast.Node](root T) bool {
 
 // judge fills in the judgements, and returns their origins.
 func (c *checker) judge() (origins []ssa.Instruction) {
-	spawned := c.pass.ResultOf[spawn.Analyzer].(*spawn.Result)
+	spawned := c.pass.ResultOf[conc.Analyzer].(*conc.Result)
 	commands := spawned.Commands()
 	for _, fn := range spawned.Funcs() {
 		if fn.Syntax() != nil && c.inTest(fn.Pos()) && !hasGoStatement(fn.Syntax()) {
 			continue // tests get no findings, so only their own go statements need a site
 		}
 		role := helper
-		if spawn.IsMain(fn) {
+		if conc.IsMain(fn) {
 			role = entry
 		} else if slices.Contains(commands, fn) {
 			role = command
@@ -123,7 +123,7 @@ func (c *checker) judge() (origins []ssa.Instruction) {
 
 // isHazard reports whether the program can end with the function, and nothing later can join the goroutine.
 func (c *checker) isHazard(j judgement) bool {
-	if j.Fate != spawn.Abandoned || c.inTest(j.Origin.Pos()) {
+	if j.Fate != conc.Abandoned || c.inTest(j.Origin.Pos()) {
 		return false
 	}
 	return j.role == entry || (j.role == command || j.Shutdown) && !j.Escapes
@@ -136,7 +136,7 @@ func (c *checker) weight(j judgement) int {
 		return 5
 	case j.role != helper && len(j.Work) > 0:
 		return 4
-	case j.Fate == spawn.Joined:
+	case j.Fate == conc.Joined:
 		return 3
 	case j.role != helper:
 		return 2
@@ -173,8 +173,8 @@ func (c *checker) details(j judgement, all []judgement) *site.Start {
 	start.Work = c.spans(work)
 	slices.Sort(start.Effects)
 	start.Effects = slices.Compact(start.Effects)
-	start.Opaque = len(work) == 0 && j.Opaque && (j.Fate == spawn.NoWork || j.Fate == spawn.Joined)
-	excused := j.Fate == spawn.Graced || j.Fate == spawn.InFlight || j.Fate == spawn.Pending
+	start.Opaque = len(work) == 0 && j.Opaque && (j.Fate == conc.NoWork || j.Fate == conc.Joined)
+	excused := j.Fate == conc.Graced || j.Fate == conc.InFlight || j.Fate == conc.Pending
 	start.Daemon = len(work) == 0 || excused
 	return start
 }

@@ -2,36 +2,36 @@ package unawaited
 
 import (
 	"gmplint.example/gmplint/analyzers/site"
-	"gmplint.example/gmplint/passes/spawn"
+	"gmplint.example/gmplint/passes/conc"
 )
 
 // flaws gives, for each flaw, the end of the message, the note on the signal, and the remedy.
-var flaws = map[spawn.Flaw]struct{ because, signal, remedy string }{
-	spawn.NoSignal: {
+var flaws = map[conc.Flaw]struct{ because, signal, remedy string }{
+	conc.NoSignal: {
 		"nothing waits for it", "",
 		"have it call Done on a sync.WaitGroup, or close a channel, as its last step, and wait for that before the exit",
 	},
-	spawn.NotJoined: {
+	conc.NotJoined: {
 		"nothing waits for it", "it signals here that it has finished",
 		"wait for that signal on every path to the exit",
 	},
-	spawn.EarlySignal: {
+	conc.EarlySignal: {
 		"it signals before its work is done", "it signals here, and then still works",
 		"signal after the last of the work: with defer, as the first call that is deferred",
 	},
-	spawn.TooFewJoins: {
+	conc.TooFewJoins: {
 		"fewer results are received than goroutines are started", "another goroutine's signal can satisfy the wait for this one",
 		"receive once for each goroutine, or count them in a sync.WaitGroup",
 	},
-	spawn.TooFewAdds: {
+	conc.TooFewAdds: {
 		"the WaitGroup counts fewer goroutines than are started", "another goroutine's Done can take the count to zero",
 		"call Add(1) just before each go statement",
 	},
-	spawn.NoAdd: {
+	conc.NoAdd: {
 		"the WaitGroup does not count it", "no Add goes with this Done, so Wait returns at once",
 		"call Add(1) just before the go statement",
 	},
-	spawn.LateAdd: {
+	conc.LateAdd: {
 		"Wait can run before Add", "the Add for this Done is made by a goroutine that may not have run yet",
 		"call Add before the go statement, in a goroutine that is itself waited for",
 	},
@@ -40,7 +40,7 @@ var flaws = map[spawn.Flaw]struct{ because, signal, remedy string }{
 func (c *checker) describeHazard(s *site.Site, j judgement) {
 	s.Verdict = site.Hazard
 	flaw := flaws[j.Flaw]
-	if j.Flaw == spawn.NotJoined && len(s.Start.Joins) > 0 {
+	if j.Flaw == conc.NotJoined && len(s.Start.Joins) > 0 {
 		flaw.because = "a path skips the wait"
 	}
 	ends := "main can exit"
@@ -64,7 +64,7 @@ func (c *checker) describeHazard(s *site.Site, j judgement) {
 	if j.Release != nil {
 		add(c.spanOf(j.Release), "this returns before the goroutine has finished")
 	}
-	if j.Flaw == spawn.NotJoined && len(s.Start.Joins) > 0 {
+	if j.Flaw == conc.NotJoined && len(s.Start.Joins) > 0 {
 		add(s.Start.Joins[0], "only some paths come to this wait")
 	}
 	add(s.Start.Exit, functionName(j)+" ends here without having waited")
@@ -80,19 +80,19 @@ func functionName(j judgement) string {
 	return j.in.Name()
 }
 
-var fates = map[spawn.Fate]struct {
+var fates = map[conc.Fate]struct {
 	verdict site.Verdict
 	text    string
 }{
-	spawn.NoWork:     {site.Safe, "has no known work to finish: it is not seen to print, write or flush"},
-	spawn.Daemon:     {site.Safe, "is a daemon: it has nothing to finish on its way to a normal end"},
-	spawn.Pending:    {site.Safe, "is a timer's func, which need never run"},
-	spawn.Joined:     {site.Safe, "is joined on every path to a successful end"},
-	spawn.Graced:     {site.Safe, "is waited for, up to a timeout or a cancellation"},
-	spawn.InFlight:   {site.Safe, "is left in flight only when a server stops or the user ends the program"},
-	spawn.NoEnd:      {site.Safe, "is not followed by a successful exit"},
-	spawn.Unfollowed: {site.Unknown, "may signal, or be joined, in code that cannot be followed"},
-	spawn.Abandoned:  {site.Unknown, "can outlive the function that starts it, so waiting is up to the callers"},
+	conc.NoWork:     {site.Safe, "has no known work to finish: it is not seen to print, write or flush"},
+	conc.Daemon:     {site.Safe, "is a daemon: it has nothing to finish on its way to a normal end"},
+	conc.Pending:    {site.Safe, "is a timer's func, which need never run"},
+	conc.Joined:     {site.Safe, "is joined on every path to a successful end"},
+	conc.Graced:     {site.Safe, "is waited for, up to a timeout or a cancellation"},
+	conc.InFlight:   {site.Safe, "is left in flight only when a server stops or the user ends the program"},
+	conc.NoEnd:      {site.Safe, "is not followed by a successful exit"},
+	conc.Unfollowed: {site.Unknown, "may signal, or be joined, in code that cannot be followed"},
+	conc.Abandoned:  {site.Unknown, "can outlive the function that starts it, so waiting is up to the callers"},
 }
 
 // describeOther explains why a goroutine is not reported.

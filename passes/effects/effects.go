@@ -13,9 +13,9 @@ import (
 
 	"gmplint.example/gmplint/passes/bodies"
 	"gmplint.example/gmplint/passes/contain"
-	"gmplint.example/gmplint/passes/internal/knowledge"
 	"gmplint.example/gmplint/passes/internal/steady"
 	"gmplint.example/gmplint/passes/internal/walk"
+	"gmplint.example/gmplint/passes/knowledge"
 	"gmplint.example/gmplint/passes/preempt"
 )
 

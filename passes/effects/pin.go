@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"gmplint.example/gmplint/passes/internal/knowledge"
+	"gmplint.example/gmplint/passes/knowledge"
 )
 
 // findPins finds the package's names for procPin and procUnpin, and the

@@ -9,11 +9,11 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"gmplint.example/gmplint/passes/contain"
-	"gmplint.example/gmplint/passes/internal/knowledge"
 	"gmplint.example/gmplint/passes/internal/steady"
 	"gmplint.example/gmplint/passes/internal/walk"
+	"gmplint.example/gmplint/passes/knowledge"
 	"gmplint.example/gmplint/passes/preempt"
-	"gmplint.example/gmplint/passes/ssafuncs"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // standalone resolves no dynamic call, so that a fact rests on its function's callees alone.
@@ -33,7 +33,7 @@ func (r *Result) summarise(funcs, getters []*types.Func, facts map[*types.Func]*
 	}
 	log := contain.Of(r.pass)
 	log.Run(all[0].Pos(), func() {
-		set := ssafuncs.Build(r.pass, 0, func(node ast.Node) bool { return wanted[node] })
+		set := ssaindex.Build(r.pass, 0, func(node ast.Node) bool { return wanted[node] })
 		engine := &walk.Engine{Preempt: r.compiler, Package: standalone{r}, Sizes: r.pass.TypesSizes}
 		engine.Add(set.Funcs)
 		spins := make(map[*ssa.Function]steady.Ending)

@@ -14,7 +14,7 @@ import (
 	"gmplint.example/gmplint/passes/internal/sources"
 	"gmplint.example/gmplint/passes/internal/steady"
 	"gmplint.example/gmplint/passes/internal/walk"
-	"gmplint.example/gmplint/passes/ssafuncs"
+	"gmplint.example/gmplint/passes/ssaindex"
 	"gmplint.example/gmplint/passes/target"
 )
 
@@ -66,7 +66,7 @@ func (f *finder) judgeAll(pins pins) {
 		return
 	}
 	log.Run(first.Node.Pos(), func() {
-		set := ssafuncs.Build(f.pass, ssa.GlobalDebug, func(node ast.Node) bool {
+		set := ssaindex.Build(f.pass, ssa.GlobalDebug, func(node ast.Node) bool {
 			depth, ok := wanted[node]
 			return ok && depth >= 0
 		})

@@ -12,10 +12,10 @@ import (
 
 	"gmplint.example/gmplint/passes/contain"
 	"gmplint.example/gmplint/passes/effects"
-	"gmplint.example/gmplint/passes/internal/knowledge"
 	"gmplint.example/gmplint/passes/internal/sources"
 	"gmplint.example/gmplint/passes/internal/steady"
 	"gmplint.example/gmplint/passes/internal/walk"
+	"gmplint.example/gmplint/passes/knowledge"
 	"gmplint.example/gmplint/passes/preempt"
 )
 

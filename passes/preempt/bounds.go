@@ -8,7 +8,7 @@ import (
 	"math"
 	"strings"
 
-	"gmplint.example/gmplint/passes/internal/knowledge"
+	"gmplint.example/gmplint/passes/knowledge"
 )
 
 // inBounds reports whether the compiler can drop the bounds check of x[index],

@@ -4,7 +4,7 @@ import (
 	"go/ast"
 	"go/types"
 
-	"gmplint.example/gmplint/passes/internal/knowledge"
+	"gmplint.example/gmplint/passes/knowledge"
 )
 
 const (

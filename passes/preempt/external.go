@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"gmplint.example/gmplint/passes/internal/asm"
-	"gmplint.example/gmplint/passes/internal/knowledge"
+	"gmplint.example/gmplint/passes/knowledge"
 )
 
 // external summarizes a function that is declared without a body.

@@ -11,7 +11,7 @@ import (
 
 	"gmplint.example/gmplint/passes/bodies"
 	"gmplint.example/gmplint/passes/internal/asm"
-	"gmplint.example/gmplint/passes/internal/knowledge"
+	"gmplint.example/gmplint/passes/knowledge"
 	"gmplint.example/gmplint/passes/target"
 )
 

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/tools/go/analysis/analysistest"
 
 	"gmplint.example/gmplint/passes/preempt"
-	"gmplint.example/gmplint/passes/ssafuncs"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // probe runs ask on each function that a fixture package declares, on linux/amd64.
@@ -74,7 +74,7 @@ func TestCycle(t *testing.T) {
 
 func TestHidden(t *testing.T) {
 	probe(t, fixtures, "./hidden", func(pass *analysis.Pass, r *preempt.Result, decl *ast.FuncDecl) {
-		for _, fn := range ssafuncs.Build(pass, 0, func(n ast.Node) bool { return n == decl }).Funcs {
+		for _, fn := range ssaindex.Build(pass, 0, func(n ast.Node) bool { return n == decl }).Funcs {
 			for _, block := range fn.Blocks {
 				for _, instr := range block.Instrs {
 					if why := r.Hidden(instr); why != "" {

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"gmplint.example/gmplint/passes/rounds"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // countName matches the integer parameters that say how much there is to do.
@@ -87,7 +87,7 @@ func derivesFromLength(v ssa.Value) bool {
 	case *ssa.BinOp:
 		return derivesFromLength(v.X)
 	}
-	return rounds.LengthOperand(v) != nil
+	return ssaindex.LengthOperand(v) != nil
 }
 
 // advancesAfter reports whether the call is in a loop that drops the front of data afterwards.

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ssa"
 
-	"gmplint.example/gmplint/passes/rounds"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // A place is a variable in memory: a local or global one, or a field of any
@@ -245,8 +245,8 @@ func (x *index) same(a, b ssa.Value) bool {
 		b, ok := b.(*ssa.Convert)
 		return ok && x.same(a.X, b.X)
 	}
-	if operand := rounds.LengthOperand(a); operand != nil && rounds.LengthOperand(b) != nil {
-		return x.same(operand, rounds.LengthOperand(b))
+	if operand := ssaindex.LengthOperand(a); operand != nil && ssaindex.LengthOperand(b) != nil {
+		return x.same(operand, ssaindex.LengthOperand(b))
 	}
 	return slices.Contains(x.aliases(a), b)
 }

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"gmplint.example/gmplint/passes/internal/knowledge"
+	"gmplint.example/gmplint/passes/knowledge"
 )
 
 // inputOf classifies the callee of a call, and returns its name.

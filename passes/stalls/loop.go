@@ -10,7 +10,7 @@ import (
 
 	"gmplint.example/gmplint/passes/loops"
 	"gmplint.example/gmplint/passes/preempt"
-	"gmplint.example/gmplint/passes/rounds"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // loop judges a loop in a nosplit function, if nothing in it can be preempted.
@@ -93,14 +93,14 @@ func (t *tracer) passes(test *ast.BinaryExpr) (ast.Expr, Size, bool) {
 
 // moves returns the first value of v, if each pass changes it by a small step.
 func (t *tracer) moves(v ssa.Value) (first ssa.Value) {
-	if operand := rounds.LengthOperand(v); operand != nil {
+	if operand := ssaindex.LengthOperand(v); operand != nil {
 		return t.moves(operand)
 	}
 	switch v := v.(type) {
 	case *ssa.Convert:
 		return t.moves(v.X)
 	case *ssa.BinOp:
-		if _, ok := rounds.Integer(v.Y); ok && (v.Op == token.ADD || v.Op == token.SUB) {
+		if _, ok := ssaindex.Integer(v.Y); ok && (v.Op == token.ADD || v.Op == token.SUB) {
 			return t.moves(v.X)
 		}
 	case *ssa.Phi:

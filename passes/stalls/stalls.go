@@ -14,7 +14,7 @@ import (
 	"gmplint.example/gmplint/passes/contain"
 	"gmplint.example/gmplint/passes/loops"
 	"gmplint.example/gmplint/passes/preempt"
-	"gmplint.example/gmplint/passes/ssafuncs"
+	"gmplint.example/gmplint/passes/ssaindex"
 	"gmplint.example/gmplint/passes/target"
 )
 
@@ -68,7 +68,7 @@ func run(pass *analysis.Pass) (any, error) {
 	}
 	log := contain.Of(pass)
 	log.Run(pass.Files[0].Package, func() {
-		if set := ssafuncs.Build(pass, ssa.GlobalDebug, func(n ast.Node) bool { return !f.inTest(n) }); set != nil {
+		if set := ssaindex.Build(pass, ssa.GlobalDebug, func(n ast.Node) bool { return !f.inTest(n) }); set != nil {
 			f.index = newIndex(pass, set.Funcs)
 		}
 	})

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"gmplint.example/gmplint/passes/rounds"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 const (
@@ -56,7 +56,7 @@ func (t *tracer) size(v ssa.Value, use spot) Size {
 	if t.steps++; t.steps > maxSteps {
 		return exhausted
 	}
-	if operand := rounds.LengthOperand(v); operand != nil {
+	if operand := ssaindex.LengthOperand(v); operand != nil {
 		return t.guarded(v, t.size(operand, use), use)
 	}
 	s, ok := t.known[v]
@@ -152,7 +152,7 @@ func (t *tracer) holding(data ssa.Value, elements Size) Size {
 
 func (t *tracer) arithmetic(v *ssa.BinOp, use spot) Size {
 	x, y := t.size(v.X, use), t.size(v.Y, use)
-	operand, isConstant := rounds.Integer(v.Y)
+	operand, isConstant := ssaindex.Integer(v.Y)
 	switch v.Op {
 	case token.ADD, token.MUL:
 		return x.combine(y, v.Op)
@@ -180,7 +180,7 @@ func (t *tracer) arithmetic(v *ssa.BinOp, use spot) Size {
 func (t *tracer) slice(v *ssa.Slice) Size {
 	whole := t.size(v.X, in(v))
 	if _, isArray := arrayLength(v.X.Type()); isArray && (whole.Kind == Bounded || v.High == nil) {
-		if high, ok := rounds.Integer(v.High); ok {
+		if high, ok := ssaindex.Integer(v.High); ok {
 			whole = exactly(high)
 		}
 		return t.holding(v, whole)

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"gmplint.example/gmplint/passes/internal/knowledge"
-	"gmplint.example/gmplint/passes/rounds"
+	"gmplint.example/gmplint/passes/knowledge"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // A Hold is a call in a function that blocks, or leads to one that does.
@@ -153,7 +153,7 @@ func (r *Result) blocker(call ssa.CallInstruction, callee *types.Func) Blocker {
 
 // trap looks a system call's number up among the target's constants.
 func trap(pkg *types.Package, number ssa.Value) knowledge.Block {
-	if n, ok := rounds.Integer(number); ok {
+	if n, ok := ssaindex.Integer(number); ok {
 		for _, name := range pkg.Scope().Names() {
 			c, ok := pkg.Scope().Lookup(name).(*types.Const)
 			if block := knowledge.BlockingTrap(name); ok && block != knowledge.NoBlock && constant.Compare(c.Val(), token.EQL, constant.MakeInt64(n)) {
@@ -166,7 +166,7 @@ func trap(pkg *types.Package, number ssa.Value) knowledge.Block {
 
 func (r *Result) waitsWhileLocked(lock ssa.Instruction) bool {
 	waits := false
-	rounds.Walk(lock, func(instr ssa.Instruction) bool {
+	ssaindex.Walk(lock, func(instr ssa.Instruction) bool {
 		if isFunc(instr, "runtime", "LockOSThread") || isFunc(instr, "runtime", "UnlockOSThread") {
 			return false
 		}
@@ -199,7 +199,7 @@ func reaches(instr, goal ssa.Instruction, depth int) bool {
 // isUsual reports whether block lies on the way to the function's last return,
 // or in a loop that does, apart from tests that leave early.
 func isUsual(block *ssa.BasicBlock) bool {
-	for _, loop := range rounds.Loops(block) {
+	for _, loop := range ssaindex.Loops(block) {
 		if !slices.ContainsFunc(loop.Header.Preds, func(latch *ssa.BasicBlock) bool { return loop.Blocks[latch] && block.Dominates(latch) }) {
 			return false
 		}

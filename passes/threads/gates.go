@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"gmplint.example/gmplint/passes/rounds"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // Waits reports whether instr can make a goroutine wait for its turn: a channel
@@ -111,7 +111,7 @@ func (r *Result) gateBefore(call ssa.Instruction, gates []ssa.Instruction) ssa.I
 	for _, gate := range gates {
 		// A receive at the end of a round feeds the next one, as in a worker.
 		reached := false
-		rounds.Walk(gate, func(instr ssa.Instruction) bool {
+		ssaindex.Walk(gate, func(instr ssa.Instruction) bool {
 			reached = reached || instr == call && gate != call
 			return !reached && !r.opens(instr, gate)
 		})
@@ -126,7 +126,7 @@ func (r *Result) gateBefore(call ssa.Instruction, gates []ssa.Instruction) ssa.I
 func (r *Result) givesBack(instr ssa.Instruction, gates []ssa.Instruction) bool {
 	_, receives := instr.(*ssa.UnOp)
 	recent := gates[max(0, len(gates)-maxGates):]
-	return receives && slices.ContainsFunc(recent, func(gate ssa.Instruction) bool { return r.opens(instr, gate) && rounds.Precedes(gate, instr) })
+	return receives && slices.ContainsFunc(recent, func(gate ssa.Instruction) bool { return r.opens(instr, gate) && ssaindex.Precedes(gate, instr) })
 }
 
 // maxGates bounds the search in a function with very many channel operations.

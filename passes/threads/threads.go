@@ -16,26 +16,26 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/bodies"
+	"gmplint.example/gmplint/passes/conc"
 	"gmplint.example/gmplint/passes/contain"
-	"gmplint.example/gmplint/passes/internal/knowledge"
-	"gmplint.example/gmplint/passes/spawn"
+	"gmplint.example/gmplint/passes/knowledge"
 )
 
 // Analyzer's result is a *Result.
 var Analyzer = &analysis.Analyzer{
 	Name:       "gmpthreads",
 	Doc:        "find the functions that block in cgo or in a system call",
-	Requires:   []*analysis.Analyzer{spawn.Analyzer, contain.Analyzer},
+	Requires:   []*analysis.Analyzer{conc.Analyzer, contain.Analyzer},
 	ResultType: reflect.TypeFor[*Result](),
 	FactTypes:  []analysis.Fact{new(behaviour)},
 	Run:        run,
 }
 
-// A Result answers on demand, for the SSA of package spawn. It is not safe for
+// A Result answers on demand, for the SSA of package conc. It is not safe for
 // concurrent use.
 type Result struct {
 	pass        *analysis.Pass
-	spawn       *spawn.Result
+	spawn       *conc.Result
 	functions   map[*ssa.Function]*function
 	nonblocking func() bool
 }
@@ -89,7 +89,7 @@ func (b *behaviour) String() string {
 }
 
 func run(pass *analysis.Pass) (any, error) {
-	r := &Result{pass: pass, spawn: pass.ResultOf[spawn.Analyzer].(*spawn.Result), functions: map[*ssa.Function]*function{}}
+	r := &Result{pass: pass, spawn: pass.ResultOf[conc.Analyzer].(*conc.Result), functions: map[*ssa.Function]*function{}}
 	r.nonblocking = sync.OnceValue(r.usesNonblockingFiles)
 	if bodies.Foreign(pass) || pass.Pkg.Name() == "main" {
 		return r, nil

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
-	"gmplint.example/gmplint/passes/internal/knowledge"
+	"gmplint.example/gmplint/passes/knowledge"
 )
 
 // A closing is a call of close.

@@ -4,8 +4,8 @@ import (
 	"go/token"
 	"go/types"
 
-	"gmplint.example/gmplint/passes/internal/knowledge"
 	"gmplint.example/gmplint/passes/internal/term"
+	"gmplint.example/gmplint/passes/knowledge"
 )
 
 // atomic follows an operation of sync/atomic on args[0].

@@ -1,0 +1,240 @@
+package access
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/knowledge"
+	"gmplint.example/gmplint/passes/ssaindex"
+)
+
+// Of returns the place that a pointer, slice, map, channel or func value refers
+// to. For a struct or an array value it is the place that the value was copied
+// from, which leads on to the references inside it.
+func (r *Result) Of(v ssa.Value) Place {
+	place, ok := r.places[v]
+	if !ok {
+		r.places[v] = Place{Root: v} // ends a cycle through variables
+		place = r.resolve(v)
+		r.places[v] = place
+	}
+	return place
+}
+
+func (r *Result) resolve(v ssa.Value) Place {
+	switch v := v.(type) {
+	case *ssa.Const:
+		return Place{}
+	case *ssa.FreeVar:
+		if binding := bindingOf(v); binding != nil {
+			return r.Of(binding)
+		}
+	case *ssa.FieldAddr:
+		return r.Of(v.X).Then(Step{Kind: Field, Lo: int64(v.Field)})
+	case *ssa.IndexAddr:
+		return r.Of(v.X).Then(r.indexStep(v))
+	case *ssa.Slice:
+		if bound(v.Max, End) != 0 { // s[:0:0] keeps nothing of s
+			return r.Of(v.X).Then(windowStep(v))
+		}
+	case *ssa.MakeSlice:
+		if length, ok := ssaindex.Integer(v.Len); ok && !isFull(v) {
+			return Place{Root: v}.Then(Step{Kind: Window, Hi: length})
+		}
+	case *ssa.Field:
+		return r.load(v, r.Of(v.X).Then(Step{Kind: Field, Lo: int64(v.Field)}))
+	case *ssa.UnOp:
+		if v.Op == token.MUL {
+			place := r.load(v, r.Of(v.X))
+			place.Via = v
+			return place
+		}
+	case *ssa.ChangeType:
+		return r.Of(v.X)
+	case *ssa.ChangeInterface:
+		return r.Of(v.X)
+	case *ssa.MakeInterface:
+		if isReference(v.X.Type()) {
+			return r.Of(v.X)
+		}
+	case *ssa.TypeAssert:
+		if !v.CommaOk && isReference(v.Type()) {
+			return r.Of(v.X)
+		}
+	case *ssa.Phi:
+		return r.merge(v)
+	case *ssa.Extract:
+		if call, ok := v.Tuple.(*ssa.Call); ok && v.Index == 0 {
+			return r.returned(v, call.Common())
+		}
+	case *ssa.Call:
+		return r.returned(v, v.Common())
+	}
+	return Place{Root: v}
+}
+
+// load returns the place that v refers to, given the place it was read from.
+func (r *Result) load(v ssa.Value, from Place) Place {
+	anyElement := func(s Step) bool { return s.Kind == Index && s.Hi != s.Lo+1 }
+	switch {
+	case !from.IsValid() || len(from.Path) >= maxPath || slices.ContainsFunc(from.Path, anyElement):
+		return Place{Root: v}
+	case isAggregate(v.Type()):
+		return from
+	case isReference(v.Type()):
+		return r.settle(from.Then(Step{Kind: Follow}), false)
+	}
+	return Place{Root: v}
+}
+
+// merge sees through a choice between windows of one array. It keeps a choice
+// that is made anew in each round of a loop, or that may empty the slice: those
+// tell about the order of events.
+func (r *Result) merge(phi *ssa.Phi) Place {
+	itself := Place{Root: phi}
+	if !isSlice(phi.Type()) || slices.ContainsFunc(phi.Block().Preds, phi.Block().Dominates) {
+		return itself
+	}
+	array, window := r.Of(phi.Edges[0]).Array()
+	for _, edge := range phi.Edges {
+		other, part := r.Of(edge).Array()
+		if !other.Equal(array) || part.Hi == 0 || part.Lo == Unknown {
+			return itself
+		}
+		window.Lo = max(window.Lo, part.Lo)
+		if part.Hi != window.Hi {
+			window.Hi = Unknown
+		}
+	}
+	return array.Then(window)
+}
+
+// returned finds the place of a call's first result v, if it is an operand's.
+func (r *Result) returned(v ssa.Value, call *ssa.CallCommon) Place {
+	operands := operandsOf(call)
+	if isSlice(v.Type()) || isPointer(v.Type()) {
+		for i, operand := range operands[:min(2, len(operands))] {
+			switch r.contract(call, i) {
+			case knowledge.Lends:
+				return r.Of(operand).Then(Step{Kind: Field, Lo: lentField})
+			case knowledge.Narrows:
+				if place := r.Of(operand); place.IsValid() {
+					return place.Then(Step{Kind: Window, Hi: Unknown})
+				}
+			case knowledge.Appends:
+				if place := r.Of(operand); place.IsValid() && !isFull(operand) {
+					return place.Then(Step{Kind: Window, Hi: Unknown})
+				}
+			}
+		}
+	}
+	return Place{Root: v}
+}
+
+// isFull reports whether a slice is known to have no spare capacity, so that
+// appending to it makes a copy.
+func isFull(v ssa.Value) bool {
+	switch v := v.(type) {
+	case *ssa.MakeSlice:
+		return v.Len == v.Cap
+	case *ssa.Slice:
+		if v.Max != nil {
+			return true
+		}
+		length, ok := arrayLength(v.X)
+		return ok && (v.High == nil || bound(v.High, End) == length)
+	}
+	return false
+}
+
+func windowStep(slice *ssa.Slice) Step {
+	step := Step{Kind: Window, Lo: bound(slice.Low, 0), Hi: bound(slice.High, End)}
+	if length, ok := arrayLength(slice.X); ok && length > 0 && step.Hi == length {
+		step.Hi = End
+	}
+	return step
+}
+
+func arrayLength(pointer ssa.Value) (int64, bool) {
+	if typ, ok := pointer.Type().Underlying().(*types.Pointer); ok {
+		if array, ok := typ.Elem().Underlying().(*types.Array); ok {
+			return array.Len(), true
+		}
+	}
+	return 0, false
+}
+
+func bound(v ssa.Value, absent int64) int64 {
+	if v == nil {
+		return absent
+	}
+	if n, ok := ssaindex.Integer(v); ok {
+		return n
+	}
+	return Unknown
+}
+
+func (r *Result) indexStep(addr *ssa.IndexAddr) Step {
+	if n, ok := ssaindex.Integer(addr.Index); ok {
+		return Step{Kind: Index, Lo: n, Hi: n + 1}
+	}
+	counter, ok := ssaindex.CounterOf(addr.Index)
+	if !ok && ssaindex.StartsOver(addr.Index) {
+		return Step{Kind: Index, Hi: Unknown}
+	}
+	if !ok || counter.First < 0 {
+		return Step{Kind: Index, Lo: Unknown, Hi: Unknown}
+	}
+	step := Step{Kind: Index, Lo: counter.First, Hi: Unknown, Counter: counter.Phi}
+	if n, ok := ssaindex.Integer(counter.Limit); ok {
+		step.Hi = n
+	} else if of := ssaindex.LengthOperand(counter.Limit); of != nil && r.Of(of).Equal(r.Of(addr.X)) {
+		step.Hi = End
+	}
+	return step
+}
+
+// bindingOf returns the value that the enclosing function binds v to.
+func bindingOf(v *ssa.FreeVar) ssa.Value {
+	literal := v.Parent()
+	if literal.Parent() == nil {
+		return nil
+	}
+	for _, user := range *literal.Referrers() {
+		if closure, ok := user.(*ssa.MakeClosure); ok {
+			return closure.Bindings[slices.Index(literal.FreeVars, v)]
+		}
+	}
+	return nil
+}
+
+func isReference(t types.Type) bool {
+	switch t.Underlying().(type) {
+	case *types.Pointer, *types.Slice, *types.Map, *types.Chan, *types.Signature, *types.Interface:
+		return true
+	}
+	return false
+}
+
+func isShareable(t types.Type) bool { return isReference(t) || isAggregate(t) }
+
+func isAggregate(t types.Type) bool {
+	switch t.Underlying().(type) {
+	case *types.Struct, *types.Array:
+		return true
+	}
+	return false
+}
+
+func isPointer(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Pointer)
+	return ok
+}
+
+func isSlice(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Slice)
+	return ok
+}

@@ -1,0 +1,160 @@
+package conc
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// send emits a send. One that carries a func hands it to whoever receives.
+func (b *builder) send(channel, v ssa.Value, flags flag) {
+	ch := b.object(channel)
+	b.store(b.part(ch, elements), v)
+	b.emit(event{Op: opSignal, Via: viaMessage, Obj: ch, Flags: flags})
+	if tasks := b.tasksIn(v); len(tasks) > 0 {
+		b.start(Queue, []object{ch}, func() {
+			for _, task := range tasks {
+				b.emit(event{Op: opCall, Obj: task})
+			}
+		})
+	}
+}
+
+// tasksIn returns v if it is a func, or else the funcs in its fields.
+func (b *builder) tasksIn(v ssa.Value) []object {
+	var tasks []object
+	switch t := deref(v.Type()).Underlying().(type) {
+	case *types.Signature:
+		tasks = append(tasks, b.object(v))
+	case *types.Struct:
+		for field := range t.Fields() {
+			if underlyingIs[*types.Signature](field.Type()) && field.Pkg() == b.prog.pass.Pkg {
+				tasks = append(tasks, b.part(b.object(v), field.Name(), pointee))
+			}
+		}
+	}
+	return slices.DeleteFunc(tasks, func(o object) bool { return o == 0 })
+}
+
+// extracted returns the use of one element of a tuple, or nil.
+func extracted(tuple ssa.Value, index int) *ssa.Extract {
+	for _, user := range *tuple.Referrers() {
+		if extract, ok := user.(*ssa.Extract); ok && extract.Index == index && len(*extract.Referrers()) > 0 {
+			return extract
+		}
+	}
+	return nil
+}
+
+func (b *builder) receiveFlags(recv *ssa.UnOp) flag {
+	switch {
+	case recv.CommaOk && extracted(recv, 1) != nil && b.loops[recv.Block().Index] != nil:
+		return ranged | carrying
+	case len(*recv.Referrers()) > 0:
+		return carrying
+	}
+	return 0
+}
+
+// armTest returns the select and the arm that a condition asks about.
+func armTest(cond ssa.Value) (sel *ssa.Select, arm int) {
+	if compare, ok := cond.(*ssa.BinOp); ok && compare.Op == token.EQL {
+		if index, ok := compare.X.(*ssa.Extract); ok && index.Index == 0 {
+			sel, _ = index.Tuple.(*ssa.Select)
+			arm, _ = intValue(compare.Y)
+		}
+	}
+	return sel, arm
+}
+
+// channelEdge emits what the edge from a block to its i'th successor shows
+// about a channel: that an arm of a select was chosen, or that it is closed.
+func (b *builder) channelEdge(from *ssa.BasicBlock, i int, t test) {
+	if sel, arm := armTest(condition(from)); sel != nil {
+		if i == 0 {
+			b.arm(sel, arm)
+		}
+		return
+	}
+	ok, isExtract := t.value.(*ssa.Extract)
+	if !isExtract || ok.Index != 1 || t.outcome != zero {
+		return
+	}
+	var channel ssa.Value
+	switch recv := ok.Tuple.(type) {
+	case *ssa.UnOp:
+		channel = recv.X
+		b.instr = recv
+	case *ssa.Select:
+		if arm := chosenArm(recv, from); arm >= 0 {
+			channel = recv.States[arm].Chan
+			b.instr = recv
+		}
+	}
+	if channel != nil {
+		b.emit(event{Op: opJoin, Via: viaClose, Obj: b.object(channel)})
+	}
+}
+
+// chosenArm returns the arm of a select in whose body a block lies, or -1.
+func chosenArm(sel *ssa.Select, block *ssa.BasicBlock) int {
+	for ; block != nil && block != sel.Block(); block = block.Idom() {
+		if len(block.Preds) == 1 && block.Preds[0].Succs[0] == block {
+			if tested, arm := armTest(condition(block.Preds[0])); tested == sel {
+				return arm
+			}
+		}
+	}
+	return -1
+}
+
+func (b *builder) arm(sel *ssa.Select, arm int) {
+	b.instr, b.within = sel, b.loops[sel.Block().Index].region()
+	flags := selected
+	if !sel.Blocking {
+		flags |= polling
+	}
+	state := sel.States[arm]
+	if state.Dir == types.SendOnly {
+		b.send(state.Chan, state.Send, flags)
+		return
+	}
+	join := event{Op: opJoin, Via: viaMessage, Obj: b.object(state.Chan), Flags: flags}
+	for i, other := range sel.States {
+		if i != arm && other.Dir == types.RecvOnly {
+			join.Args = append(join.Args, b.object(other.Chan))
+		}
+	}
+	for _, user := range *sel.Referrers() {
+		extract, ok := user.(*ssa.Extract)
+		switch {
+		case !ok || len(*extract.Referrers()) == 0:
+		case extract.Index == 1 && b.within != 0 && chosenArm(sel, extract.Block()) == arm:
+			join.Flags |= ranged | carrying
+		case receivingArm(sel, extract.Index) == arm:
+			join.Flags |= carrying
+		}
+	}
+	b.emit(join)
+}
+
+// lastEmptyArm emits the arms of a select that nothing branches on: the SSA
+// builder drops the test of an empty arm that an empty default follows.
+func (b *builder) lastEmptyArm(sel *ssa.Select) {
+	tested := map[int]bool{}
+	if index := extracted(sel, 0); index != nil {
+		for _, user := range *index.Referrers() {
+			if compare, ok := user.(*ssa.BinOp); ok && condition(compare.Block()) == compare {
+				_, arm := armTest(compare)
+				tested[arm] = true
+			}
+		}
+	}
+	for arm := range sel.States {
+		if !tested[arm] {
+			b.optionally(func() { b.arm(sel, arm) })
+		}
+	}
+}

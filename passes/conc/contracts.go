@@ -1,0 +1,230 @@
+package conc
+
+import (
+	"go/constant"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/knowledge"
+)
+
+// onReceiver gives the event of each contract that is one step on its first argument.
+var onReceiver = map[knowledge.Contract]event{
+	knowledge.GroupDone:    {Op: opSignal, Via: viaGroup},
+	knowledge.GroupWait:    {Op: opJoin, Via: viaGroup},
+	knowledge.GoesParallel: {Op: opSignal, Via: viaSubtest},
+	knowledge.CondWake:     {Op: opSignal, Via: viaCond},
+	knowledge.CondWait:     {Op: opJoin, Via: viaCond},
+	knowledge.Lock:         {Op: opJoin, Via: viaSlot},
+	knowledge.Unlock:       {Op: opSignal, Via: viaSlot},
+	knowledge.AcquiresAll:  {Op: opJoin, Via: viaSlot},
+	knowledge.Releases:     {Op: opSignal, Via: viaSlot},
+	knowledge.WritesAtomic: {Op: opSignal, Via: viaStore},
+}
+
+// contract emits the events of a library function from what its documentation promises.
+func (b *builder) contract(contract knowledge.Contract, c callSite) {
+	switch contract {
+	case knowledge.Lock, knowledge.Unlock:
+		if !b.handsLockOver(contract) {
+			return
+		}
+	case knowledge.ReadsAtomic, knowledge.WritesAtomic:
+		for _, arg := range c.args[1:] {
+			b.escape(arg)
+		}
+		b.mark(b.resultOf(c, 0), unknown)
+	}
+	if e, ok := onReceiver[contract]; ok {
+		e.Obj = b.object(c.args[0])
+		b.emit(e)
+		return
+	}
+	b.runner(contract, c)
+	b.source(contract, c)
+	b.effect(contract, c)
+}
+
+// handsLockOver reports whether a Lock or Unlock has no partner in its
+// function. Only then can a mutex stand between a goroutine's end and a waiter.
+func (b *builder) handsLockOver(contract knowledge.Contract) bool {
+	if b.locks == nil {
+		b.locks = map[knowledge.Contract]int{}
+		for _, fn := range append([]*ssa.Function{b.fn}, b.deferredLiterals()...) {
+			for call := range instructions[ssa.CallInstruction](fn) {
+				b.locks[contractOf(call.Common())]++
+			}
+		}
+	}
+	if contract == knowledge.Lock {
+		return b.locks[knowledge.Lock] > b.locks[knowledge.Unlock]
+	}
+	return b.locks[knowledge.Lock] == 0
+}
+
+func (b *builder) deferredLiterals() []*ssa.Function {
+	var literals []*ssa.Function
+	for _, d := range b.defers {
+		if run := literalRun(d.Call.Value); run.Func != nil {
+			literals = append(literals, run.Func)
+		}
+	}
+	return literals
+}
+
+// runner emits the contracts that count goroutines or run a func argument.
+func (b *builder) runner(contract knowledge.Contract, c callSite) {
+	var fn ssa.Value
+	if i := slices.IndexFunc(c.args, func(v ssa.Value) bool { return underlyingIs[*types.Signature](v.Type()) }); i >= 0 {
+		fn = c.args[i]
+	}
+	switch contract {
+	case knowledge.GroupAdd:
+		if n, _ := intValue(c.args[1]); n < 0 {
+			b.emit(event{Op: opSignal, Via: viaGroup, Obj: b.object(c.args[0])})
+		} else {
+			b.emit(event{Op: opAdd, Obj: b.object(c.args[0]), Count: n})
+		}
+	case knowledge.GroupGo:
+		group := b.object(c.args[0])
+		b.emit(event{Op: opAdd, Obj: group, Count: 1})
+		b.start(Go, []object{b.object(fn)}, func() {
+			b.callValue(fn)
+			b.emit(event{Op: opSignal, Via: viaGroup, Obj: group})
+		})
+	case knowledge.RunsLater:
+		start := b.start(Timer, []object{b.object(fn)}, func() { b.callValue(fn) })
+		if c.value != nil && isKept(c.value) {
+			b.events[start].Flags |= stoppable
+		}
+	case knowledge.RunsSubtest:
+		// Run returns when the subtest ends or calls Parallel, whichever is first.
+		t := b.fresh(0)
+		b.start(Subtest, []object{b.object(fn)}, func() {
+			b.callValue(fn, t)
+			b.emit(event{Op: opSignal, Via: viaClose, Obj: t})
+		})
+		b.emit(event{Op: opJoin, Via: viaSubtest, Obj: t})
+	case knowledge.RunsOnce:
+		b.callValue(fn)
+	case knowledge.RunsMany:
+		b.repeatedly(func() { b.callValue(fn) })
+	case knowledge.WrapsFunc:
+		b.unify(b.resultOf(c, 0), b.object(fn))
+	}
+}
+
+// isKept reports whether a function does more with a value than return it.
+func isKept(v ssa.Value) bool {
+	return slices.ContainsFunc(*v.Referrers(), func(user ssa.Instruction) bool {
+		_, returns := user.(*ssa.Return)
+		return !returns
+	})
+}
+
+// cancelFunc is the summary of the func that ends a context, to which its closure leads.
+var cancelFunc = &summary{
+	Events: []event{{Next: []node{1}}, {Op: opSignal, Via: viaClose, Obj: 2, Next: []node{2}}, {Op: opReturn}},
+	Cells:  []cell{{}, {Edges: []edge{{"context", 2}}}, {}},
+	Roots:  roots{Self: 1},
+}
+
+// source describes the contexts, channels and pipes that a contract returns.
+func (b *builder) source(contract knowledge.Contract, c callSite) {
+	switch contract {
+	case knowledge.RootContext:
+		b.mark(b.resultOf(c, 0), isContext)
+	case knowledge.ChildContext:
+		b.unify(b.mark(b.resultOf(c, 0), isContext), b.object(c.args[0]))
+	case knowledge.CancelContext:
+		b.cancelable(c, 0)
+	case knowledge.TimedContext:
+		b.cancelable(c, timer)
+	case knowledge.SignalContext:
+		b.cancelable(c, osSignal)
+	case knowledge.NotifiesSignals:
+		b.mark(b.object(c.args[0]), osSignal)
+	case knowledge.TimerChannel:
+		b.mark(b.resultOf(c, 0), timer)
+	case knowledge.StopsTimer:
+		if c.value != nil { // a deferred Stop only tidies up
+			b.mark(b.part(b.object(c.args[0]), "C", pointee), stopped)
+		}
+	case knowledge.MakesPipe:
+		b.link(b.resultOf(c, 0), feeder, b.mark(b.resultOf(c, 1), pipeEnd))
+		if c.fn.Pkg().Path() == "net" {
+			b.mark(b.resultOf(c, 0), pipeEnd)
+		}
+	case knowledge.FeedsCommand:
+		b.mark(b.resultOf(c, 0), pipeEnd)
+	}
+}
+
+func (b *builder) cancelable(c callSite, traits trait) {
+	ctx, cancel := b.mark(b.resultOf(c, 0), isContext|traits), b.resultOf(c, 1)
+	if cancel != 0 {
+		b.link(ctx, outer, b.object(c.args[0]))
+		b.link(cancel, "context", ctx)
+		b.addTarget(cancel, target{Name: "context.CancelFunc", Body: cancelFunc})
+	}
+}
+
+// effect emits the contracts that work, block or end the program.
+func (b *builder) effect(contract knowledge.Contract, c callSite) {
+	switch contract {
+	case knowledge.Writes:
+		b.emit(event{Op: opWork, Name: shortName(c.fn)})
+	case knowledge.Logs:
+		b.emit(event{Op: opWork, Name: shortName(c.fn), Flags: logging})
+	case knowledge.MakesRequest:
+		if method, ok := c.args[len(c.args)-3].(*ssa.Const); ok {
+			if name := constant.StringVal(method.Value); slices.Contains([]string{"POST", "PUT", "PATCH", "DELETE"}, name) {
+				b.emit(event{Op: opWork, Name: "an HTTP " + name})
+			}
+		}
+	case knowledge.ReadsInput:
+		b.emit(event{Op: opIdle})
+	case knowledge.Serves:
+		b.serve(c)
+	case knowledge.ShutsDown:
+		server := b.object(c.args[0])
+		b.emit(event{Op: opWork, Via: viaServer, Name: shortName(c.fn), Obj: server})
+	case knowledge.Exits:
+		b.exit(c.args[0])
+	case knowledge.Aborts:
+		b.moveTo()
+	}
+}
+
+func (b *builder) serve(c callSite) {
+	idle := event{Op: opIdle}
+	for _, arg := range c.args {
+		if knowledge.TypeName(arg.Type()) == "net/http.Server" {
+			idle.Via, idle.Obj = viaServer, b.object(arg)
+			b.mark(b.lookup(idle.Obj, "Handler"), escaped)
+		} else {
+			b.escape(arg)
+		}
+	}
+	b.emit(idle)
+	if idle.Via == viaServer && c.value != nil && isTestedAgainstNil(c.value) {
+		b.subject, b.tails[0].outcome = c.value, nonZero // Serve never returns nil
+	}
+}
+
+func isTestedAgainstNil(call *ssa.Call) bool {
+	cond := condition(call.Block())
+	return cond != nil && testOf(cond, true).exact && testOf(cond, true).value == call
+}
+
+// exit ends the path, with an event unless the status is known to be a failure.
+func (b *builder) exit(status ssa.Value) {
+	if param, ok := forward(status).(*ssa.Parameter); ok {
+		b.emit(event{Op: opExit, Count: 1 + slices.Index(b.fn.Params, param)})
+	} else if b.outcomeOf(status, b.instr.Block()) != nonZero {
+		b.emit(event{Op: opExit})
+	}
+	b.moveTo()
+}

@@ -1,0 +1,395 @@
+package conc
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+	"strconv"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/knowledge"
+)
+
+// A builder turns the SSA of one function into a trace.
+type builder struct {
+	flow
+	loops      loops
+	heads      []node // of each block
+	entryTests []test
+	onError    []bool
+	defers     []*ssa.Defer
+	epilogues  map[string]node
+	uniform    map[*ssa.Call]outcome // of the calls whose callee always returns the same
+	locks      map[knowledge.Contract]int
+	capacity   int // in events
+	branches   map[*ssa.BasicBlock]node
+
+	// Where the next event goes.
+	tails   []tail
+	subject *ssa.Call // the call that the outcomes of the tails describe
+	within  node
+	instr   ssa.Instruction
+	flags   flag
+	inSpan  bool // the tails are nops that are collecting instructions
+}
+
+// A tail is an event that lacks its successor.
+type tail struct {
+	node    node
+	outcome outcome
+}
+
+func (p *program) build(fn *ssa.Function) *trace {
+	t := &trace{heap: newHeap(), fn: fn, values: map[ssa.Value]object{}}
+	t.events = append(p.spare.take(), event{})
+	t.Results = make([]object, fn.Signature.Results().Len())
+	if len(fn.FreeVars) > 0 {
+		t.Self = t.fresh(0)
+	}
+	b := &builder{flow: flow{t, p}, loops: findLoops(fn), capacity: baseEvents}
+	order := b.prepare()
+	t.connect(0, b.heads[0])
+	for _, block := range order {
+		b.block(block)
+	}
+	b.expandCalls()
+	t.prune()
+	b.addGuards()
+	for _, param := range fn.Params {
+		t.Params = append(t.Params, t.values[param])
+	}
+	return t
+}
+
+// prepare makes a head for each block that can run, and returns those blocks, dominators first.
+func (b *builder) prepare() []*ssa.BasicBlock {
+	n := len(b.fn.Blocks)
+	b.heads, b.entryTests, b.onError = make([]node, n), make([]test, n), make([]bool, n)
+	b.branches = map[*ssa.BasicBlock]node{}
+	order := slices.DeleteFunc(b.fn.DomPreorder(), func(block *ssa.BasicBlock) bool { return block == b.fn.Recover })
+	for _, block := range order {
+		i := block.Index
+		b.capacity += eventsPerInstruction * len(block.Instrs)
+		b.entryTests[i] = entryTest(block)
+		b.onError[i] = b.entryTests[i].showsError() || block.Idom() != nil && b.onError[block.Idom().Index]
+		if l := b.loops[i]; l != nil && l.head == block {
+			l.node = b.add(event{Op: opLoop, Count: l.rounds(), Within: l.parent.region()})
+			b.heads[i] = l.node
+		} else {
+			b.heads[i] = b.add(event{Within: l.region()})
+		}
+	}
+	b.defers = slices.Collect(instructions[*ssa.Defer](b.fn))
+	slices.SortStableFunc(b.defers, func(x, y *ssa.Defer) int { return int(y.Pos() - x.Pos()) })
+	return order
+}
+
+func (l *loop) region() node {
+	if l == nil {
+		return 0
+	}
+	return l.node
+}
+
+func (b *builder) moveTo(nodes ...node) {
+	b.tails, b.subject, b.inSpan = nil, nil, false
+	for _, n := range nodes {
+		b.tails = append(b.tails, tail{node: n})
+	}
+}
+
+func (b *builder) jump(to node) {
+	for _, t := range b.tails {
+		b.connect(t.node, to)
+	}
+}
+
+// place adds an event for the current instruction, and connects it to nothing.
+func (b *builder) place(e event) node {
+	e.Within, e.instr = b.within, b.instr
+	e.Flags |= b.flags
+	if e.Op != opNop {
+		e.leaves = []ssa.Instruction{b.instr}
+	}
+	return b.add(e)
+}
+
+// emit appends an event to the current path.
+func (b *builder) emit(e event) node {
+	if e.Op == opWork && b.flags&onError != 0 {
+		e = event{} // reporting an error is not what a goroutine is there for
+	}
+	b.mergeOutcomes()
+	n := b.place(e)
+	b.jump(n)
+	b.moveTo(n)
+	return n
+}
+
+// mergeOutcomes forgets which way the last call returned. If its result is
+// used in a way that is not followed, a failure is presumed to be acted on.
+func (b *builder) mergeOutcomes() {
+	if b.subject == nil {
+		return
+	}
+	fails := resultFailure(b.subject.Call.Signature())
+	used := slices.ContainsFunc(*b.subject.Referrers(), func(user ssa.Instruction) bool {
+		extract, ok := user.(*ssa.Extract)
+		return !ok || lastResultOf(extract) != nil && len(*extract.Referrers()) > 0
+	})
+	for i, t := range b.tails {
+		b.tails[i].outcome = either
+		if used && t.outcome == fails && len(b.tails) > 1 {
+			b.tails[i].node = b.place(event{Op: opDoomed})
+			b.connect(t.node, b.tails[i].node)
+		}
+	}
+	b.subject, b.inSpan = nil, false
+}
+
+// optionally emits events on a path that can also be skipped.
+func (b *builder) optionally(emit func()) {
+	skip := b.emit(event{})
+	emit()
+	b.connect(skip, b.emit(event{}))
+}
+
+// repeatedly emits events in a loop of unknown length.
+func (b *builder) repeatedly(emit func()) {
+	head := b.emit(event{Op: opLoop})
+	outside := b.within
+	b.within = head
+	emit()
+	b.mergeOutcomes()
+	b.jump(head)
+	b.within = outside
+	b.moveTo(head)
+}
+
+// start emits a start, and the events of its goroutine.
+func (b *builder) start(kind Kind, args []object, emit func()) node {
+	start := b.emit(event{Op: opStart, Kind: kind, Name: funcName(b.fn), Obj: b.fresh(0), Args: args})
+	outside, flags := b.within, b.flags
+	b.within, b.flags = start, 0
+	body := b.place(event{})
+	b.events[start].Body = body
+	b.moveTo(body)
+	emit()
+	b.emit(event{Op: opEnd})
+	b.within, b.flags = outside, flags
+	b.moveTo(start)
+	return start
+}
+
+func (b *builder) block(block *ssa.BasicBlock) {
+	head := b.heads[block.Index]
+	b.moveTo(head)
+	if e := &b.events[head]; e.Op == opNop {
+		e.span, b.inSpan = block.Instrs[:0], true
+	}
+	b.within, b.flags = b.loops[block.Index].region(), 0
+	if b.onError[block.Index] {
+		b.flags = onError
+	}
+	for i, instr := range block.Instrs {
+		b.instr = instr
+		b.extendSpan(block.Instrs[i:])
+		b.move(instr)
+		b.instruction(instr)
+	}
+}
+
+// extendSpan records that the first of rest runs at the current tails.
+func (b *builder) extendSpan(rest []ssa.Instruction) {
+	for i, t := range b.tails {
+		if b.inSpan {
+			e := &b.events[t.node]
+			e.span = e.span[:len(e.span)+1]
+		} else {
+			b.tails[i].node = b.add(event{Within: b.within, span: rest[:1]})
+			b.connect(t.node, b.tails[i].node)
+		}
+	}
+	b.inSpan = true
+}
+
+func (b *builder) instruction(instr ssa.Instruction) {
+	switch instr := instr.(type) {
+	case *ssa.Call:
+		b.call(&instr.Call, instr)
+	case *ssa.Go:
+		b.start(Go, b.handed(&instr.Call), func() { b.call(&instr.Call, nil) })
+	case *ssa.Send:
+		b.send(instr.Chan, instr.X, 0)
+	case *ssa.UnOp:
+		if instr.Op == token.ARROW {
+			b.emit(event{Op: opJoin, Via: viaMessage, Obj: b.object(instr.X), Flags: b.receiveFlags(instr)})
+		}
+	case *ssa.Select:
+		b.lastEmptyArm(instr)
+	case *ssa.Store:
+		if b.setsFailure(instr) {
+			b.emit(event{Op: opDoomed, Flags: sticky})
+		}
+	case *ssa.If, *ssa.Jump:
+		b.branch(instr.Block())
+	case *ssa.Return:
+		b.leave(instr)
+	}
+}
+
+// handed returns all that a call gives to its callee.
+func (b *builder) handed(call *ssa.CallCommon) []object {
+	var objects []object
+	for _, v := range append([]ssa.Value{call.Value}, call.Args...) {
+		if _, plain := v.(*ssa.Function); !plain && !underlyingIs[*types.Basic](v.Type()) && b.object(v) != 0 {
+			objects = append(objects, b.object(v))
+		}
+	}
+	return objects
+}
+
+func (b *builder) branch(block *ssa.BasicBlock) {
+	if cond := condition(block); cond == nil || !testOf(cond, true).exact || b.subject == nil || lastResultOf(testOf(cond, true).value) != b.subject {
+		b.mergeOutcomes()
+		if cond != nil {
+			b.branches[block] = b.emit(event{})
+		}
+	}
+	tails, within := b.tails, b.within
+	for i, succ := range block.Succs {
+		if neverTaken(block, i) {
+			continue
+		}
+		t := edgeTest(block, i)
+		b.moveTo()
+		for _, tail := range tails {
+			if tail.outcome == either || tail.outcome == t.outcome {
+				b.tails = append(b.tails, tail)
+			}
+		}
+		if len(block.Succs) == 2 {
+			b.channelEdge(block, i, t)
+			b.exitEdge(block, succ, t)
+		}
+		if b.dooms(block, i) {
+			b.emit(event{Op: opDoomed})
+		}
+		if cond := condition(block); cond != nil && showsServerFailed(cond, i == 0) {
+			b.emit(event{Op: opDoomed, Flags: sticky})
+		}
+		b.jump(b.heads[succ.Index])
+		b.within = within
+	}
+}
+
+// exitEdge emits the reason why an edge leaves a loop, if it does.
+func (b *builder) exitEdge(from, to *ssa.BasicBlock, t test) {
+	l := b.loops.left(from, to)
+	if l == nil {
+		return
+	}
+	var polled []object
+	if !l.calls(knowledge.CondWait) {
+		polled = b.polled(l, condition(from))
+	}
+	for _, o := range polled {
+		b.emit(event{Op: opJoin, Via: viaStore, Obj: o})
+	}
+	if len(polled) == 0 && !l.bounded() && t.showsError() && !b.isReadError(t.value) {
+		b.emit(event{Op: opFault})
+	}
+}
+
+// isReadError reports whether err comes from a standard reader, so that it may be the end of the data.
+func (b *builder) isReadError(err ssa.Value) bool {
+	call := lastResultOf(err)
+	if call == nil {
+		return false
+	}
+	fn, args := calledObject(&call.Call), arguments(&call.Call)
+	return fn != nil && b.prog.standard(fn.Pkg()) && len(args) > 0 && b.prog.streamOf(args[0].Type()).reads && !knowledge.IsWriteMethod(fn.Name())
+}
+
+// leave runs the deferred calls and returns, once for each outcome.
+func (b *builder) leave(ret *ssa.Return) {
+	known := either
+	if n := len(ret.Results); n > 0 && resultFailure(b.fn.Signature) != either {
+		if b.subject == nil || lastResultOf(forward(ret.Results[n-1])) != b.subject {
+			b.mergeOutcomes()
+		}
+		known = b.outcomeOf(ret.Results[n-1], ret.Block())
+	} else {
+		b.mergeOutcomes()
+	}
+	pending := b.pendingDefers(ret.Block())
+	for _, t := range b.tails {
+		if t.outcome == either {
+			t.outcome = known
+		}
+		b.connect(t.node, b.epilogue(pending, t.outcome))
+	}
+}
+
+// pendingDefers returns the indexes of the defer statements that may have run before a block.
+func (b *builder) pendingDefers(block *ssa.BasicBlock) []int {
+	var pending []int
+	var before map[*ssa.BasicBlock]bool
+	for i, d := range b.defers {
+		if !d.Block().Dominates(block) {
+			if before == nil {
+				before = blocksBefore(block)
+			}
+			if !before[d.Block()] {
+				continue
+			}
+		}
+		pending = append(pending, i)
+	}
+	return pending
+}
+
+func blocksBefore(block *ssa.BasicBlock) map[*ssa.BasicBlock]bool {
+	before := map[*ssa.BasicBlock]bool{}
+	for work := slices.Clone(block.Preds); len(work) > 0; work = work[1:] {
+		if !before[work[0]] {
+			before[work[0]] = true
+			work = append(work, work[0].Preds...)
+		}
+	}
+	return before
+}
+
+// epilogue returns the entry of a path that runs some deferred calls and
+// returns. Paths share their common end. A call that may have been deferred
+// counts as run, since its condition usually is that there is something to wait for.
+func (b *builder) epilogue(pending []int, result outcome) node {
+	key := []byte{byte(result)}
+	for _, i := range pending {
+		key = strconv.AppendInt(append(key, ' '), int64(i), 10)
+	}
+	if n, ok := b.epilogues[string(key)]; ok {
+		return n
+	}
+	var entry node
+	if len(pending) == 0 {
+		entry = b.add(event{Op: opReturn, Outcome: result})
+	} else {
+		rest, d := b.epilogue(pending[1:], result), b.defers[pending[0]]
+		b.instr, b.within, b.flags = d, 0, 0
+		entry = b.place(event{Flags: deferredCall})
+		b.moveTo(entry)
+		if b.loops[d.Block().Index] != nil {
+			b.repeatedly(func() { b.call(&d.Call, nil) })
+		} else {
+			b.call(&d.Call, nil)
+		}
+		b.jump(rest)
+	}
+	if b.epilogues == nil {
+		b.epilogues = map[string]node{}
+	}
+	b.epilogues[string(key)] = entry
+	return entry
+}

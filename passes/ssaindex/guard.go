@@ -1,0 +1,55 @@
+package ssaindex
+
+import (
+	"go/token"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// A Guard is a condition that has held on every path to a block.
+type Guard struct {
+	Cond  ssa.Value
+	Holds bool
+}
+
+// maxGuards bounds the dominators that are looked at in a very long function.
+const maxGuards = 32
+
+// Guards returns the conditions under which a block runs, nearest first.
+func Guards(block *ssa.BasicBlock) []Guard {
+	var guards []Guard
+	for n := 0; block != nil && n < maxGuards; n, block = n+1, block.Idom() {
+		if len(block.Preds) != 1 {
+			continue
+		}
+		from := block.Preds[0]
+		if branch, ok := from.Instrs[len(from.Instrs)-1].(*ssa.If); ok {
+			guards = append(guards, Branch(branch, block))
+		}
+	}
+	return guards
+}
+
+// Branch returns what is known when control goes from branch to a successor.
+func Branch(branch *ssa.If, to *ssa.BasicBlock) Guard {
+	guard := Guard{branch.Cond, branch.Block().Succs[0] == to}
+	for {
+		not, ok := guard.Cond.(*ssa.UnOp)
+		if !ok || not.Op != token.NOT {
+			return guard
+		}
+		guard = Guard{not.X, !guard.Holds}
+	}
+}
+
+// Equality returns the operands of a comparison that the guard shows to be equal.
+func (g Guard) Equality() (x, y ssa.Value, ok bool) {
+	test, ok := g.Cond.(*ssa.BinOp)
+	if !ok || !(test.Op == token.EQL && g.Holds || test.Op == token.NEQ && !g.Holds) {
+		return nil, nil, false
+	}
+	if _, constant := test.X.(*ssa.Const); constant {
+		return test.Y, test.X, true
+	}
+	return test.X, test.Y, true
+}

@@ -1,0 +1,169 @@
+package ssaindex
+
+import (
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// IsLoopBody reports whether fn is the body of a range over a function.
+func IsLoopBody(fn *ssa.Function) bool { return fn.Synthetic == "range-over-func yield" }
+
+// HasLoop reports whether any part of fn may repeat. Most functions are cleared
+// by having no edge to an earlier block.
+func HasLoop(fn *ssa.Function) bool {
+	return IsLoopBody(fn) || slices.ContainsFunc(fn.Blocks, func(block *ssa.BasicBlock) bool {
+		return slices.ContainsFunc(block.Succs, func(next *ssa.BasicBlock) bool { return next.Index <= block.Index })
+	}) && slices.ContainsFunc(Cycles(fn), func(cycle *Cycle) bool { return cycle != nil })
+}
+
+// A Cycle is a largest set of blocks that all lead to each other: an outermost
+// loop, without the paths that leave it.
+type Cycle struct{ Blocks []*ssa.BasicBlock }
+
+// Cycles returns the cycle of each block of fn by its index, or nil for a block
+// that does not repeat.
+func Cycles(fn *ssa.Function) []*Cycle {
+	var postorder []*ssa.BasicBlock
+	seen := make([]bool, len(fn.Blocks))
+	var descend func(*ssa.BasicBlock)
+	descend = func(block *ssa.BasicBlock) {
+		seen[block.Index] = true
+		for _, next := range Successors(block) {
+			if !seen[next.Index] {
+				descend(next)
+			}
+		}
+		postorder = append(postorder, block)
+	}
+	descend(fn.Blocks[0])
+
+	// Kosaraju's algorithm: each backward search stays within one component.
+	cycles := make([]*Cycle, len(fn.Blocks))
+	for _, head := range slices.Backward(postorder) {
+		if !seen[head.Index] {
+			continue
+		}
+		seen[head.Index] = false
+		cycle := &Cycle{Blocks: []*ssa.BasicBlock{head}}
+		for i := 0; i < len(cycle.Blocks); i++ {
+			for _, previous := range predecessors(cycle.Blocks[i]) {
+				if seen[previous.Index] {
+					seen[previous.Index] = false
+					cycle.Blocks = append(cycle.Blocks, previous)
+				}
+			}
+		}
+		if len(cycle.Blocks) > 1 || slices.Contains(Successors(head), head) {
+			slices.SortFunc(cycle.Blocks, func(a, b *ssa.BasicBlock) int { return a.Index - b.Index })
+			for _, block := range cycle.Blocks {
+				cycles[block.Index] = cycle
+			}
+		}
+	}
+	return cycles
+}
+
+// Successors returns the blocks that can run next. The body of a range over a
+// function starts again when it returns true.
+func Successors(block *ssa.BasicBlock) []*ssa.BasicBlock {
+	if continues(block) {
+		return block.Parent().Blocks[:1]
+	}
+	return block.Succs
+}
+
+func predecessors(block *ssa.BasicBlock) []*ssa.BasicBlock {
+	if block.Index > 0 || !IsLoopBody(block.Parent()) {
+		return block.Preds
+	}
+	return slices.DeleteFunc(slices.Clone(block.Parent().Blocks), func(b *ssa.BasicBlock) bool { return !continues(b) })
+}
+
+func continues(block *ssa.BasicBlock) bool {
+	ret, ok := block.Instrs[len(block.Instrs)-1].(*ssa.Return)
+	if !ok || !IsLoopBody(block.Parent()) {
+		return false
+	}
+	result, ok := ret.Results[0].(*ssa.Const)
+	return ok && result.Value.String() == "true"
+}
+
+// Precedes reports whether every path to b has passed a, in the same function.
+func Precedes(a, b ssa.Instruction) bool {
+	if a.Block() != b.Block() {
+		return a.Parent() == b.Parent() && a.Block().Dominates(b.Block())
+	}
+	return slices.Index(a.Block().Instrs, a) < slices.Index(a.Block().Instrs, b)
+}
+
+// Within reports whether block is a part of the loop that starts at header.
+func Within(block, header *ssa.BasicBlock) bool {
+	loop, ok := loopAt(header)
+	return ok && loop.Blocks[block]
+}
+
+// Walk visits the instructions that can follow from, until visit returns false
+// on a path. It enters each block once.
+func Walk(from ssa.Instruction, visit func(ssa.Instruction) bool) {
+	entered := map[*ssa.BasicBlock]bool{}
+	var pending []*ssa.BasicBlock
+	scan := func(block *ssa.BasicBlock, first int) {
+		for _, instr := range block.Instrs[first:] {
+			if !visit(instr) {
+				return
+			}
+		}
+		pending = append(pending, Successors(block)...)
+	}
+	scan(from.Block(), slices.Index(from.Block().Instrs, from)+1)
+	for len(pending) > 0 {
+		block := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		if !entered[block] {
+			entered[block] = true
+			scan(block, 0)
+		}
+	}
+}
+
+// A Loop is a header and the blocks from which it is entered again.
+type Loop struct {
+	Header *ssa.BasicBlock
+	Blocks map[*ssa.BasicBlock]bool
+}
+
+// Loops returns the loops that repeat block, innermost first.
+func Loops(block *ssa.BasicBlock) []Loop {
+	var loops []Loop
+	for header, n := block, 0; header != nil && n < maxNesting; header, n = header.Idom(), n+1 {
+		if loop, ok := loopAt(header); ok && loop.Blocks[block] {
+			loops = append(loops, loop)
+		}
+	}
+	return loops
+}
+
+// maxNesting bounds the dominators that are looked at in a very long function.
+const maxNesting = 200
+
+func loopAt(header *ssa.BasicBlock) (Loop, bool) {
+	var pending []*ssa.BasicBlock
+	for _, latch := range predecessors(header) {
+		if header.Dominates(latch) {
+			pending = append(pending, latch)
+		}
+	}
+	if len(pending) == 0 {
+		return Loop{}, false
+	}
+	loop := Loop{header, map[*ssa.BasicBlock]bool{header: true}}
+	for len(pending) > 0 {
+		block := pending[len(pending)-1]
+		if pending = pending[:len(pending)-1]; !loop.Blocks[block] {
+			loop.Blocks[block] = true
+			pending = append(pending, block.Preds...)
+		}
+	}
+	return loop, true
+}
