@@ -17,7 +17,9 @@ const (
 	Kernel             // a system call whose purpose is to wait
 	ChildProcess       // wait4 or waitid
 	Cgo
-	LockedThread // runtime.LockOSThread, and then any wait
+	LockedThread   // from this call on, any wait keeps the thread
+	UnlockedThread // it ends that
+	Sleeps         // it keeps the thread only if that is locked
 )
 
 func blockTable(groups map[Block]string) map[string]Block {
@@ -29,17 +31,6 @@ func blockTable(groups map[Block]string) map[string]Block {
 	}
 	return table
 }
-
-// Reads and writes of an *os.File are left out: it may be a pipe or a terminal.
-var blockingFuncs = blockTable(map[Block]string{
-	FileSystem: `os.Create os.CreateTemp os.Lstat os.MkdirAll os.Open os.OpenFile os.ReadDir os.ReadFile os.Remove
-		os.RemoveAll os.Rename os.Stat os.WriteFile (*os.File).ReadAt (*os.File).WriteAt (*os.File).Readdir
-		(*os.File).ReadDir (*os.File).Readdirnames io/ioutil.ReadDir io/ioutil.ReadFile io/ioutil.WriteFile
-		path/filepath.Glob path/filepath.Walk path/filepath.WalkDir`,
-	Kernel: `(*os.File).Sync`,
-	ChildProcess: `(*os.Process).Wait (*os/exec.Cmd).CombinedOutput (*os/exec.Cmd).Output (*os/exec.Cmd).Run
-		(*os/exec.Cmd).Wait`,
-})
 
 // blockingSyscalls has the names in lower case, so that it serves for the
 // functions of syscall and x/sys as well as for their SYS_ constants.
@@ -70,12 +61,12 @@ func Blocking(fn *types.Func) (Block, string) {
 	name := fn.Pkg().Name() + "." + fn.Name()
 	if recv := fn.Signature().Recv(); recv != nil {
 		typ := types.TypeString(recv.Type(), func(*types.Package) string { return "" })
-		return blockingFuncs[fn.FullName()], strings.TrimPrefix(typ, "*") + "." + fn.Name()
+		return Of(fn).Block, strings.TrimPrefix(typ, "*") + "." + fn.Name()
 	}
 	if IsSyscallPackage(fn.Pkg()) {
 		return blockingSyscalls[strings.ToLower(fn.Name())], name
 	}
-	return blockingFuncs[fn.FullName()], name
+	return Of(fn).Block, name
 }
 
 // BlockingTrap returns how the system call with a constant such as SYS_FLOCK

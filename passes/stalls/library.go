@@ -19,7 +19,7 @@ func inputOf(call *ssa.Call) (knowledge.Input, string) {
 	if fn == nil {
 		return knowledge.NotInput, ""
 	}
-	return knowledge.InputOf(fn.Origin().FullName()), fn.Name()
+	return knowledge.Of(fn).Input, fn.Name()
 }
 
 // library returns the size of the first result of a library function, if its contract gives one.

@@ -142,8 +142,8 @@ func (r *Result) blocker(call ssa.CallInstruction, callee *types.Func) Blocker {
 	case callee.Pkg() == nil:
 	case knowledge.IsSyscallPackage(callee.Pkg()) && strings.HasPrefix(callee.Name(), "Syscall") && len(call.Common().Args) > 0:
 		block = trap(callee.Pkg(), call.Common().Args[0])
-	case isFunc(call, "runtime", "LockOSThread") && r.waitsWhileLocked(call):
-		block = knowledge.LockedThread
+	case block == knowledge.LockedThread && !r.waitsWhileLocked(call), block == knowledge.UnlockedThread, block == knowledge.Sleeps:
+		block = knowledge.NoBlock
 	}
 	if block == knowledge.NoBlock || block == knowledge.Descriptor && r.nonblocking() {
 		return Blocker{}

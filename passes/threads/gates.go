@@ -4,10 +4,10 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
+	"gmplint.example/gmplint/passes/knowledge"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
@@ -35,24 +35,11 @@ func (r *Result) waitDepth(instr ssa.Instruction) int {
 		if b.Waits > 0 {
 			return b.Waits + 1
 		}
-		if callee := Callee(instr); callee != nil && b.Blocker.Name == "" && isLimiter(callee) {
+		if callee := Callee(instr); callee != nil && b.Blocker.Name == "" && knowledge.GuessLimiter(callee) && knowledge.Of(callee).Contract != knowledge.GroupAdd {
 			return 1
 		}
 	}
 	return 0
-}
-
-// isLimiter goes by name, because the semaphores of other modules have no facts.
-func isLimiter(fn *types.Func) bool {
-	name := strings.ToLower(fn.Name())
-	for _, verb := range []string{"acquire", "tryacquire", "wait", "take", "allow", "reserve"} {
-		if strings.HasPrefix(name, verb) {
-			return true
-		}
-	}
-	// A sized wait group blocks in Add.
-	recv := fn.Signature().Recv()
-	return name == "add" && recv != nil && fn.Pkg().Path() != "sync" && strings.HasSuffix(recv.Type().String(), "WaitGroup")
 }
 
 // IsClock reports whether ch is a timer's or a ticker's channel.

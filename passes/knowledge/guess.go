@@ -1,0 +1,23 @@
+package knowledge
+
+import (
+	"go/types"
+	"strings"
+)
+
+// This file holds every guess from a name. A caller may use one only for a
+// function whose body it cannot see and that has no row, and only to take a
+// finding away. The site is then not judged: a guess proves nothing safe.
+
+// GuessLimiter reports whether fn is named like a call that waits for a slot,
+// as those of semaphores, rate limiters and sized wait groups are.
+func GuessLimiter(fn *types.Func) bool {
+	name := strings.ToLower(fn.Name())
+	for _, verb := range [...]string{"acquire", "tryacquire", "wait", "take", "allow", "reserve"} {
+		if strings.HasPrefix(name, verb) {
+			return true
+		}
+	}
+	recv := fn.Signature().Recv()
+	return name == "add" && recv != nil && strings.HasSuffix(TypeName(recv.Type()), "WaitGroup")
+}
