@@ -21,7 +21,6 @@ import (
 	"gmplint.example/gmplint/analyzers/nosplitloop"
 	"gmplint.example/gmplint/analyzers/site"
 	"gmplint.example/gmplint/analyzers/tightloop"
-	"gmplint.example/gmplint/passes/target"
 )
 
 var (
@@ -170,8 +169,7 @@ import ("bytes"; "encoding/binary"; "errors"; "math"; "math/bits"; "math/rand/v2
 		t.Fatalf("%v\n%s", err, output)
 	}
 
-	defer func(saved target.Target) { target.Current = saved }(target.Current)
-	target.Current.GOARCH = *runArch
+	t.Setenv("GOARCH", *runArch)
 	pkgs, err := packages.Load(&packages.Config{Mode: packages.LoadAllSyntax | packages.NeedModule, Dir: dir, Env: build.Env}, ".")
 	if err != nil {
 		t.Fatal(err)

@@ -10,6 +10,7 @@ import (
 
 	"gmplint.example/gmplint/analyzers"
 	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/passes/target"
 )
 
 const name = "gmplint"
@@ -25,6 +26,7 @@ type Settings struct {
 
 type linter struct {
 	checks []*analysis.Analyzer
+	target target.Target
 }
 
 // New returns the plugin for the given settings.
@@ -40,10 +42,11 @@ func New(raw any) (register.LinterPlugin, error) {
 	if err := setOptions(settings.Options); err != nil {
 		return nil, err
 	}
-	if err := setTarget(settings.Target); err != nil {
+	t, err := targetOf(settings.Target)
+	if err != nil {
 		return nil, err
 	}
-	return linter{checks}, nil
+	return linter{checks, t}, nil
 }
 
 func setOptions(options map[string]map[string]any) error {
@@ -64,7 +67,7 @@ func (linter) GetLoadMode() string { return register.LoadModeTypesInfo }
 // BuildAnalyzers gives golangci-lint one analyzer that speaks for all checks.
 // Since it is named like the linter, its messages get no prefix.
 func (l linter) BuildAnalyzers() ([]*analysis.Analyzer, error) {
-	return keyedByTarget(&analysis.Analyzer{
+	return keyedByTarget(l.target, &analysis.Analyzer{
 		Name:     name,
 		Doc:      "report code that starves the scheduler or loses a goroutine's work",
 		Requires: l.checks,

@@ -12,22 +12,24 @@ import (
 	"gmplint.example/gmplint/passes/target"
 )
 
-// setTarget asks the go command, because the environment lacks what go env -w set.
-func setTarget(setting string) error {
+// targetOf asks the go command, because the environment lacks what go env -w set.
+func targetOf(setting string) (target.Target, error) {
 	out, err := exec.Command("go", "env", "GOOS", "GOARCH", "GOVERSION").Output()
 	env := strings.Fields(string(out))
 	if err != nil || len(env) < 3 {
-		return fmt.Errorf("go env gave no target: %v", err)
+		return target.Target{}, fmt.Errorf("go env gave no target: %v", err)
 	}
-	target.Current.Toolchain = cmp.Or(version.Lang(env[2]), target.Current.Toolchain)
-	return target.Current.Set(cmp.Or(setting, env[0]+"/"+env[1]))
+	t := target.FromEnvironment()
+	t.Toolchain = cmp.Or(version.Lang(env[2]), t.Toolchain)
+	err = t.Set(cmp.Or(setting, env[0]+"/"+env[1]))
+	return t, err
 }
 
 // keyedByTarget keeps golangci-lint from replaying the results of one target
 // for another. Its cache knows nothing of GOOS and GOARCH, but files facts under
 // their analyzer's name, and issues under the names of all that it was given.
-func keyedByTarget(root *analysis.Analyzer) []*analysis.Analyzer {
-	t := target.Current
+func keyedByTarget(t target.Target, root *analysis.Analyzer) []*analysis.Analyzer {
+	root = target.Bind(t, root)[0]
 	suffix := "_" + t.GOOS + "_" + t.GOARCH + "_" + strings.ReplaceAll(t.Toolchain, ".", "_")
 	seen := map[*analysis.Analyzer]bool{}
 	var rename func(*analysis.Analyzer)
@@ -36,7 +38,7 @@ func keyedByTarget(root *analysis.Analyzer) []*analysis.Analyzer {
 			return
 		}
 		seen[a] = true
-		if len(a.FactTypes) > 0 && !strings.HasSuffix(a.Name, suffix) {
+		if len(a.FactTypes) > 0 {
 			a.Name += suffix
 		}
 		for _, required := range a.Requires {

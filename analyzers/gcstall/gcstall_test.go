@@ -7,7 +7,6 @@ import (
 	"golang.org/x/tools/go/analysis/analysistest"
 
 	"gmplint.example/gmplint/analyzers/gcstall"
-	"gmplint.example/gmplint/passes/target"
 )
 
 func Test(t *testing.T) {
@@ -16,7 +15,6 @@ func Test(t *testing.T) {
 		t.Fatal(err)
 	}
 	// The fixtures' assembly is for one architecture.
-	target.Current.GOOS, target.Current.GOARCH = "linux", "amd64"
 	t.Setenv("GOOS", "linux")
 	t.Setenv("GOARCH", "amd64")
 	t.Setenv("CGO_ENABLED", "0")

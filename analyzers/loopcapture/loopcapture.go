@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
-	"golang.org/x/tools/go/analysis/passes/inspect"
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/ssa"
 
@@ -25,7 +24,7 @@ var doc string
 var Analyzer = &analysis.Analyzer{
 	Name:       "loopcapture",
 	Doc:        report.Doc(doc),
-	Requires:   report.Requires(inspect.Analyzer, conc.Analyzer, access.Analyzer),
+	Requires:   report.Requires(conc.Analyzer, access.Analyzer),
 	ResultType: report.ResultType,
 	Run:        run,
 }

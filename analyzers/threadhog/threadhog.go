@@ -11,7 +11,6 @@ import (
 	"sync"
 
 	"golang.org/x/tools/go/analysis"
-	"golang.org/x/tools/go/analysis/passes/inspect"
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/analyzers/internal/report"
@@ -30,7 +29,7 @@ var doc string
 var Analyzer = &analysis.Analyzer{
 	Name:       "threadhog",
 	Doc:        report.Doc(doc),
-	Requires:   report.Requires(inspect.Analyzer, conc.Analyzer, access.Analyzer, threads.Analyzer),
+	Requires:   report.Requires(conc.Analyzer, access.Analyzer, threads.Analyzer),
 	ResultType: report.ResultType,
 	Run:        run,
 }

@@ -34,7 +34,7 @@ func run(pass *analysis.Pass) (any, error) {
 		case loop.Tight != nil && loop.RefusesSignal():
 			// nosplitloop has it.
 		case loop.Tight != nil:
-			r.Add(hazard(r, loop))
+			r.Add(hazard(r, loop, target.Of(pass)))
 		case loops.Audit && loop.Unchecked && !loop.Constant && loop.Busy == nil && loop.Waits == nil:
 			r.Add(audited(r, loop))
 		case !loop.RefusesSignal():
@@ -44,7 +44,7 @@ func run(pass *analysis.Pass) (any, error) {
 	return r.Finish(), nil
 }
 
-func hazard(r *report.Reporter, loop *loops.Loop) site.Site {
+func hazard(r *report.Reporter, loop *loops.Loop, t target.Target) site.Site {
 	tight := loop.Tight
 	s := spin.Site(r, loop, tight)
 	s.Verdict, s.Reasons = site.Hazard, spin.Evidence(r, tight)
@@ -52,7 +52,7 @@ func hazard(r *report.Reporter, loop *loops.Loop) site.Site {
 	if tight.Ending == loops.EndsLate {
 		harm = "stall"
 	}
-	switch t := target.Current; {
+	switch {
 	case !t.HasSysmon():
 		s.Message = s.Subject + " never yields or parks and can " + harm + " the program, because " + t.GOARCH + " has no preemption"
 	case !t.HasSignals():

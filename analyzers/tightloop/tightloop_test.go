@@ -28,13 +28,13 @@ func TestAll(t *testing.T) {
 }
 
 func TestTargets(t *testing.T) {
-	defer func(saved target.Target) { target.Current = saved }(target.Current)
 	for pattern, platform := range map[string]string{"./wasm": "js/wasm", "./plan9": "plan9/amd64"} {
-		if err := target.Current.Set(platform); err != nil {
+		var to target.Target
+		if err := to.Set(platform); err != nil {
 			t.Fatal(err)
 		}
-		t.Setenv("GOOS", target.Current.GOOS)
-		t.Setenv("GOARCH", target.Current.GOARCH)
+		t.Setenv("GOOS", to.GOOS)
+		t.Setenv("GOARCH", to.GOARCH)
 		analysistest.Run(t, fixtures, tightloop.Analyzer, pattern)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
-	"golang.org/x/tools/go/analysis/passes/inspect"
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/analyzers/internal/report"
@@ -24,7 +23,7 @@ var doc string
 var Analyzer = &analysis.Analyzer{
 	Name:       "unawaited",
 	Doc:        report.Doc(doc),
-	Requires:   report.Requires(conc.Analyzer, inspect.Analyzer),
+	Requires:   report.Requires(conc.Analyzer),
 	ResultType: report.ResultType,
 	Run:        run,
 }

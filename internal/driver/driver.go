@@ -43,7 +43,7 @@ type Outcome struct {
 	Problems []site.Problem // broken packages and skipped functions
 }
 
-// Run lints the packages that cfg names, and sets [target.Current] to do so.
+// Run lints the packages that cfg names.
 // An error means that nothing was linted.
 func Run(ctx context.Context, cfg Config) (*Outcome, error) {
 	if err := analysis.Validate(cfg.Analyzers); err != nil {
@@ -107,7 +107,6 @@ func lint(ctx context.Context, cfg Config, query *golist.Query, cache *store.Sto
 	if len(graph.Packages) == 0 && len(graph.Problems) > 0 {
 		return nil, errors.New(graph.Problems[0].Message)
 	}
-	target.Current = target.Target{GOOS: graph.Settings["GOOS"], GOARCH: graph.Settings["GOARCH"], Toolchain: graph.Settings.Release()}
 	r, err := newRun(cfg, graph, cache)
 	if err != nil {
 		return nil, err

@@ -68,7 +68,7 @@ var weigh = &analysis.Analyzer{
 
 // probe reports each go statement, with its callee's weight and what it passes.
 var probe = &analysis.Analyzer{
-	Name: "probe", Doc: "describe go statements", Requires: []*analysis.Analyzer{weigh},
+	Name: "probe", Doc: "describe go statements", Requires: []*analysis.Analyzer{weigh, target.Analyzer},
 	ResultType: reflect.TypeFor[*site.Result](),
 	Run: func(pass *analysis.Pass) (any, error) {
 		result := new(site.Result)
@@ -79,7 +79,7 @@ var probe = &analysis.Analyzer{
 					message += " " + describe(pass, pass.TypesInfo.Types[arg])
 				}
 				if *verbose {
-					message += fmt.Sprintf(" %s %s", pass.TypesInfo.FileVersions[file], target.Current)
+					message += fmt.Sprintf(" %s %s", pass.TypesInfo.FileVersions[file], target.Of(pass))
 				}
 				verdict := site.Hazard
 				if message == "0" {

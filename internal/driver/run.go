@@ -81,14 +81,16 @@ type result struct {
 }
 
 func newRun(cfg Config, graph *golist.Graph, cache *store.Store) (*run, error) {
-	r := &run{Config: cfg, graph: graph, cache: cache, sizes: types.SizesFor("gc", target.Current.GOARCH)}
+	t := target.Target{GOOS: graph.Settings["GOOS"], GOARCH: graph.Settings["GOARCH"], Toolchain: graph.Settings.Release()}
+	cfg.Analyzers = target.Bind(t, cfg.Analyzers...)
+	r := &run{Config: cfg, graph: graph, cache: cache, sizes: types.SizesFor("gc", t.GOARCH)}
 	if r.sizes == nil {
-		return nil, fmt.Errorf("unknown target %s: go tool dist list prints the known ones", target.Current)
+		return nil, fmt.Errorf("unknown target %s: go tool dist list prints the known ones", t)
 	}
 	r.checks = withRequirements(cfg.Analyzers)
 	r.factPasses = withRequirements(slices.DeleteFunc(slices.Clone(r.checks), func(a *analysis.Analyzer) bool { return len(a.FactTypes) == 0 }))
-	r.summarySalt = saltOf(r.factPasses).Text("summary").Sum()
-	r.findingsSalt = saltOf(r.checks).Text("findings").Text(names(cfg.Analyzers)...).Bool(cfg.AllSites).Sum()
+	r.summarySalt = saltOf(t, r.factPasses).Text("summary").Sum()
+	r.findingsSalt = saltOf(t, r.checks).Text("findings").Text(names(cfg.Analyzers)...).Bool(cfg.AllSites).Sum()
 	return r, nil
 }
 

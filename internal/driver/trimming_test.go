@@ -14,7 +14,6 @@ import (
 
 	"gmplint.example/gmplint/analyzers"
 	"gmplint.example/gmplint/internal/driver/golist"
-	"gmplint.example/gmplint/passes/target"
 )
 
 var (
@@ -33,7 +32,6 @@ func TestTrimmingKeepsSummaries(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	target.Current.GOOS, target.Current.GOARCH = graph.Settings["GOOS"], graph.Settings["GOARCH"]
 	whole, trimmed := summaries(t, graph, true), summaries(t, graph, false)
 	for _, pkg := range graph.Packages {
 		want, got := whole[pkg.Path], trimmed[pkg.Path]
@@ -56,7 +54,7 @@ func summaries(t *testing.T, graph *golist.Graph, asRoots bool) map[string]summa
 	for _, check := range analyzers.All {
 		cfg.Analyzers = append(cfg.Analyzers, check.Analyzer)
 	}
-	r, err := newRun(cfg, &golist.Graph{Packages: append(slices.Clip(graph.Packages), all)}, nil)
+	r, err := newRun(cfg, &golist.Graph{Settings: graph.Settings, Packages: append(slices.Clip(graph.Packages), all)}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

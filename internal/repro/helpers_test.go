@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"golang.org/x/tools/txtar"
@@ -46,9 +45,6 @@ func readFile(t testing.TB, name string) string {
 	return string(text)
 }
 
-// driving serialises the driver, whose target is a global.
-var driving sync.Mutex
-
 // sitesOf returns every site of the packages, safe ones too.
 func sitesOf(t testing.TB, cfg lab.Config, patterns ...string) []site.Site {
 	t.Helper()
@@ -60,8 +56,6 @@ func sitesOf(t testing.TB, cfg lab.Config, patterns ...string) []site.Site {
 	if env == nil {
 		env = os.Environ()
 	}
-	driving.Lock()
-	defer driving.Unlock()
 	outcome, err := driver.Run(t.Context(), driver.Config{
 		Dir: cfg.Dir, Env: slices.Concat(env, []string{"GMPLINT_CACHE=" + cacheDir}), Target: cfg.Target,
 		Patterns: patterns, Tests: true, Analyzers: checks, AllSites: true,

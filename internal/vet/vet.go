@@ -4,7 +4,6 @@ package vet
 import (
 	"encoding/json"
 	"fmt"
-	"go/version"
 	"os"
 	"runtime"
 	"slices"
@@ -52,13 +51,10 @@ func Main() {
 	unitchecker.Main(checks...)
 }
 
-// prepare sets the target and, if the request is about a package, reads it into unit.
+// prepare reads a request about a package into unit.
 func prepare(args []string, unit *unitchecker.Config) error {
 	// The go command exports its settings to the tools that it runs.
 	toolchain := os.Getenv("GOVERSION")
-	if release := version.Lang(toolchain); release != "" {
-		target.Current.Toolchain = release
-	}
 	last := args[len(args)-1]
 	switch last {
 	case "-flags":
@@ -73,7 +69,7 @@ func prepare(args []string, unit *unitchecker.Config) error {
 	if err := json.Unmarshal(text, unit); err != nil {
 		return fmt.Errorf("%s: %w", last, err)
 	}
-	if cacheLosesFindings(target.Current.Toolchain) && !writesFiles(args) {
+	if cacheLosesFindings(target.FromEnvironment().Toolchain) && !writesFiles(args) {
 		return reportAsDependency(unit, last)
 	}
 	return nil

@@ -66,7 +66,7 @@ func (y yielding) Targets(call *ast.CallExpr) []walk.Target {
 
 // iteration judges the loops of an iterator with the body of one range statement in them.
 func (j *judge) iteration(loop *Loop) {
-	engine := j.engines[loop.regime()]
+	engine := j.engines[loop.regime(j.compiler.Target)]
 	fn := engine.Built(loop.iterator.syntax)
 	if fn == nil || slices.ContainsFunc(loop.iterator.loops, func(l *Loop) bool { return l.Tight != nil }) {
 		return

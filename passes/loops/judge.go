@@ -151,8 +151,8 @@ func (j *judge) function(fn *ssa.Function, owner *function) {
 }
 
 // regime says what can take the processor from the loop.
-func (l *Loop) regime() walk.Regime {
-	if !target.Current.HasSysmon() {
+func (l *Loop) regime(t target.Target) walk.Regime {
+	if !t.HasSysmon() {
 		return walk.Parking
 	}
 	if l.Pin != nil {
@@ -167,7 +167,7 @@ func (j *judge) loop(loop *Loop, under func(walk.Regime) *walk.Loop) bool {
 		loop.Notes = []Note{{loop.previous, "this call never returns, so the loop is not reached"}}
 		return false
 	}
-	regime := loop.regime()
+	regime := loop.regime(j.compiler.Target)
 	if cycle := under(regime); !loop.checked || loop.sharesCycle() || regime != walk.Cooperative {
 		if spin := j.find(cycle, func(spin *steady.Spin) bool { return !awaitsTime(spin) && !j.awaitsPinned(loop, spin) }); spin != nil {
 			holder := holderOf(loop, spin)

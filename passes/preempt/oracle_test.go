@@ -57,10 +57,9 @@ func TestOracle(t *testing.T) {
 }
 
 func useTarget(t *testing.T, goos, goarch string) target.Target {
-	saved := target.Current
-	t.Cleanup(func() { target.Current = saved })
-	target.Current.GOOS, target.Current.GOARCH = goos, goarch
-	return target.Current
+	t.Setenv("GOOS", goos)
+	t.Setenv("GOARCH", goarch)
+	return target.FromEnvironment()
 }
 
 // A tally counts the answers to one question. One that is too close to call does not agree.

@@ -18,11 +18,11 @@ import (
 	"gmplint.example/gmplint/passes/target"
 )
 
-// Analyzer computes a [*Result] for [target.Current].
+// Analyzer computes a [*Result] for the [target.Target].
 var Analyzer = &analysis.Analyzer{
 	Name:       "gmppreempt",
 	Doc:        "model inlining, stack checks and hidden runtime calls",
-	Requires:   []*analysis.Analyzer{contain.Analyzer},
+	Requires:   []*analysis.Analyzer{contain.Analyzer, target.Analyzer},
 	FactTypes:  []analysis.Fact{new(summary)},
 	ResultType: reflect.TypeFor[*Result](),
 	Run:        run,
@@ -73,12 +73,14 @@ type Func struct {
 
 // A Result answers questions about one package. It is safe for concurrent use.
 type Result struct {
+	Target target.Target
+
 	mu    sync.Mutex
 	model *model
 }
 
 func run(pass *analysis.Pass) (any, error) {
-	m := newModel(pass, target.Current)
+	m := newModel(pass, target.Of(pass))
 	// This order fixes where cycles of calls are cut, whatever is asked later,
 	// and whether or not a driver has dropped what no exported function leads to.
 	for _, exported := range []bool{true, false} {
@@ -93,7 +95,7 @@ func run(pass *analysis.Pass) (any, error) {
 			})
 		}
 	}
-	return &Result{model: m}, nil
+	return &Result{Target: target.Of(pass), model: m}, nil
 }
 
 // Func describes a function or method of any package. For an instance it

@@ -10,19 +10,10 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-// A Set holds the functions that one call of [Build] made. Any other function,
-// of this package or another, has no blocks.
-type Set struct {
-	Pkg *ssa.Package
-	// Funcs has the chosen functions and all function literals inside them,
-	// parents first. The package initializer is there if a variable was chosen.
-	Funcs []*ssa.Function
-}
-
 // Build makes SSA for the top-level declarations that wanted accepts. It offers
 // each *ast.FuncDecl that has a body, and the initial value (an ast.Expr) of
 // each package-level variable. It returns nil if none is wanted.
-func Build(pass *analysis.Pass, mode ssa.BuilderMode, wanted func(ast.Node) bool) *Set {
+func Build(pass *analysis.Pass, mode ssa.BuilderMode, wanted func(ast.Node) bool) *Program {
 	info := *pass.TypesInfo
 	info.FileVersions = maps.Clone(info.FileVersions)
 	info.InitOrder = nil
@@ -60,7 +51,7 @@ func Build(pass *analysis.Pass, mode ssa.BuilderMode, wanted func(ast.Node) bool
 
 	prog := ssa.NewProgram(pass.Fset, mode|ssa.BareInits|ssa.BuildSerially)
 	createReferenced(prog, pass, chosen)
-	set := &Set{Pkg: prog.CreatePackage(pass.Pkg, files, &info, false)}
+	set := &Program{declared: map[*types.Func]*ssa.Function{}, Pkg: prog.CreatePackage(pass.Pkg, files, &info, false)}
 	set.Pkg.Build()
 	if len(info.InitOrder) > 0 {
 		set.add(set.Pkg.Func("init"))
@@ -75,13 +66,16 @@ func Build(pass *analysis.Pass, mode ssa.BuilderMode, wanted func(ast.Node) bool
 	return set
 }
 
-func (s *Set) add(fn *ssa.Function) {
+func (p *Program) add(fn *ssa.Function) {
 	if fn == nil || fn.Blocks == nil {
 		return
 	}
-	s.Funcs = append(s.Funcs, fn)
+	p.Funcs = append(p.Funcs, fn)
+	if obj := Object(fn); obj != nil {
+		p.declared[obj] = fn
+	}
 	for _, literal := range fn.AnonFuncs {
-		s.add(literal)
+		p.add(literal)
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-// A Counter is a value that goes up by one in each round of a loop.
+// A Counter is a value that goes up by one in each iteration of a loop.
 type Counter struct {
 	Phi   *ssa.Phi
 	First int64
@@ -69,6 +69,14 @@ func Integer(v ssa.Value) (int64, bool) {
 	return 0, false
 }
 
+// Bool returns the value of a boolean constant.
+func Bool(v ssa.Value) (value, ok bool) {
+	if c, ok := v.(*ssa.Const); ok && c.Value != nil && c.Value.Kind() == constant.Bool {
+		return constant.BoolVal(c.Value), true
+	}
+	return false, false
+}
+
 // LengthOperand returns x if v is len(x), and otherwise nil.
 func LengthOperand(v ssa.Value) ssa.Value {
 	if call, ok := v.(*ssa.Call); ok {
@@ -97,9 +105,7 @@ func StartsOver(v ssa.Value) bool {
 			return phi != nil
 		}
 		web[phi] = true
-		return len(web) <= maxWeb && !slices.ContainsFunc(phi.Edges, func(edge ssa.Value) bool { return !visit(edge) })
+		return !slices.ContainsFunc(phi.Edges, func(edge ssa.Value) bool { return !visit(edge) })
 	}
 	return visit(v) && zeros > 1
 }
-
-const maxWeb = 8

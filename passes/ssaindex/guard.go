@@ -12,13 +12,10 @@ type Guard struct {
 	Holds bool
 }
 
-// maxGuards bounds the dominators that are looked at in a very long function.
-const maxGuards = 32
-
 // Guards returns the conditions under which a block runs, nearest first.
 func Guards(block *ssa.BasicBlock) []Guard {
 	var guards []Guard
-	for n := 0; block != nil && n < maxGuards; n, block = n+1, block.Idom() {
+	for ; block != nil; block = block.Idom() {
 		if len(block.Preds) != 1 {
 			continue
 		}
@@ -28,6 +25,14 @@ func Guards(block *ssa.BasicBlock) []Guard {
 		}
 	}
 	return guards
+}
+
+// Condition returns what block branches on, or nil.
+func Condition(block *ssa.BasicBlock) ssa.Value {
+	if branch, ok := block.Instrs[len(block.Instrs)-1].(*ssa.If); ok {
+		return branch.Cond
+	}
+	return nil
 }
 
 // Branch returns what is known when control goes from branch to a successor.

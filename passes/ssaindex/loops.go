@@ -4,17 +4,20 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/scc"
 )
 
-// IsLoopBody reports whether fn is the body of a range over a function.
-func IsLoopBody(fn *ssa.Function) bool { return fn.Synthetic == "range-over-func yield" }
-
-// HasLoop reports whether any part of fn may repeat. Most functions are cleared
-// by having no edge to an earlier block.
+// HasLoop reports whether any part of fn may repeat.
 func HasLoop(fn *ssa.Function) bool {
+	return hasBackEdge(fn) && slices.ContainsFunc(Cycles(fn), func(cycle *Cycle) bool { return cycle != nil })
+}
+
+// hasBackEdge clears most functions quickly: they have no edge to an earlier block.
+func hasBackEdge(fn *ssa.Function) bool {
 	return IsLoopBody(fn) || slices.ContainsFunc(fn.Blocks, func(block *ssa.BasicBlock) bool {
 		return slices.ContainsFunc(block.Succs, func(next *ssa.BasicBlock) bool { return next.Index <= block.Index })
-	}) && slices.ContainsFunc(Cycles(fn), func(cycle *Cycle) bool { return cycle != nil })
+	})
 }
 
 // A Cycle is a largest set of blocks that all lead to each other: an outermost
@@ -24,43 +27,16 @@ type Cycle struct{ Blocks []*ssa.BasicBlock }
 // Cycles returns the cycle of each block of fn by its index, or nil for a block
 // that does not repeat.
 func Cycles(fn *ssa.Function) []*Cycle {
-	var postorder []*ssa.BasicBlock
-	seen := make([]bool, len(fn.Blocks))
-	var descend func(*ssa.BasicBlock)
-	descend = func(block *ssa.BasicBlock) {
-		seen[block.Index] = true
-		for _, next := range Successors(block) {
-			if !seen[next.Index] {
-				descend(next)
-			}
-		}
-		postorder = append(postorder, block)
-	}
-	descend(fn.Blocks[0])
-
-	// Kosaraju's algorithm: each backward search stays within one component.
 	cycles := make([]*Cycle, len(fn.Blocks))
-	for _, head := range slices.Backward(postorder) {
-		if !seen[head.Index] {
-			continue
+	scc.NewFinder(Successors, func(blocks []*ssa.BasicBlock) {
+		if len(blocks) == 1 && !slices.Contains(Successors(blocks[0]), blocks[0]) {
+			return
 		}
-		seen[head.Index] = false
-		cycle := &Cycle{Blocks: []*ssa.BasicBlock{head}}
-		for i := 0; i < len(cycle.Blocks); i++ {
-			for _, previous := range predecessors(cycle.Blocks[i]) {
-				if seen[previous.Index] {
-					seen[previous.Index] = false
-					cycle.Blocks = append(cycle.Blocks, previous)
-				}
-			}
+		cycle := &Cycle{slices.SortedFunc(slices.Values(blocks), func(a, b *ssa.BasicBlock) int { return a.Index - b.Index })}
+		for _, block := range blocks {
+			cycles[block.Index] = cycle
 		}
-		if len(cycle.Blocks) > 1 || slices.Contains(Successors(head), head) {
-			slices.SortFunc(cycle.Blocks, func(a, b *ssa.BasicBlock) int { return a.Index - b.Index })
-			for _, block := range cycle.Blocks {
-				cycles[block.Index] = cycle
-			}
-		}
-	}
+	}).Visit(fn.Blocks[0])
 	return cycles
 }
 
@@ -85,8 +61,8 @@ func continues(block *ssa.BasicBlock) bool {
 	if !ok || !IsLoopBody(block.Parent()) {
 		return false
 	}
-	result, ok := ret.Results[0].(*ssa.Const)
-	return ok && result.Value.String() == "true"
+	again, _ := Bool(ret.Results[0])
+	return again
 }
 
 // Precedes reports whether every path to b has passed a, in the same function.

@@ -4,29 +4,58 @@ import (
 	"go/ast"
 	"go/token"
 	"slices"
+	"sync"
 
 	"golang.org/x/tools/go/analysis"
-	"golang.org/x/tools/go/analysis/passes/inspect"
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/ssa"
 )
 
-// Syntax is the syntax of a package.
-type Syntax struct{ root inspector.Cursor }
+// Syntax finds the source of instructions. It indexes only the files that it is asked about.
+type Syntax struct{ files []indexedFile }
 
-// SyntaxOf returns the code of a pass that requires the inspect analyzer.
-func SyntaxOf(pass *analysis.Pass) Syntax {
-	return Syntax{pass.ResultOf[inspect.Analyzer].(*inspector.Inspector).Root()}
+type indexedFile struct {
+	*ast.File
+	root func() inspector.Cursor
+}
+
+func newSyntax(files []*ast.File) (s Syntax) {
+	for _, file := range files {
+		s.files = append(s.files, indexedFile{file, sync.OnceValue(func() inspector.Cursor { return inspector.New([]*ast.File{file}).Root() })})
+	}
+	return s
+}
+
+// SyntaxOf returns the syntax of a pass that requires [Analyzer].
+func SyntaxOf(pass *analysis.Pass) Syntax { return Of(pass).syntax }
+
+func (c Syntax) rootAt(pos token.Pos) (inspector.Cursor, bool) {
+	for _, file := range c.files {
+		if file.FileStart <= pos && pos <= file.FileEnd {
+			return file.root(), true
+		}
+	}
+	return inspector.Cursor{}, false
+}
+
+// Node returns the cursor of a node. Cursors of two files cannot be compared by Contains.
+func (c Syntax) Node(node ast.Node) (inspector.Cursor, bool) {
+	root, ok := c.rootAt(node.Pos())
+	if !ok {
+		return root, false
+	}
+	return root.FindNode(node)
 }
 
 // At returns the node that has a token at pos. For the name in a selector, it is
 // the whole selector.
 func (c Syntax) At(pos token.Pos) (inspector.Cursor, bool) {
-	if !pos.IsValid() {
-		return inspector.Cursor{}, false
+	root, ok := c.rootAt(pos)
+	if !ok {
+		return root, false
 	}
-	cur, ok := c.root.FindByPos(pos, pos+1)
+	cur, ok := root.FindByPos(pos, pos+1)
 	if ok && cur.ParentEdgeKind() == edge.SelectorExpr_Sel {
 		cur = cur.Parent()
 	}
@@ -49,7 +78,7 @@ func (c Syntax) Near(instr ssa.Instruction) (inspector.Cursor, bool) {
 func (c Syntax) Start(instr ssa.Instruction) (inspector.Cursor, bool) {
 	if call, ok := instr.(*ssa.Call); ok && len(call.Call.Args) == 1 {
 		if closure, ok := call.Call.Args[0].(*ssa.MakeClosure); ok && IsLoopBody(closure.Fn.(*ssa.Function)) {
-			return c.root.FindNode(closure.Fn.(*ssa.Function).Syntax())
+			return c.Node(closure.Fn.(*ssa.Function).Syntax())
 		}
 	}
 	return c.At(instr.Pos())

@@ -23,7 +23,7 @@ import (
 var Analyzer = &analysis.Analyzer{
 	Name:       "gmpstalls",
 	Doc:        "find uninterruptible work and what bounds its length",
-	Requires:   []*analysis.Analyzer{contain.Analyzer, preempt.Analyzer, loops.Analyzer},
+	Requires:   []*analysis.Analyzer{contain.Analyzer, preempt.Analyzer, loops.Analyzer, target.Analyzer},
 	ResultType: reflect.TypeFor[*Result](),
 	Run:        run,
 }
@@ -58,7 +58,7 @@ type finder struct {
 func run(pass *analysis.Pass) (any, error) {
 	result := new(Result)
 	// Without a second thread nobody waits, and the runtime knows what it does.
-	if path := pass.Pkg.Path(); !target.Current.HasSysmon() || path == "runtime" || strings.HasPrefix(path, "internal/runtime/") {
+	if path := pass.Pkg.Path(); !target.Of(pass).HasSysmon() || path == "runtime" || strings.HasPrefix(path, "internal/runtime/") {
 		return result, nil
 	}
 	f := &finder{pass: pass, compiler: pass.ResultOf[preempt.Analyzer].(*preempt.Result), points: map[*ssa.Function][]Step{}}

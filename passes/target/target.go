@@ -2,11 +2,15 @@
 package target
 
 import (
+	"cmp"
 	"fmt"
-	"go/build"
 	"go/version"
+	"os"
+	"reflect"
 	"runtime"
 	"strings"
+
+	"golang.org/x/tools/go/analysis"
 )
 
 // A Target is a platform and the release of the toolchain that builds for it.
@@ -15,12 +19,25 @@ type Target struct {
 	Toolchain    string // such as "go1.26"
 }
 
-// Current is the target of this run. go vet always exports GOOS and GOARCH;
-// other drivers set it before they run any analyzer.
-var Current = Target{
-	GOOS:      build.Default.GOOS,
-	GOARCH:    build.Default.GOARCH,
-	Toolchain: version.Lang(runtime.Version()),
+// Analyzer's result is the Target. It reads the environment, in which go vet
+// exports its settings. Other drivers use [Bind].
+var Analyzer = &analysis.Analyzer{
+	Name:       "gmptarget",
+	Doc:        "tell what the code is compiled for",
+	ResultType: reflect.TypeFor[Target](),
+	Run:        func(*analysis.Pass) (any, error) { return FromEnvironment(), nil },
+}
+
+// Of returns the target of a pass that requires [Analyzer].
+func Of(pass *analysis.Pass) Target { return pass.ResultOf[Analyzer].(Target) }
+
+// FromEnvironment returns the target that the environment names, or else this program's own.
+func FromEnvironment() Target {
+	return Target{
+		GOOS:      cmp.Or(os.Getenv("GOOS"), runtime.GOOS),
+		GOARCH:    cmp.Or(os.Getenv("GOARCH"), runtime.GOARCH),
+		Toolchain: cmp.Or(version.Lang(os.Getenv("GOVERSION")), version.Lang(runtime.Version())),
+	}
 }
 
 func (t Target) String() string { return t.GOOS + "/" + t.GOARCH }

@@ -14,14 +14,16 @@ import (
 
 	"gmplint.example/gmplint/analyzers/site"
 	"gmplint.example/gmplint/passes/contain"
+	"gmplint.example/gmplint/passes/ssaindex"
+	"gmplint.example/gmplint/passes/target"
 )
 
 // ResultType is the result type of every check.
 var ResultType = reflect.TypeFor[*site.Result]()
 
-// Requires returns a check's own requirements together with those of a [Reporter].
+// Requires returns a check's own requirements together with those that every check has.
 func Requires(passes ...*analysis.Analyzer) []*analysis.Analyzer {
-	return slices.Concat(passes, []*analysis.Analyzer{contain.Analyzer})
+	return slices.Concat(passes, []*analysis.Analyzer{contain.Analyzer, ssaindex.Analyzer, target.Analyzer})
 }
 
 // A Reporter collects the sites of one check on one package.

@@ -9,7 +9,6 @@ import (
 	"gmplint.example/gmplint/passes/internal/term"
 	"gmplint.example/gmplint/passes/knowledge"
 	"gmplint.example/gmplint/passes/preempt"
-	"gmplint.example/gmplint/passes/target"
 )
 
 // A callee is one function that a call reaches, with the arguments as it sees them.
@@ -101,7 +100,7 @@ func (w *walker) manner(call *ssa.CallCommon, c callee) Manner {
 		return Intrinsic
 	case syntax != nil && w.engine.Preempt.Inlined(Owner(w.SSA), syntax) == preempt.Yes:
 		return Inlined
-	case c.wrapped && (compiled.Inlinable != preempt.Yes || compiled.Nosplit || target.Current.GOARCH != "amd64"):
+	case c.wrapped && (compiled.Inlinable != preempt.Yes || compiled.Nosplit || w.engine.Preempt.Target.GOARCH != "amd64"):
 		// The wrapper is no leaf: it calls the method or, on other targets, a panic.
 	case compiled.StackCheck == preempt.No && compiled.Nosplit:
 		return Nosplit
