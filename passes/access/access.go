@@ -16,13 +16,14 @@ import (
 	"gmplint.example/gmplint/passes/bodies"
 	"gmplint.example/gmplint/passes/conc"
 	"gmplint.example/gmplint/passes/contain"
+	"gmplint.example/gmplint/passes/place"
 )
 
 // Analyzer's result is a *Result.
 var Analyzer = &analysis.Analyzer{
 	Name:       "gmpaccess",
 	Doc:        "find the memory that functions read and write",
-	Requires:   []*analysis.Analyzer{conc.Analyzer, contain.Analyzer},
+	Requires:   []*analysis.Analyzer{place.Analyzer, conc.Analyzer, contain.Analyzer},
 	ResultType: reflect.TypeFor[*Result](),
 	FactTypes:  []analysis.Fact{new(touches)},
 	Run:        run,
@@ -31,18 +32,17 @@ var Analyzer = &analysis.Analyzer{
 // A Result answers on demand, for the SSA of package conc. It is not safe for
 // concurrent use.
 type Result struct {
+	*place.Result
 	pass  *analysis.Pass
 	spawn *conc.Result
 
-	places    map[ssa.Value]Place
-	variables map[*ssa.Alloc]*variable
 	summaries map[*ssa.Function][]Access
 	held      map[*ssa.Function]map[ssa.Instruction][]Place
 	starts    map[*ssa.Function]map[ssa.Instruction][]*conc.Start
 }
 
 func run(pass *analysis.Pass) (any, error) {
-	r := (&Result{pass: pass, spawn: pass.ResultOf[conc.Analyzer].(*conc.Result)}).Fork()
+	r := (&Result{Result: pass.ResultOf[place.Analyzer].(*place.Result), pass: pass, spawn: pass.ResultOf[conc.Analyzer].(*conc.Result)}).Fork()
 	if !bodies.Foreign(pass) && pass.Pkg.Name() != "main" {
 		for _, fn := range r.spawn.Funcs() {
 			contain.Of(pass).Run(fn.Pos(), func() { r.export(fn) })
@@ -56,10 +56,26 @@ func (r *Result) Fork() *Result {
 	return &Result{
 		pass:      r.pass,
 		spawn:     r.spawn,
-		places:    map[ssa.Value]Place{},
-		variables: map[*ssa.Alloc]*variable{},
+		Result:    r.Result,
 		summaries: map[*ssa.Function][]Access{},
 		held:      map[*ssa.Function]map[ssa.Instruction][]Place{},
 		starts:    map[*ssa.Function]map[ssa.Instruction][]*conc.Start{},
 	}
 }
+
+// The names of package place that accesses are stated in.
+type (
+	Place = place.Place
+	Step  = place.Step
+	Kind  = place.Kind
+	Key   = place.Key
+)
+
+const (
+	Field   = place.Field
+	Window  = place.Window
+	Index   = place.Index
+	Follow  = place.Follow
+	Unknown = place.Unknown
+	End     = place.End
+)

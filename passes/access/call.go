@@ -7,6 +7,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/knowledge"
+	"gmplint.example/gmplint/passes/place"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
@@ -14,15 +15,15 @@ import (
 func (r *Result) called(instr ssa.CallInstruction) []Access {
 	call, operands := instr.Common(), r.operands(instr)
 	var accesses []Access
-	if closure := r.closureOf(call.Value); closure != nil && !call.IsInvoke() {
+	if closure := r.Closure(call.Value); closure != nil && !call.IsInvoke() {
 		accesses = r.closureAccesses(closure, operands)
-	} else if fn := r.bodyOf(call); fn != nil {
+	} else if fn, _ := r.Body(call); fn != nil {
 		accesses = r.restate(r.summary(fn), fn, operands)
 	} else {
-		accesses = r.unseen(calleeOf(call), operands, func(i int) knowledge.Treatment { return r.contract(call, i) })
+		accesses = r.unseen(place.Callee(call), operands, func(i int) knowledge.Treatment { return place.Treatment(call, i) })
 	}
 	for _, operand := range operands {
-		if closure := r.closureOf(operand.Value); closure != nil {
+		if closure := r.Closure(operand.Value); closure != nil {
 			mode := Callback
 			if ssaindex.IsLoopBody(closure.Fn.(*ssa.Function)) {
 				mode = 0
@@ -31,14 +32,6 @@ func (r *Result) called(instr ssa.CallInstruction) []Access {
 		}
 	}
 	return accesses
-}
-
-func (r *Result) closureOf(v ssa.Value) *ssa.MakeClosure {
-	if _, ok := v.Type().Underlying().(*types.Signature); !ok {
-		return nil
-	}
-	closure, _ := r.Of(v).Root.(*ssa.MakeClosure)
-	return closure
 }
 
 // closureAccesses returns the accesses of a call of a literal or a method value.
@@ -55,18 +48,6 @@ func (r *Result) closureAccesses(closure *ssa.MakeClosure, operands []Operand) [
 	return r.unseen(method, operands, func(i int) knowledge.Treatment { return knowledge.OperandTreatment(method, i) })
 }
 
-// bodyOf returns the function of this package that a call is known to run.
-func (r *Result) bodyOf(call *ssa.CallCommon) *ssa.Function {
-	if call.IsInvoke() {
-		return nil
-	}
-	fn, _ := r.Of(call.Value).Root.(*ssa.Function)
-	if fn = originOf(fn); fn == nil || fn.Blocks == nil {
-		return nil
-	}
-	return fn
-}
-
 func originOf(fn *ssa.Function) *ssa.Function {
 	if fn != nil && fn.Origin() != nil {
 		return fn.Origin()
@@ -74,78 +55,12 @@ func originOf(fn *ssa.Function) *ssa.Function {
 	return fn
 }
 
-// calleeOf returns the declared function or the interface method that is called.
-func calleeOf(call *ssa.CallCommon) *types.Func {
-	if call.IsInvoke() {
-		return call.Method
-	}
-	if fn, ok := call.Value.(*ssa.Function); ok {
-		callee, _ := originOf(fn).Object().(*types.Func)
-		return callee
-	}
-	return nil
-}
-
-func builtinName(call *ssa.CallCommon) string {
-	if builtin, ok := call.Value.(*ssa.Builtin); ok {
-		return builtin.Name()
-	}
-	return ""
-}
-
-func operandsOf(call *ssa.CallCommon) []ssa.Value {
-	if call.IsInvoke() {
-		return append([]ssa.Value{call.Value}, call.Args...)
-	}
-	return call.Args
-}
-
 func (r *Result) operands(instr ssa.CallInstruction) []Operand {
 	var operands []Operand
-	for i, value := range operandsOf(instr.Common()) {
+	for i, value := range place.Operands(instr.Common()) {
 		operands = append(operands, Operand{instr, i, value})
 	}
 	return operands
-}
-
-// contract returns what a builtin or a function whose body is elsewhere is
-// known to do with an operand.
-func (r *Result) contract(call *ssa.CallCommon, operand int) knowledge.Treatment {
-	switch name := builtinName(call); {
-	case name == "append" && operand == 0:
-		return knowledge.Appends
-	case (name == "copy" || name == "clear" || name == "delete") && operand == 0:
-		return knowledge.Overwrites
-	case name == "append" || name == "copy":
-		return knowledge.Unstated
-	case name != "":
-		return knowledge.Ignores
-	}
-	if callee := calleeOf(call); callee != nil && r.bodyOf(call) == nil {
-		if option := knowledge.LendsIf(callee); option != "" && setsField(call.Args[0], option) {
-			return knowledge.Lends
-		}
-		return knowledge.OperandTreatment(callee, operand)
-	}
-	return knowledge.Unstated
-}
-
-// setsField reports whether a boolean field of the struct at pointer is set to true.
-func setsField(pointer ssa.Value, name string) bool {
-	if pointer.Referrers() == nil {
-		return false
-	}
-	fields := pointer.Type().Underlying().(*types.Pointer).Elem().Underlying().(*types.Struct)
-	for _, user := range *pointer.Referrers() {
-		if addr, ok := user.(*ssa.FieldAddr); ok && fields.Field(addr.Field).Name() == name {
-			for _, user := range *addr.Referrers() {
-				if store, ok := user.(*ssa.Store); ok && store.Val.Name() == "true:bool" {
-					return true
-				}
-			}
-		}
-	}
-	return false
 }
 
 var contractModes = map[knowledge.Treatment]Mode{
@@ -182,8 +97,8 @@ func (r *Result) unseen(callee *types.Func, operands []Operand, contract func(in
 			case handed[j].Place.Root != r.Of(operand.Value).Root && !isVariadic(operand.Value):
 				handed[j].Mode = Opaque | handed[j].Mode&Contents // the contract is not about what the operand carries
 			case contract == knowledge.Extends:
-				handed[j].Place = handed[j].Place.Then(Step{Kind: Field, Lo: stateField})
-			case contract == knowledge.Appends && isFull(operand.Value):
+				handed[j].Place = handed[j].Place.Then(place.State())
+			case contract == knowledge.Appends && place.IsFull(operand.Value):
 				handed[j].Mode &^= Append
 			}
 		}
@@ -253,14 +168,9 @@ func (r *Result) spread(access Access, operand Operand) []Access {
 	return accesses
 }
 
-// through returns the place that a path leads to from an operand.
 func (r *Result) through(operand Operand, path []Step) Place {
-	if operand.Value == nil || isAggregate(operand.Value.Type()) && !follows(path) {
-		return Place{} // the callee has a copy
-	}
-	place := r.settle(r.Of(operand.Value).Then(path...), false)
-	if len(place.Path) > maxPath {
+	if operand.Value == nil {
 		return Place{}
 	}
-	return place
+	return r.Through(operand.Value, path)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"gmplint.example/gmplint/passes/place"
 	"golang.org/x/tools/go/ssa"
 )
 
@@ -39,7 +40,7 @@ func (f *touches) String() string {
 var modeNames = []string{"write", "append", "atomic", "opaque", "contents", "lazy", "library", "callback", "async"}
 
 func (t touch) String() string {
-	text := fmt.Sprintf("%d%s", t.Operand, pathString(t.steps()))
+	text := fmt.Sprintf("%d%v", t.Operand, t.Path)
 	for bit, name := range modeNames {
 		if t.Mode&(1<<bit) != 0 {
 			text += " " + name
@@ -64,7 +65,7 @@ const maxFact = 24
 
 func (r *Result) export(fn *ssa.Function) {
 	obj, ok := fn.Object().(*types.Func)
-	if !ok || !obj.Exported() || !slices.ContainsFunc(fn.Params, func(p *ssa.Parameter) bool { return isShareable(p.Type()) }) {
+	if !ok || !obj.Exported() || !slices.ContainsFunc(fn.Params, func(p *ssa.Parameter) bool { return place.IsShareable(p.Type()) }) {
 		return
 	}
 	if strings.HasSuffix(r.pass.Fset.File(fn.Pos()).Name(), "_test.go") {

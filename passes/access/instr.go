@@ -8,6 +8,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/conc"
+	"gmplint.example/gmplint/passes/place"
 )
 
 // A Mode says how memory is accessed. The zero Mode is a plain read.
@@ -113,7 +114,7 @@ func (r *Result) mayStart(instr ssa.Instruction, own []Access) bool {
 		return true
 	}
 	if send, ok := instr.(*ssa.Send); ok {
-		return r.closureOf(send.X) != nil
+		return r.Closure(send.X) != nil
 	}
 	_, builds := instr.(*ssa.MakeClosure)
 	return !builds && slices.ContainsFunc(own, func(access Access) bool { return access.Is(Async | Callback) })
@@ -195,7 +196,7 @@ func factoryCall(instr ssa.Instruction, factory *ssa.Function) *ssa.Call {
 // to carry them, as in go handle(&packet{data: buf[:n]}).
 func (r *Result) withCarried(uses []Access) []Access {
 	for _, use := range uses {
-		if carried := r.settle(use.Place, true); carried.IsValid() && carried.Root != use.Place.Root {
+		if carried := r.Carried(use.Place); carried.IsValid() && carried.Root != use.Place.Root {
 			use.Place = carried
 			uses = append(uses, use)
 		}
@@ -213,7 +214,7 @@ func (r *Result) own(instr ssa.Instruction) []Access {
 		}
 	case *ssa.Store:
 		accesses := r.direct(instr.Addr, Write)
-		if len(accesses) > 0 && isSlice(instr.Val.Type()) {
+		if len(accesses) > 0 && place.IsSlice(instr.Val.Type()) {
 			accesses[0].Stored = r.Of(instr.Val)
 		}
 		return accesses
@@ -224,7 +225,7 @@ func (r *Result) own(instr ssa.Instruction) []Access {
 	case *ssa.Range:
 		return r.direct(instr.X, 0, everyKey)
 	case *ssa.Convert:
-		if isSlice(instr.X.Type()) {
+		if place.IsSlice(instr.X.Type()) {
 			return r.direct(instr.X, 0)
 		}
 	case *ssa.Send:
@@ -240,14 +241,14 @@ func (r *Result) own(instr ssa.Instruction) []Access {
 }
 
 func (r *Result) direct(ref ssa.Value, mode Mode, steps ...Step) []Access {
-	if !isReference(ref.Type()) {
+	if !place.IsReference(ref.Type()) {
 		return nil
 	}
-	place := r.Of(ref).Then(steps...)
-	if !place.IsValid() {
+	at := r.Of(ref).Then(steps...)
+	if !at.IsValid() {
 		return nil
 	}
-	return []Access{{Place: place, Mode: mode | contentsMode(ref)}}
+	return []Access{{Place: at, Mode: mode | contentsMode(ref)}}
 }
 
 // handed returns the accesses of code that does the same to all it is given.

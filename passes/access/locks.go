@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"gmplint.example/gmplint/passes/place"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
@@ -27,8 +28,8 @@ func (r *Result) LockOp(instr ssa.Instruction) (LockOp, bool) {
 	if _, starts := instr.(*ssa.Go); !ok || starts {
 		return LockOp{}, false
 	}
-	fn := r.bodyOf(call.Common())
-	if closure := r.closureOf(call.Common().Value); closure != nil {
+	fn, _ := r.Body(call.Common())
+	if closure := r.Closure(call.Common().Value); closure != nil {
 		fn = closure.Fn.(*ssa.Function)
 	}
 	if fn == nil || len(fn.Blocks) > maxWrapper {
@@ -64,7 +65,7 @@ func (r *Result) plainLockOp(instr ssa.Instruction) (LockOp, bool) {
 			return LockOp{Lock: r.Of(instr.X), Release: true}, r.hasOneSlot(instr.X)
 		}
 	case ssa.CallInstruction:
-		callee, operands := calleeOf(instr.Common()), operandsOf(instr.Common())
+		callee, operands := place.Callee(instr.Common()), place.Operands(instr.Common())
 		if callee == nil || callee.Signature().Recv() == nil || len(operands) != 1 {
 			break
 		}
@@ -80,22 +81,15 @@ func (r *Result) plainLockOp(instr ssa.Instruction) (LockOp, bool) {
 
 func (r *Result) hasOneSlot(ch ssa.Value) bool {
 	made, ok := r.Of(ch).Root.(*ssa.MakeChan)
-	return ok && bound(made.Size, 0) == 1
+	if !ok {
+		return false
+	}
+	size, _ := ssaindex.Integer(made.Size)
+	return size == 1
 }
 
 // MayBeSameLock reports whether two locks are not known to differ.
-func MayBeSameLock(a, b Place) bool {
-	return a.Overlaps(b) || !isNamed(a) || !isNamed(b)
-}
-
-// isNamed reports whether no other place can stand for the same memory.
-func isNamed(p Place) bool {
-	switch p.Root.(type) {
-	case *ssa.Alloc, *ssa.Global, *ssa.MakeChan:
-		return p.IsDirect() && !slices.ContainsFunc(p.Path, Step.isElements)
-	}
-	return false
-}
+func MayBeSameLock(a, b Place) bool { return a.MayAlias(b) }
 
 // locksAt returns the locks that instr's own function may hold when it runs.
 func (r *Result) locksAt(instr ssa.Instruction) []Place {

@@ -6,12 +6,12 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"gmplint.example/gmplint/passes/place"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // These bounds keep the cost linear. What lies beyond them goes unseen.
 const (
-	maxPath    = 8   // steps of a place
 	maxTrail   = 8   // calls on the way to an access
 	maxSummary = 200 // accesses of a declared function; a literal may have ten times as many
 )
@@ -48,10 +48,10 @@ func (r *Result) summary(fn *ssa.Function) []Access {
 func (r *Result) mayReachParameter(instr ssa.Instruction) bool {
 	call, ok := instr.(ssa.CallInstruction)
 	return !ok || slices.ContainsFunc(call.Operands(nil), func(operand *ssa.Value) bool {
-		if *operand == nil || !isShareable((*operand).Type()) {
+		if *operand == nil || !place.IsShareable((*operand).Type()) {
 			return false
 		}
-		switch r.Of(unboxed(*operand)).Root.(type) {
+		switch r.Of(place.Unboxed(*operand)).Root.(type) {
 		case *ssa.Parameter, *ssa.Alloc, *ssa.MakeClosure:
 			return true
 		}

@@ -1,4 +1,4 @@
-package access
+package place
 
 import (
 	"math/rand/v2"

@@ -1,4 +1,4 @@
-package access
+package place
 
 import (
 	"go/token"
@@ -11,58 +11,45 @@ import (
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
-// Of returns the place that a pointer, slice, map, channel or func value refers
-// to. For a struct or an array value it is the place that the value was copied
-// from, which leads on to the references inside it.
-func (r *Result) Of(v ssa.Value) Place {
-	place, ok := r.places[v]
-	if !ok {
-		r.places[v] = Place{Root: v} // ends a cycle through variables
-		place = r.resolve(v)
-		r.places[v] = place
-	}
-	return place
-}
-
 func (r *Result) resolve(v ssa.Value) Place {
 	switch v := v.(type) {
 	case *ssa.Const:
 		return Place{}
 	case *ssa.FreeVar:
-		if binding := bindingOf(v); binding != nil {
-			return r.Of(binding)
+		if binding := Binding(v); binding != nil {
+			return r.of(binding)
 		}
 	case *ssa.FieldAddr:
-		return r.Of(v.X).Then(Step{Kind: Field, Lo: int64(v.Field)})
+		return r.of(v.X).Then(Step{Kind: Field, Lo: int64(v.Field)})
 	case *ssa.IndexAddr:
-		return r.Of(v.X).Then(r.indexStep(v))
+		return r.of(v.X).Then(r.indexStep(v))
 	case *ssa.Slice:
 		if bound(v.Max, End) != 0 { // s[:0:0] keeps nothing of s
-			return r.Of(v.X).Then(windowStep(v))
+			return r.of(v.X).Then(windowStep(v))
 		}
 	case *ssa.MakeSlice:
-		if length, ok := ssaindex.Integer(v.Len); ok && !isFull(v) {
+		if length, ok := ssaindex.Integer(v.Len); ok && !IsFull(v) {
 			return Place{Root: v}.Then(Step{Kind: Window, Hi: length})
 		}
 	case *ssa.Field:
-		return r.load(v, r.Of(v.X).Then(Step{Kind: Field, Lo: int64(v.Field)}))
+		return r.load(v, r.of(v.X).Then(Step{Kind: Field, Lo: int64(v.Field)}))
 	case *ssa.UnOp:
 		if v.Op == token.MUL {
-			place := r.load(v, r.Of(v.X))
+			place := r.load(v, r.of(v.X))
 			place.Via = v
 			return place
 		}
 	case *ssa.ChangeType:
-		return r.Of(v.X)
+		return r.of(v.X)
 	case *ssa.ChangeInterface:
-		return r.Of(v.X)
+		return r.of(v.X)
 	case *ssa.MakeInterface:
-		if isReference(v.X.Type()) {
-			return r.Of(v.X)
+		if IsReference(v.X.Type()) {
+			return r.of(v.X)
 		}
 	case *ssa.TypeAssert:
-		if !v.CommaOk && isReference(v.Type()) {
-			return r.Of(v.X)
+		if !v.CommaOk && IsReference(v.Type()) {
+			return r.of(v.X)
 		}
 	case *ssa.Phi:
 		return r.merge(v)
@@ -82,25 +69,25 @@ func (r *Result) load(v ssa.Value, from Place) Place {
 	switch {
 	case !from.IsValid() || len(from.Path) >= maxPath || slices.ContainsFunc(from.Path, anyElement):
 		return Place{Root: v}
-	case isAggregate(v.Type()):
+	case IsAggregate(v.Type()):
 		return from
-	case isReference(v.Type()):
+	case IsReference(v.Type()):
 		return r.settle(from.Then(Step{Kind: Follow}), false)
 	}
 	return Place{Root: v}
 }
 
 // merge sees through a choice between windows of one array. It keeps a choice
-// that is made anew in each round of a loop, or that may empty the slice: those
+// that is made anew in each iteration of a loop, or that may empty the slice: those
 // tell about the order of events.
 func (r *Result) merge(phi *ssa.Phi) Place {
 	itself := Place{Root: phi}
-	if !isSlice(phi.Type()) || slices.ContainsFunc(phi.Block().Preds, phi.Block().Dominates) {
+	if !IsSlice(phi.Type()) || slices.ContainsFunc(phi.Block().Preds, phi.Block().Dominates) {
 		return itself
 	}
-	array, window := r.Of(phi.Edges[0]).Array()
+	array, window := r.of(phi.Edges[0]).Array()
 	for _, edge := range phi.Edges {
-		other, part := r.Of(edge).Array()
+		other, part := r.of(edge).Array()
 		if !other.Equal(array) || part.Hi == 0 || part.Lo == Unknown {
 			return itself
 		}
@@ -114,18 +101,18 @@ func (r *Result) merge(phi *ssa.Phi) Place {
 
 // returned finds the place of a call's first result v, if it is an operand's.
 func (r *Result) returned(v ssa.Value, call *ssa.CallCommon) Place {
-	operands := operandsOf(call)
-	if isSlice(v.Type()) || isPointer(v.Type()) {
+	operands := Operands(call)
+	if IsSlice(v.Type()) || isPointer(v.Type()) {
 		for i, operand := range operands[:min(2, len(operands))] {
-			switch r.contract(call, i) {
+			switch Treatment(call, i) {
 			case knowledge.Lends:
-				return r.Of(operand).Then(Step{Kind: Field, Lo: lentField})
+				return r.of(operand).Then(Step{Kind: Field, Lo: lentField})
 			case knowledge.Narrows:
-				if place := r.Of(operand); place.IsValid() {
+				if place := r.of(operand); place.IsValid() {
 					return place.Then(Step{Kind: Window, Hi: Unknown})
 				}
 			case knowledge.Appends:
-				if place := r.Of(operand); place.IsValid() && !isFull(operand) {
+				if place := r.of(operand); place.IsValid() && !IsFull(operand) {
 					return place.Then(Step{Kind: Window, Hi: Unknown})
 				}
 			}
@@ -134,9 +121,9 @@ func (r *Result) returned(v ssa.Value, call *ssa.CallCommon) Place {
 	return Place{Root: v}
 }
 
-// isFull reports whether a slice is known to have no spare capacity, so that
+// IsFull reports whether a slice is known to have no spare capacity, so that
 // appending to it makes a copy.
-func isFull(v ssa.Value) bool {
+func IsFull(v ssa.Value) bool {
 	switch v := v.(type) {
 	case *ssa.MakeSlice:
 		return v.Len == v.Cap
@@ -191,14 +178,14 @@ func (r *Result) indexStep(addr *ssa.IndexAddr) Step {
 	step := Step{Kind: Index, Lo: counter.First, Hi: Unknown, Counter: counter.Phi}
 	if n, ok := ssaindex.Integer(counter.Limit); ok {
 		step.Hi = n
-	} else if of := ssaindex.LengthOperand(counter.Limit); of != nil && r.Of(of).Equal(r.Of(addr.X)) {
+	} else if of := ssaindex.LengthOperand(counter.Limit); of != nil && r.of(of).Equal(r.of(addr.X)) {
 		step.Hi = End
 	}
 	return step
 }
 
-// bindingOf returns the value that the enclosing function binds v to.
-func bindingOf(v *ssa.FreeVar) ssa.Value {
+// Binding returns the value that the enclosing function binds v to, or nil.
+func Binding(v *ssa.FreeVar) ssa.Value {
 	literal := v.Parent()
 	if literal.Parent() == nil {
 		return nil
@@ -211,7 +198,8 @@ func bindingOf(v *ssa.FreeVar) ssa.Value {
 	return nil
 }
 
-func isReference(t types.Type) bool {
+// IsReference reports whether a value of type t refers to memory.
+func IsReference(t types.Type) bool {
 	switch t.Underlying().(type) {
 	case *types.Pointer, *types.Slice, *types.Map, *types.Chan, *types.Signature, *types.Interface:
 		return true
@@ -219,9 +207,11 @@ func isReference(t types.Type) bool {
 	return false
 }
 
-func isShareable(t types.Type) bool { return isReference(t) || isAggregate(t) }
+// IsShareable reports whether a value of type t is or can hold a reference.
+func IsShareable(t types.Type) bool { return IsReference(t) || IsAggregate(t) }
 
-func isAggregate(t types.Type) bool {
+// IsAggregate reports whether t is a struct or an array.
+func IsAggregate(t types.Type) bool {
 	switch t.Underlying().(type) {
 	case *types.Struct, *types.Array:
 		return true
@@ -234,7 +224,8 @@ func isPointer(t types.Type) bool {
 	return ok
 }
 
-func isSlice(t types.Type) bool {
+// IsSlice reports whether t is a slice.
+func IsSlice(t types.Type) bool {
 	_, ok := t.Underlying().(*types.Slice)
 	return ok
 }

@@ -1,7 +1,18 @@
-package access
+// Package place names memory by access paths, and tells when two names must
+// alias.
+//
+// A [Place] is an SSA value and a path of fields, elements and dereferences:
+//
+//	&s.mu        s.0
+//	s.conn.buf   s.1^.2^
+//	buf[:4]      buf[0:4]
+//
+// The answers are must-alias: places that overlap have memory in common, as long
+// as no reference on the way is reassigned in between. Places that do not
+// overlap may still alias. A value that cannot be followed is its own root.
+package place
 
 import (
-	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,6 +53,12 @@ const (
 	lentField  = -1
 	stateField = -2
 )
+
+// State is the step to the part of a library object that it does not lend.
+func State() Step { return Step{Kind: Field, Lo: stateField} }
+
+// maxPath bounds the paths of linked structures, as in n.next.next.
+const maxPath = 8
 
 // A Step narrows a place, or leaves it through a reference.
 type Step struct {
@@ -162,12 +179,27 @@ type Key struct {
 }
 
 // Key returns a value that is equal for equal places.
-func (p Place) Key() Key {
-	path := make([]byte, 0, 3*maxPath)
-	for _, step := range p.Path {
-		path = binary.AppendVarint(binary.AppendVarint(append(path, byte(step.Kind)), step.Lo), step.Hi)
+func (p Place) Key() Key { return Key{p.Root, encode(p.Path)} }
+
+// IsUnique reports whether no other place can stand for the same memory, so
+// that two unique places which do not overlap are known not to alias.
+func (p Place) IsUnique() bool {
+	switch p.Root.(type) {
+	case *ssa.Alloc, *ssa.Global, *ssa.MakeChan, *hiddenGlobal:
+		return p.IsDirect() && !slices.ContainsFunc(p.Path, Step.isElements)
 	}
-	return Key{p.Root, string(path)}
+	return false
+}
+
+// MayAlias reports whether p and q are not known to be apart.
+func (p Place) MayAlias(q Place) bool { return p.Overlaps(q) || !p.IsUnique() || !q.IsUnique() }
+
+// String is for tests and dumps.
+func (p Place) String() string {
+	if !p.IsValid() {
+		return "?"
+	}
+	return p.Root.Name() + pathString(p.Path)
 }
 
 func pathString(path []Step) string {

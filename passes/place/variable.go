@@ -1,4 +1,4 @@
-package access
+package place
 
 import (
 	"slices"
@@ -78,11 +78,11 @@ func (r *Result) settle(p Place, trusting bool) Place {
 			break
 		}
 		rest := p.Path[len(store.part.Path):]
-		if !isAggregate(store.Val.Type()) {
+		if !IsAggregate(store.Val.Type()) {
 			rest = rest[1:]
 		}
 		via := p.Via
-		p = r.Of(store.Val).Then(rest...)
+		p = r.of(store.Val).Then(rest...)
 		p.Via = via
 	}
 	return p
@@ -111,16 +111,19 @@ type Referent struct {
 
 // Referents returns what v refers to, and what the references do that were put
 // into it when it was built: the fields of a literal, or variadic arguments.
-func (r *Result) Referents(v ssa.Value) []Referent { return r.referents(nil, v, 3) }
+func (r *Result) Referents(v ssa.Value) []Referent {
+	defer r.enter()()
+	return r.referents(nil, v, 3)
+}
 
 func (r *Result) referents(list []Referent, v ssa.Value, depth int) []Referent {
-	v = unboxed(v)
-	place := r.Of(v)
+	v = Unboxed(v)
+	place := r.of(v)
 	if !place.IsValid() {
 		return list
 	}
 	alloc, _ := place.Root.(*ssa.Alloc)
-	if isReference(v.Type()) && (alloc == nil || alloc.Comment != "varargs") {
+	if IsReference(v.Type()) && (alloc == nil || alloc.Comment != "varargs") {
 		list = append(list, Referent{place, v})
 	}
 	// What was built elsewhere, such as a server, is not being handed over here.
@@ -135,7 +138,8 @@ func (r *Result) referents(list []Referent, v ssa.Value, depth int) []Referent {
 	return list
 }
 
-func unboxed(v ssa.Value) ssa.Value {
+// Unboxed returns the value that v puts into an interface, or else v.
+func Unboxed(v ssa.Value) ssa.Value {
 	if box, ok := v.(*ssa.MakeInterface); ok {
 		return box.X
 	}
@@ -145,9 +149,18 @@ func unboxed(v ssa.Value) ssa.Value {
 // Assignments returns the stores to a variable that can be seen, and whether
 // those are all.
 func (r *Result) Assignments(alloc *ssa.Alloc) (stores []*ssa.Store, complete bool) {
+	defer r.enter()()
 	v := r.variable(alloc)
 	for _, store := range v.stores {
 		stores = append(stores, store.Store)
 	}
 	return stores, !v.escapes
+}
+
+// Carried restates a place inside a value that was built to carry a reference,
+// as in &packet{data: buf}, in terms of that reference. Unlike [Result.Of] it
+// overlooks the stores of code that the value is handed to.
+func (r *Result) Carried(p Place) Place {
+	defer r.enter()()
+	return r.settle(p, true)
 }
