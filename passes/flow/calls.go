@@ -1,0 +1,246 @@
+package flow
+
+import (
+	"cmp"
+	"go/ast"
+	"go/types"
+	"maps"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+	"golang.org/x/tools/go/types/typeutil"
+
+	"gmplint.example/gmplint/passes/ssaindex"
+)
+
+// A Target is a function that a call can reach.
+type Target struct {
+	Func    *types.Func      // nil for a literal; of an instance, the generic origin
+	Body    *ssa.Function    // nil unless it is in the package
+	Closure *ssa.MakeClosure // that binds a literal's variables or a method value's receiver, if one does
+	// Wrapped is set if the compiler puts a wrapper between: for a method as a
+	// func value, and for a value receiver or a promoted method behind an interface.
+	Wrapped bool
+}
+
+// Callees returns what a call, static or dynamic, can reach, and whether it may reach
+// others too. A builtin reaches nothing.
+//
+// If the values of an interface that the package declares cannot all be traced, the
+// package's own implementations are listed too.
+func (x *Index) Callees(call *ssa.CallCommon) (targets []Target, open bool) {
+	return x.callees(call, 0)
+}
+
+// Funcs is [Index.Callees] for a func value that need not be called in the package.
+func (x *Index) Funcs(v ssa.Value) (targets []Target, open bool) {
+	return x.callees(&ssa.CallCommon{Value: v}, 0)
+}
+
+func (x *Index) callees(call *ssa.CallCommon, nesting int) (targets []Target, open bool) {
+	switch {
+	case ssaindex.Builtin(call) != "":
+		return nil, false
+	case call.StaticCallee() != nil:
+		return x.targetsOf([]ssa.Value{call.Value})
+	case nesting > maxNesting:
+		return nil, true
+	case call.IsInvoke():
+		return x.methods(call, nesting)
+	}
+	origins := x.trace(call.Value, nesting)
+	targets, open = x.targetsOf(origins.Values)
+	return targets, open || origins.Open
+}
+
+func (x *Index) targetsOf(values []ssa.Value) (targets []Target, open bool) {
+	for _, v := range values {
+		closure, _ := v.(*ssa.MakeClosure)
+		if closure != nil {
+			v = closure.Fn
+		}
+		switch v := v.(type) {
+		case *ssa.Const: // a call of nil reaches nothing
+		case *ssa.Function:
+			fn := ssaindex.Object(v)
+			isMethod := fn != nil && fn.Signature().Recv() != nil
+			open = open || isMethod && types.IsInterface(fn.Signature().Recv().Type()) // w.Write as a value
+			targets = append(targets, Target{Func: fn, Body: x.Program.Body(v), Closure: closure, Wrapped: isMethod && v.Signature.Recv() == nil})
+		default:
+			open = true
+		}
+	}
+	return targets, open
+}
+
+// methods resolves a call through an interface or a type parameter.
+func (x *Index) methods(call *ssa.CallCommon, nesting int) (targets []Target, open bool) {
+	dynamic := []types.Type{call.Value.Type()}
+	if !isTypeParam(call.Value.Type()) {
+		dynamic, open = x.dynamicTypes(call.Value, nesting)
+	}
+	for i := 0; i < len(dynamic); i++ {
+		if param, ok := types.Unalias(dynamic[i]).(*types.TypeParam); ok {
+			args, unseen := x.typeArgs(param)
+			open = open || unseen
+			for _, arg := range args {
+				if !slices.Contains(dynamic, arg) {
+					dynamic = append(dynamic, arg)
+				}
+			}
+			continue
+		}
+		obj, path, _ := types.LookupFieldOrMethod(dynamic[i], false, call.Method.Pkg(), call.Method.Name())
+		fn, ok := obj.(*types.Func)
+		if !ok {
+			continue // an assertion on the way has turned this type down
+		} else if types.IsInterface(fn.Signature().Recv().Type()) {
+			open = true // it is promoted from an embedded interface
+			continue
+		}
+		_, byPointer := types.Unalias(fn.Signature().Recv().Type()).(*types.Pointer)
+		target := Target{Func: fn.Origin(), Body: x.Program.Func(fn), Wrapped: !byPointer || len(path) > 1}
+		if !slices.Contains(targets, target) {
+			targets = append(targets, target)
+		}
+	}
+	return targets, open
+}
+
+// dynamicTypes returns the types that an interface value can hold.
+func (x *Index) dynamicTypes(v ssa.Value, nesting int) (dynamic []types.Type, open bool) {
+	origins := x.trace(v, nesting)
+	open = origins.Open
+	for _, origin := range origins.Values {
+		switch origin := origin.(type) {
+		case *ssa.Const:
+		case *ssa.MakeInterface:
+			dynamic = append(dynamic, origin.X.Type())
+		case *ssa.ChangeType:
+			dynamic = append(dynamic, origin.X.Type())
+		default:
+			open = true
+		}
+	}
+	if named, ok := types.Unalias(v.Type()).(*types.Named); ok && open && named.Obj().Pkg() == x.pkg {
+		for _, name := range x.pkg.Scope().Names() {
+			obj, ok := x.pkg.Scope().Lookup(name).(*types.TypeName)
+			if !ok || obj.IsAlias() || types.IsInterface(obj.Type()) || obj.Type().(*types.Named).TypeParams() != nil {
+				continue
+			}
+			if pointer := types.NewPointer(obj.Type()); types.Implements(pointer, named.Underlying().(*types.Interface)) {
+				dynamic = append(dynamic, pointer)
+			}
+		}
+	}
+	return dynamic, open
+}
+
+// typeArgs returns the types that a type parameter is instantiated with.
+func (x *Index) typeArgs(param *types.TypeParam) (args []types.Type, open bool) {
+	for generic, instances := range x.instances() {
+		if declares(generic, param) {
+			for _, instance := range instances {
+				args = append(args, instance.At(param.Index()))
+			}
+			return args, x.Importable(generic)
+		}
+	}
+	return nil, true
+}
+
+// declares reports whether param belongs to a generic function or type, or to a method of that type.
+func declares(generic types.Object, param *types.TypeParam) bool {
+	has := func(params *types.TypeParamList) bool {
+		return param.Index() < params.Len() && params.At(param.Index()) == param
+	}
+	switch t := generic.Type().(type) {
+	case *types.Signature:
+		return has(t.TypeParams())
+	case *types.Named:
+		return has(t.TypeParams()) || slices.ContainsFunc(slices.Collect(t.Methods()), func(method *types.Func) bool {
+			return has(method.Signature().RecvTypeParams())
+		})
+	}
+	return false
+}
+
+func (x *Index) findInstances() map[types.Object][]*types.TypeList {
+	instances := map[types.Object][]*types.TypeList{}
+	fset := x.Program.Pkg.Prog.Fset
+	for _, id := range slices.SortedFunc(maps.Keys(x.info.Instances), func(a, b *ast.Ident) int {
+		return cmp.Or(cmp.Compare(fset.File(a.Pos()).Name(), fset.File(b.Pos()).Name()), cmp.Compare(a.Pos(), b.Pos()))
+	}) {
+		instances[x.info.Uses[id]] = append(instances[x.info.Uses[id]], x.info.Instances[id].TypeArgs)
+	}
+	return instances
+}
+
+// A Call is a call, go or defer statement that can reach a certain function.
+type Call struct{ Instr ssa.CallInstruction }
+
+// Arg returns what the call passes for a parameter of that function. It is nil for a
+// receiver that comes out of an interface or a method value.
+func (c Call) Arg(param *ssa.Parameter) ssa.Value {
+	params, args := param.Parent().Params, c.Instr.Common().Args
+	if i := slices.Index(params, param) - (len(params) - len(args)); i >= 0 {
+		return args[i]
+	}
+	return nil
+}
+
+type callers struct {
+	calls []Call
+	open  bool
+}
+
+// Callers returns the calls that can reach fn, and whether there may be others. Of the
+// calls through interfaces it lists all that name a method of the same name and type.
+func (x *Index) Callers(fn *ssa.Function) (calls []Call, open bool) {
+	if known, ok := x.callers.Load(fn); ok {
+		return known.(callers).calls, known.(callers).open
+	}
+	open = x.calledUnseen(fn)
+	for _, form := range x.forms[fn] {
+		uses, escapes := x.Uses(form)
+		open = open || escapes
+		for _, use := range uses {
+			if call, ok := use.Instr.(ssa.CallInstruction); ok && call.Common().Value == use.Value && !call.Common().IsInvoke() {
+				calls = append(calls, Call{call})
+			}
+		}
+	}
+	if obj := ssaindex.Object(fn); fn.Signature.Recv() != nil && x.invokes[fn.Name()] != nil && (open || x.exposed()[obj]) {
+		generic := fn.Signature.RecvTypeParams() != nil
+		for _, call := range x.invokes[fn.Name()] {
+			if types.Identical(call.Common().Signature(), fn.Signature) || generic && len(call.Common().Args) == len(fn.Params)-1 {
+				calls = append(calls, Call{call})
+			}
+		}
+	}
+	x.callers.Store(fn, callers{calls, open})
+	return calls, open
+}
+
+// calledUnseen reports whether another package can call fn by its name, or through an interface.
+func (x *Index) calledUnseen(fn *ssa.Function) bool {
+	obj := ssaindex.Object(fn)
+	return obj != nil && (x.Importable(obj) || obj.Exported() && fn.Signature.Recv() != nil && x.exposed()[obj])
+}
+
+// findExposed finds the methods that can be called through an interface or a type parameter.
+func (x *Index) findExposed() map[*types.Func]bool {
+	exposed, all := map[*types.Func]bool{}, slices.Clone(x.boxed)
+	for _, instance := range x.info.Instances {
+		all = slices.AppendSeq(all, instance.TypeArgs.Types())
+	}
+	var seen typeutil.Map
+	for _, t := range all {
+		if seen.Set(t, true) == nil {
+			for method := range types.NewMethodSet(t).Methods() {
+				exposed[method.Obj().(*types.Func).Origin()] = true
+			}
+		}
+	}
+	return exposed
+}
