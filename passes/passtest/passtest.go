@@ -8,6 +8,8 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"io"
+	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -101,7 +103,16 @@ func (l loader) load(t testing.TB, source string) *packages.Package {
 var standard = struct {
 	sync.Mutex
 	types.Importer
-}{Importer: importer.Default()}
+}{Importer: importer.ForCompiler(token.NewFileSet(), "gc", exportData)}
+
+// exportData asks the go command, since a test built with -trimpath does not know its GOROOT.
+func exportData(path string) (io.ReadCloser, error) {
+	pkgs, err := packages.Load(&packages.Config{Mode: packages.NeedExportFile}, path)
+	if err != nil {
+		return nil, err
+	}
+	return os.Open(pkgs[0].ExportFile)
+}
 
 func (l loader) Import(path string) (*types.Package, error) {
 	if pkg := l.packages[path]; pkg != nil {
