@@ -54,7 +54,9 @@
 //
 // # Fix
 //
-// An empty default is dropped when the select is all that the loop does.
+// An empty default is dropped when the select is all that the loop does, and
+// each case receives from a channel that cannot be replaced meanwhile: a
+// variable or field that no other code sets, a timer's, or ctx.Done().
 //
 // # Limits
 //

@@ -2,43 +2,59 @@ package busywait
 
 import (
 	"go/ast"
+	"slices"
 
+	"golang.org/x/tools/go/ast/inspector"
+
+	"gmplint.example/gmplint/analyzers/internal/premise"
 	"gmplint.example/gmplint/analyzers/internal/report"
 	"gmplint.example/gmplint/analyzers/site"
 )
 
-// dropDefault removes an empty default, if the loop has nothing to come back
-// to: no condition and no other statement.
+// dropDefault removes the empty default of for { select { ... default: } }.
+//
+// Such a loop does nothing between two tries but evaluate the operands of its
+// cases. If these are the same channels each time, blocking on them takes the
+// same case as polling would. A send is left alone, as its value may go stale.
 func dropDefault(r *report.Reporter, node ast.Node, choice *ast.SelectStmt) *site.Fix {
 	loop, ok := node.(*ast.ForStmt)
-	if !ok || loop.Cond != nil || loop.Post != nil || len(loop.Body.List) != 1 || loop.Body.List[0] != choice {
+	if !ok || loop.Cond != nil || loop.Post != nil || len(loop.Body.List) != 1 || loop.Body.List[0] != choice || len(choice.Body.List) < 2 {
 		return nil
 	}
 	fix := r.Fix("drop the empty default")
 	for _, stmt := range choice.Body.List {
-		if clause := stmt.(*ast.CommClause); clause.Comm == nil {
-			if len(clause.Body) > 0 {
-				return nil
-			}
+		var receive ast.Expr
+		clause := stmt.(*ast.CommClause)
+		switch comm := clause.Comm.(type) {
+		case *ast.ExprStmt:
+			receive = comm.X
+		case *ast.AssignStmt:
+			receive = comm.Rhs[0]
+		}
+		if clause.Comm == nil && len(clause.Body) == 0 {
 			fix.Delete(clause)
-		} else if _, ok := clause.Comm.(*ast.SendStmt); ok {
-			// A blocked send would offer a value that has gone stale.
-			return nil
-		} else if picksAnew(clause.Comm) {
+		} else if receive, ok := receive.(*ast.UnaryExpr); !ok || !staysPut(r.Code(), receive.X) {
 			return nil
 		}
 	}
 	return fix.Done()
 }
 
-// picksAnew reports whether a case calls something that may give another channel each time.
-func picksAnew(comm ast.Stmt) bool {
-	for node := range ast.Preorder(comm) {
-		if call, ok := node.(*ast.CallExpr); ok {
-			if _, isMethod := call.Fun.(*ast.SelectorExpr); !isMethod || len(call.Args) > 0 {
-				return true
-			}
-		}
+// staysPut reports whether e keeps its value while the goroutine is parked.
+func staysPut(code *premise.Code, e ast.Expr) bool {
+	if call, ok := e.(*ast.CallExpr); ok { // Done promises the same channel on each call
+		method, ok := call.Fun.(*ast.SelectorExpr)
+		return ok && code.Name(call) == "(context.Context).Done" && staysPut(code, method.X)
 	}
-	return false
+	v := code.Var(e)
+	if v == nil {
+		return false
+	} else if premise.IsLocal(v) {
+		return !slices.ContainsFunc(code.Mentions(v), func(m inspector.Cursor) bool { return code.Writes(m) && code.Escapes(m) })
+	}
+	if field, ok := e.(*ast.SelectorExpr); ok && v.IsField() && (len(code.Selections[field].Index()) > 1 || !staysPut(code, field.X)) {
+		return false
+	}
+	inSight := !v.Exported() && !code.NamedElsewhere(v.Name()) || v.Pkg().Path() == "time"
+	return inSight && !slices.ContainsFunc(code.Mentions(v), code.Writes)
 }

@@ -80,12 +80,16 @@
 //
 // # Fix
 //
-// The fix copies the variable, or clones the slice or map. It is offered when
-// each iteration sets the value and the goroutine only reads it. There is none
-// for a value that the loop sets now and then, since the goroutine may be meant
-// to see the latest one: guard that with a mutex. Nor is there one for a value
-// that holds a lock, or a decoded one that holds slices, maps or pointers, which
-// a copy would still share: declare that inside the loop.
+// A variable that a loop's header declares is copied at the top of the body, as
+// Go 1.22 does, unless other code keeps a reference to it. Any other variable is
+// copied, and a slice or map cloned, at a go statement or a group's Go, if the
+// goroutine only reads it, and does so before it waits or calls other code.
+//
+// There is no fix where the goroutine may be meant to see a later value, as in a
+// debounce: guard that with a mutex. Nor is there one for a buffer that goes to
+// code which may write or keep it, for a value that holds a lock, or for a
+// decoded one that holds slices, maps or pointers, which a copy would still
+// share: declare those inside the loop.
 //
 // # Limits
 //

@@ -10,109 +10,43 @@ import (
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 
+	"gmplint.example/gmplint/analyzers/internal/premise"
+	"gmplint.example/gmplint/analyzers/internal/report"
 	"gmplint.example/gmplint/analyzers/site"
-	"gmplint.example/gmplint/passes/access"
-	"gmplint.example/gmplint/passes/ssaindex"
 )
 
-// fix gives the goroutine a copy of the value that it was started with. That is
-// safe only if this value is plainly the one meant, and nobody waits for what
-// the goroutine might write.
+// fix gives the goroutine a copy of the value that it was started with.
+//
+// That is safe when the goroutine only reads the value, and does so before
+// anything that could wait or write. The scheduler may run it that far as soon
+// as it starts, so the copy holds what the program could have seen anyway. A
+// goroutine that reads later may be meant to see a later value.
 func (c *checker) fix(g *goroutine, s *shared) *site.Fix {
 	first := s.conflicts[0]
-	if !c.isRoundValue(g, s) || g.isOutput(s) {
+	f := c.fixer()
+	stmt, literal := f.start(g.syntax.Node())
+	v := f.Var(base(first.expr).Node())
+	if stmt == nil || v == nil || v.IsField() || slices.ContainsFunc(s.conflicts, func(k conflict) bool { return !premise.Holds(stmt, k.expr.Node().Pos()) }) {
 		return nil
 	}
-	if s.contents && first.handed {
-		return c.cloneOperands(g, s)
+	switch loop := g.around.Node(); {
+	case f.wantsLatest(loop, v) || f.completedLater(loop, stmt, v):
+	case s.contents && first.handed && len(s.conflicts) == 1:
+		return f.cloneOperand(f.Find(first.expr.Node()), s.name)
+	case s.contents || isVariable(first.use.Place):
+		return f.copyAtStart(loop, stmt, literal, v, s.contents && !premise.Is[*types.Array](v.Type()))
 	}
-	return c.copyAtStart(g, s)
+	return nil
 }
 
-// declares reports whether the scope of a block or clause has a name.
-func (c *checker) declares(block inspector.Cursor, name string) bool {
-	scope := c.pass.TypesInfo.Scopes[block.Node()]
-	return scope == nil || scope.Lookup(name) != nil // a function's body has its parameters' scope
+// A fixer builds fixes from syntax and types.
+type fixer struct {
+	*report.Reporter
+	*premise.Code
+	copies map[copyName]bool
 }
 
-// assignsElsewhere reports whether a mention other than the uses may lead to a write.
-func (c *checker) assignsElsewhere(mentions []inspector.Cursor, s *shared) bool {
-	return slices.ContainsFunc(mentions, func(mention inspector.Cursor) bool {
-		return c.mayAssign(mention) && !slices.ContainsFunc(s.conflicts, func(k conflict) bool { return k.expr.Contains(mention) })
-	})
-}
-
-// mayAssign reports whether a mention of a variable can lead to a write of it.
-func (c *checker) mayAssign(cur inspector.Cursor) bool {
-	for ; ; cur = cur.Parent() {
-		_, isArray := c.typeOf(cur).Underlying().(*types.Array)
-		switch cur.ParentEdgeKind() {
-		case edge.AssignStmt_Lhs, edge.IncDecStmt_X, edge.RangeStmt_Key, edge.RangeStmt_Value:
-			return true
-		case edge.UnaryExpr_X:
-			return cur.Parent().Node().(*ast.UnaryExpr).Op == token.AND
-		case edge.SliceExpr_X:
-			return isArray
-		case edge.IndexExpr_X:
-			if !isArray {
-				return false
-			}
-		case edge.SelectorExpr_X:
-			if _, indirect := c.typeOf(cur).Underlying().(*types.Pointer); indirect {
-				return false
-			}
-			if method, ok := c.pass.TypesInfo.Uses[cur.Parent().Node().(*ast.SelectorExpr).Sel].(*types.Func); ok {
-				_, byPointer := method.Signature().Recv().Type().(*types.Pointer)
-				return byPointer
-			}
-		case edge.ParenExpr_X:
-		default:
-			return false
-		}
-	}
-}
-
-// isRoundValue reports whether every round sets the storage, so that the value
-// at the start is meant. A value that the loop sets now and then, or only after
-// the start, may be one that the goroutine is supposed to see change.
-func (c *checker) isRoundValue(g *goroutine, s *shared) bool {
-	for _, k := range s.conflicts {
-		if _, counts := c.headerLoop(k); counts {
-			continue
-		}
-		if !slices.ContainsFunc(k.writes, func(write access.Access) bool {
-			instr := write.Trail.Instr
-			return ssaindex.Precedes(instr, g.instr) || write.Is(access.Append) ||
-				write.Stored.IsValid() && s.contents || instr.Block() == g.instr.Block() && isIncrement(instr)
-		}) {
-			return false
-		}
-	}
-	return true
-}
-
-// isOutput reports whether a goroutine may write the storage, so that a copy
-// would lose a result.
-func (g *goroutine) isOutput(s *shared) bool {
-	first := s.conflicts[0].use.Place
-	uses := slices.DeleteFunc(slices.Clone(s.uses), func(use access.Access) bool {
-		return !use.Place.IsDirect() && first.IsDirect() && !s.contents // a copy leads to the same memory
-	})
-	return writesThrough(uses) || slices.ContainsFunc(g.loop.byRoot[first.Root], func(change access.Access) bool {
-		return change.Is(access.Async) && change.Is(access.Write) && change.Place.Overlaps(first)
-	})
-}
-
-// writesThrough reports whether uses may change their memory. Unseen code is
-// trusted to read a slice, since the loop is about to overwrite it anyway.
-func writesThrough(uses []access.Access) bool {
-	return slices.ContainsFunc(uses, func(use access.Access) bool {
-		if use.Is(access.Contents) {
-			return use.Is(access.Write)
-		}
-		return use.Place.IsDirect() && use.Is(access.Write|access.Atomic|access.Opaque)
-	})
-}
+func (c *checker) fixer() fixer { return fixer{c.Reporter, c.Code(), c.copies} }
 
 // A copyName is a variable that a fix declares in a block.
 type copyName struct {
@@ -120,124 +54,141 @@ type copyName struct {
 	name  string
 }
 
-// copyAtStart declares a copy of a variable ahead of the statement that uses it.
-func (c *checker) copyAtStart(g *goroutine, s *shared) *site.Fix {
-	name := base(s.conflicts[0].expr)
-	id, ok := name.Node().(*ast.Ident)
-	if !ok || id.Name != s.name || c.pass.TypesInfo.ObjectOf(id) == nil || hasLock(c.typeOf(name)) || c.isShallow(s, name) {
-		return nil
-	}
-	v := &variable{id.Name, c.pass.TypesInfo.ObjectOf(id).Pos()}
-	stmt, ok := c.anchor(g, s, v)
-	if !ok {
-		return nil
-	}
-	fix, value := c.Fix("copy "+v.name+" for the "+g.actor()), v.name
-	if _, isArray := c.typeOf(name).Underlying().(*types.Array); s.contents && !isArray {
-		if value, ok = c.clone(g, fix, name, v.name); !ok {
-			return nil
+// start returns the statement of a go statement or a group's Go, which start a
+// goroutine at once, and the literal that it runs, if any. The statement is nil
+// for any other start, or if evaluating its operands runs code.
+func (f fixer) start(node ast.Node) (ast.Stmt, *ast.FuncLit) {
+	if stmt, ok := node.(*ast.GoStmt); ok {
+		if literal, _ := stmt.Call.Fun.(*ast.FuncLit); !f.Acts(stmt.Call.Args...) && (literal != nil || !f.Acts(stmt.Call.Fun)) {
+			return stmt, literal
 		}
-	} else if !isVariable(s.conflicts[0].use.Place) {
-		return nil
-	}
-	copied := v.name
-	if c.declares(stmt.Parent(), v.name) || c.isMentionedAfter(stmt, v) {
-		copied = c.FreshName(stmt.Node().Pos(), v.name+"Copy")
-		for n := 2; c.copies[copyName{stmt.Parent().Node(), copied}] || hasIdent(stmt.Parent(), copied); n++ {
-			copied = c.FreshName(stmt.Node().Pos(), fmt.Sprint(v.name, "Copy", n))
-		}
-		c.copies[copyName{stmt.Parent().Node(), copied}] = true
-		for _, mention := range c.mentions(stmt, v) {
-			fix.Replace(mention.Node().Pos(), mention.Node().End(), copied)
+	} else if call, ok := node.(*ast.CallExpr); ok && slices.Contains([]string{"(*sync.WaitGroup).Go", "(*golang.org/x/sync/errgroup.Group).Go"}, f.Name(call)) {
+		stmt, isStmt := f.Find(call).Parent().Node().(*ast.ExprStmt)
+		if literal, ok := call.Args[0].(*ast.FuncLit); ok && isStmt && !f.Acts(call.Fun) {
+			return stmt, literal
 		}
 	}
-	fix.InsertBefore(stmt.Node().(ast.Stmt), copied+" := "+value)
-	return fix.Done()
+	return nil, nil
 }
 
-// anchor returns the statement ahead of which v has its value at the start, and
-// which holds all the uses: the start itself, or the definition of its closure.
-func (c *checker) anchor(g *goroutine, s *shared, v *variable) (inspector.Cursor, bool) {
-	starts := []inspector.Cursor{g.syntax}
-	for _, start := range g.starts {
-		if origin, ok := c.code.At(start.Origin.Pos()); ok {
-			starts = append(starts, origin)
+// wantsLatest looks for signs that goroutines are meant to follow v as it
+// changes: one polls it, or can tell it from a snapshot, as a debounce does.
+func (f fixer) wantsLatest(loop ast.Node, v *types.Var) bool {
+	return slices.ContainsFunc(f.Within(loop, v), func(m inspector.Cursor) bool {
+		if fn := premise.Func(m); !premise.Holds(fn, loop.Pos()) {
+			test, ok := m.Parent().Node().(*ast.BinaryExpr)
+			compared := ok && test.Op.Precedence() == token.EQL.Precedence() && f.Var(test.X) != nil && f.Var(test.Y) != nil
+			return compared || f.polls(fn, m.Node().Pos())
 		}
-	}
-	for _, start := range starts {
-		last, ok := listedStatement(start)
-		for stmt := last; ok; stmt, ok = stmt.PrevSibling() {
-			if !slices.ContainsFunc(s.conflicts, func(k conflict) bool { return !stmt.Contains(k.expr) }) {
-				return stmt, c.canCopyBefore(stmt, last, s, v)
-			}
+		if call, ok := m.Parent().Node().(*ast.CallExpr); ok {
+			_, literal := call.Fun.(*ast.FuncLit)
+			return literal
 		}
-	}
-	return inspector.Cursor{}, false
+		return m.ParentEdgeKind() == edge.AssignStmt_Rhs || m.ParentEdgeKind() == edge.ValueSpec_Values
+	})
 }
 
-func (c *checker) canCopyBefore(stmt, start inspector.Cursor, s *shared, v *variable) bool {
-	if v.pos >= stmt.Node().Pos() && v.pos < stmt.Node().End() {
-		return false
-	}
-	for _, k := range s.conflicts {
-		for _, write := range k.writes {
-			pos := write.Trail.Instr.Pos()
-			if stmt.Node().Pos() <= pos && pos < start.Node().End() {
+// polls reports whether pos lies in a loop of fn that neither counts nor walks over data.
+func (f fixer) polls(fn ast.Node, pos token.Pos) bool {
+	return premise.Has(fn, func(loop *ast.ForStmt) bool { return loop.Post == nil && premise.Holds(loop, pos) }) ||
+		premise.Has(fn, func(loop *ast.RangeStmt) bool {
+			return premise.Is[*types.Chan](f.TypeOf(loop.X)) && premise.Holds(loop.Body, pos)
+		})
+}
+
+// completedLater reports whether the iteration may go on filling v after the
+// start. Only v++ and v = v[:0] plainly prepare the next one.
+func (f fixer) completedLater(loop ast.Node, stmt ast.Stmt, v *types.Var) bool {
+	return slices.ContainsFunc(f.Within(loop, v), func(m inspector.Cursor) bool {
+		if m.Node().Pos() < stmt.End() || m.ParentEdgeKind() == edge.IncDecStmt_X {
+			return false
+		}
+		for outer := range m.Enclosing((*ast.AssignStmt)(nil)) {
+			if types.ExprString(outer.Node().(*ast.AssignStmt).Rhs[0]) == v.Name()+"[:0]" {
 				return false
 			}
 		}
+		return f.Writes(m) || !f.Escapes(m) && isReference(v.Type()) && !f.onlyReads(m, 0)
+	})
+}
+
+// readsFirst reports whether body evaluates a mention once, and before anything
+// that can wait, run other code, or write to more than a variable.
+func (f fixer) readsFirst(body *ast.BlockStmt, mention inspector.Cursor) bool {
+	// The calls and receives of a statement may come ahead of its other operands, as in f(v, <-ch).
+	pos, end := mention.Node().Pos(), token.NoPos
+	for outer := range mention.Enclosing() {
+		if end = outer.Node().End(); outer.ParentEdgeKind() == edge.RangeStmt_X || outer.ParentEdgeKind() == edge.IfStmt_Cond || outer.ParentEdgeKind() == edge.BlockStmt_List {
+			break
+		}
 	}
-	if c.assignsElsewhere(c.mentions(stmt, v), s) {
-		return false
+	ahead := func(n ast.Node) bool { return n.Pos() < end && !premise.Holds(n, pos) }
+	return !premise.Has(body, func(n ast.Node) bool {
+		indirect := func(e ast.Expr) bool { return !isIdent(e) }
+		switch n := n.(type) {
+		case *ast.FuncLit, *ast.ForStmt, *ast.SelectStmt, *ast.LabeledStmt:
+			return n.Pos() < pos
+		case *ast.RangeStmt:
+			return n.Body.Pos() < pos || premise.Holds(n.X, pos) && premise.Has(n.Body, premise.Waits)
+		case *ast.CallExpr:
+			return ahead(n) && !f.Prompt(n) && f.Find(n).ParentEdgeKind() != edge.DeferStmt_Call
+		case *ast.AssignStmt:
+			return n.End() <= pos && slices.ContainsFunc(n.Lhs, indirect)
+		case *ast.IncDecStmt:
+			return n.End() <= pos && indirect(n.X)
+		}
+		return ahead(n) && premise.Waits(n)
+	})
+}
+
+// copyAtStart declares a copy of v, or a clone of its contents, ahead of the start.
+func (f fixer) copyAtStart(loop ast.Node, stmt ast.Stmt, literal *ast.FuncLit, v *types.Var, contents bool) *site.Fix {
+	mentions := f.Within(stmt, v)
+	// A decoder that is given &v may reuse the memory that a copy would share.
+	shallow := holds(v.Type(), isReference) && slices.ContainsFunc(f.Within(loop, v), func(m inspector.Cursor) bool { return f.UseOf(m) == premise.Address })
+	if hasLock(v.Type()) || shallow || premise.Holds(stmt, v.Pos()) || len(mentions) == 0 {
+		return nil
 	}
+	for _, m := range mentions {
+		captured := literal != nil && premise.Holds(literal, m.Node().Pos())
+		if !isIdent(m.Node()) || captured && !f.readsFirst(literal.Body, m) || contents && !f.onlyReads(m, 0) ||
+			f.Writes(m) && (f.UseOf(m) != premise.Address || !f.onlyReads(m.Parent(), 0)) {
+			return nil
+		}
+	}
+	cur, name := f.Find(stmt), v.Name()
+	block := cur.Parent().Node()
 	// A goto may not jump over a declaration.
-	for later, ok := stmt.NextSibling(); ok; later, ok = later.NextSibling() {
-		if _, labelled := later.Node().(*ast.LabeledStmt); labelled {
-			return false
+	if premise.Has(block, func(n *ast.LabeledStmt) bool { return n.Pos() > stmt.Pos() }) {
+		return nil
+	}
+	fix := f.Fix("copy " + name + " for the goroutine")
+	if f.declares(block, name) || hasBareReturn(block) || slices.ContainsFunc(f.Within(block, v), func(m inspector.Cursor) bool { return m.Node().Pos() >= stmt.End() }) {
+		name = f.FreshName(stmt.Pos(), v.Name()+"Copy")
+		for n := 2; f.copies[copyName{block, name}] || premise.Has(block, func(id *ast.Ident) bool { return id.Name == name }); n++ {
+			name = f.FreshName(stmt.Pos(), fmt.Sprint(v.Name(), "Copy", n))
+		}
+		f.copies[copyName{block, name}] = true
+		for _, m := range mentions {
+			fix.Replace(m.Node().Pos(), m.Node().End(), name)
 		}
 	}
-	return true
+	before, after, ok := "", "", true
+	if contents {
+		before, after, ok = f.clone(fix, stmt, v.Type())
+	}
+	if fix.InsertBefore(stmt, name+" := "+before+v.Name()+after); !ok {
+		return nil
+	}
+	return fix.Done()
 }
 
-// listedStatement returns the statement of a block or clause that holds cur.
-func listedStatement(cur inspector.Cursor) (inspector.Cursor, bool) {
-	for outer := range cur.Enclosing() {
-		switch outer.ParentEdgeKind() {
-		case edge.BlockStmt_List, edge.CaseClause_Body, edge.CommClause_Body:
-			switch outer.Node().(type) {
-			case *ast.ForStmt, *ast.RangeStmt, *ast.CaseClause, *ast.CommClause:
-				return outer, false
-			}
-			return outer, true
-		}
-	}
-	return cur, false
+// declares reports whether the scope of a block or clause has a name.
+func (f fixer) declares(block ast.Node, name string) bool {
+	scope := f.Scopes[block]
+	return scope == nil || scope.Lookup(name) != nil // a function's body has its parameters' scope
 }
 
-func (c *checker) isMentionedAfter(stmt inspector.Cursor, v *variable) bool {
-	for later, ok := stmt.NextSibling(); ok; later, ok = later.NextSibling() {
-		if len(c.mentions(later, v)) > 0 || hasBareReturn(later) {
-			return true
-		}
-	}
-	return false
-}
-
-// hasBareReturn finds a return that would not compile with a result shadowed.
-func hasBareReturn(cur inspector.Cursor) bool {
-	for ret := range cur.Preorder((*ast.ReturnStmt)(nil)) {
-		if len(ret.Node().(*ast.ReturnStmt).Results) == 0 {
-			return true
-		}
-	}
-	return false
-}
-
-func hasIdent(cur inspector.Cursor, name string) bool {
-	for id := range cur.Preorder((*ast.Ident)(nil)) {
-		if id.Node().(*ast.Ident).Name == name {
-			return true
-		}
-	}
-	return false
+func hasBareReturn(block ast.Node) bool {
+	return premise.Has(block, func(ret *ast.ReturnStmt) bool { return len(ret.Results) == 0 })
 }

@@ -3,94 +3,94 @@ package loopcapture
 import (
 	"cmp"
 	"go/ast"
-	"go/token"
+	"go/types"
+	"maps"
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 
+	"gmplint.example/gmplint/analyzers/internal/premise"
 	"gmplint.example/gmplint/analyzers/site"
 )
 
 // An iterationCopy is the fix i, v := i, v at the top of a loop body, which is
 // what Go 1.22 does by itself. All the findings in a loop get the same edit, so
 // that it is applied once however a driver merges them.
+//
+// It is safe when the header alone carries the variable from one iteration to
+// the next, and only the reported goroutines can reach it once an iteration is
+// over: nothing else can then tell the copy from the original.
 type iterationCopy struct {
-	body      *ast.BlockStmt
-	variables []variable
-	findings  []site.Site
+	body     *ast.BlockStmt
+	starts   map[*types.Var][]ast.Node // the closures and calls through which goroutines reach each variable
+	findings map[*types.Var][]site.Site
 }
 
-// copyPerIteration takes over a finding if the header of a loop makes all its
-// writes, and the body can do with a copy.
+// copyPerIteration takes over a finding about a variable that the header of a
+// loop declares, if the body can do with a copy.
 func (c *checker) copyPerIteration(finding site.Site, s *shared) bool {
-	loop, ok := c.updatingLoop(s)
-	if !ok {
+	f, first := c.fixer(), s.conflicts[0]
+	v := f.Var(base(first.expr).Node())
+	if !premise.IsLocal(v) || !isVariable(first.use.Place) || s.contents && !premise.Is[*types.Array](v.Type()) {
 		return false
 	}
-	body, _ := loop.LastChild()
-	v := variableOf(s.conflicts[0].use.Place.Root)
-	outside := func(k conflict) bool { return !body.Contains(k.expr) || len(c.mentions(k.expr, v)) == 0 }
-	if slices.ContainsFunc(s.conflicts, outside) || c.declares(body, v.name) {
+	body := f.bodyForCopy(f.Find(first.expr.Node()), v)
+	if body == nil {
 		return false
 	}
-	// Only a range clause that declares the variable ignores what the body does to it.
-	if stmt, ok := loop.Node().(*ast.RangeStmt); (!ok || stmt.Tok != token.DEFINE) && c.needsOriginal(body, s, v) {
-		return false
+	if c.iterations[body] == nil {
+		c.iterations[body] = &iterationCopy{body, map[*types.Var][]ast.Node{}, map[*types.Var][]site.Site{}}
 	}
-	block := body.Node().(*ast.BlockStmt)
-	if c.iterations[block] == nil {
-		c.iterations[block] = &iterationCopy{body: block}
+	copied := c.iterations[body]
+	copied.findings[v] = append(copied.findings[v], finding)
+	for _, k := range s.conflicts {
+		for outer := range k.expr.Enclosing((*ast.FuncLit)(nil), (*ast.GoStmt)(nil), (*ast.SendStmt)(nil), (*ast.CallExpr)(nil)) {
+			if premise.Holds(body, outer.Node().Pos()) {
+				copied.starts[v] = append(copied.starts[v], outer.Node())
+			}
+		}
 	}
-	copied := c.iterations[block]
-	copied.variables = append(copied.variables, *v)
-	copied.findings = append(copied.findings, finding)
 	return true
 }
 
-// needsOriginal reports whether a loop body may write v, or must not shadow it.
-func (c *checker) needsOriginal(body inspector.Cursor, s *shared, v *variable) bool {
-	mentions := c.mentions(body, v)
-	_, declared := c.headerLoop(s.conflicts[0])
-	return writesThrough(s.uses) || hasLock(c.typeOf(mentions[0])) || c.assignsElsewhere(mentions, s) || !declared && hasBareReturn(body)
+// bodyForCopy returns the body of the loop around use whose header declares v,
+// or nil if there is none or the body needs the original.
+func (f fixer) bodyForCopy(use inspector.Cursor, v *types.Var) *ast.BlockStmt {
+	for loop := range use.Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil)) {
+		last, _ := loop.LastChild()
+		if body := last.Node().(*ast.BlockStmt); f.Scopes[loop.Node()] == v.Parent() && last.Contains(use) {
+			// Only a range clause ignores what the body does to its variables.
+			_, ranges := loop.Node().(*ast.RangeStmt)
+			written := !ranges && slices.ContainsFunc(f.Within(body, v), f.Writes)
+			if !written && !hasLock(v.Type()) && !f.declares(body, v.Name()) && !f.wantsLatest(body, v) {
+				return body
+			}
+		}
+	}
+	return nil
 }
 
 func (c *checker) addIterationCopy(copied *iterationCopy) {
-	slices.SortFunc(copied.variables, func(a, b variable) int { return cmp.Compare(a.pos, b.pos) })
+	f := c.fixer()
+	variables := slices.SortedFunc(maps.Keys(copied.findings), func(a, b *types.Var) int { return cmp.Compare(a.Pos(), b.Pos()) })
 	var names []string
-	for _, v := range slices.Compact(copied.variables) {
-		names = append(names, v.name)
+	for _, v := range variables {
+		if !slices.ContainsFunc(f.Mentions(v), func(m inspector.Cursor) bool {
+			return f.Escapes(m) && !slices.ContainsFunc(copied.starts[v], func(start ast.Node) bool { return premise.Holds(start, m.Node().Pos()) })
+		}) {
+			names = append(names, v.Name())
+		}
 	}
 	list := strings.Join(names, ", ")
 	fix := c.Fix("copy " + list + " in each iteration")
 	fix.Prepend(copied.body, list+" := "+list)
-	for _, finding := range copied.findings {
-		finding.Fix = fix.Done()
-		c.Add(finding)
-	}
-}
-
-// updatingLoop returns the loop whose header makes all the conflicting writes.
-func (c *checker) updatingLoop(s *shared) (loop inspector.Cursor, ok bool) {
-	for _, k := range s.conflicts {
-		if !isVariable(k.use.Place) || s.contents {
-			return loop, false
-		}
-		for _, write := range k.writes {
-			expr, found := c.writeSyntax(write)
-			if !found || !isIdent(expr.Node()) {
-				return loop, false
+	for _, v := range variables {
+		for _, finding := range copied.findings[v] {
+			if slices.Contains(names, v.Name()) {
+				finding.Fix = fix.Done()
 			}
-			header, found := headerOf(expr, edge.ForStmt_Post)
-			if !found {
-				header, found = headerOf(expr, edge.ForStmt_Init)
-			}
-			if !found || ok && header != loop {
-				return loop, false
-			}
-			loop, ok = header, true
+			c.Add(finding)
 		}
 	}
-	return loop, ok
 }

@@ -54,8 +54,10 @@
 //
 // # Fix
 //
-// A loop that does nothing but wait gets a call of runtime.Gosched. One that
-// works on each pass gets no fix, because a yield on every pass would slow it.
+// A loop that does nothing but wait gets a call of runtime.Gosched, if other code
+// can write what it polls; a yield would only hide a wait that cannot end. There
+// is no fix for a loop that works, which a yield in each iteration would slow,
+// under a directive such as //go:norace, or in a package that pins goroutines.
 //
 // # Options
 //

@@ -15,7 +15,7 @@ var fixtures, _ = filepath.Abs("../../testdata/src/tightloop")
 func TestFindings(t *testing.T) { analysistest.Run(t, fixtures, tightloop.Analyzer, ".") }
 
 func TestFixes(t *testing.T) {
-	analysistest.RunWithSuggestedFixes(t, fixtures, tightloop.Analyzer, "./fixes")
+	analysistest.RunWithSuggestedFixes(t, fixtures, tightloop.Analyzer, "./fixes/...")
 }
 
 func TestAll(t *testing.T) {

@@ -80,10 +80,18 @@
 //
 // # Fix
 //
-// An Add that the goroutine makes for itself is moved ahead of the go statement.
-// A missing Wait is added, with a new WaitGroup if there is none, and an early
-// Done is deferred, only when the goroutine plainly ends by itself: it uses no
-// channel or lock, reads no stream, and has only counted loops.
+// A fix adds a wait, so it is offered only when every goroutine of the function
+// plainly ends soon and by itself: it uses no channel, lock, atomic, context or
+// stream, and its loops are short or walk over data.
+//
+//   - An Add that the goroutine makes for itself moves ahead of the go statement,
+//     and a deferred Done ahead of the other deferred calls, if no other code
+//     calls that function. A Done that is not deferred may mean "started", and stays.
+//   - A missing Wait is added where it is the function's very last step, with no
+//     deferred call or computed operand after it. The goroutine may sleep for up
+//     to half a second.
+//   - In main, a new WaitGroup is added for a goroutine that does not sleep at
+//     all, as a hint or a timeout would.
 //
 // # Limits
 //

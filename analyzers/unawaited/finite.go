@@ -2,123 +2,105 @@ package unawaited
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 	"slices"
-	"strings"
+	"time"
 
-	"golang.org/x/tools/go/types/typeutil"
+	"gmplint.example/gmplint/analyzers/internal/premise"
 )
 
-// returning lists, by package, the prefixes of the standard functions that
-// return without the help of another goroutine, a peer or the user.
-var returning = map[string][]string{
-	"fmt":           {"Print", "Sprint", "Errorf", "Append"},
-	"log":           {"Print", "Fatal"},
-	"log/slog":      {""},
-	"os":            {"WriteFile", "Create", "Rename", "Remove", "Mkdir", "Getenv", "TempDir"},
-	"time":          {"Sleep", "Now", "Since", "Format", "String", "Sub", "Unix"},
-	"errors":        {"New", "Is", "Join"},
-	"encoding/json": {"Marshal"},
-	"path/filepath": {"Join", "Base", "Dir", "Ext", "Clean"},
-	"strings":       {""},
-	"strconv":       {""},
-	"math":          {""},
-	"sync/atomic":   {""},
-	"sync":          {"Done"},
+// An allowance is what a goroutine may still spend and count as brief.
+type allowance struct {
+	*premise.Code
+	sleep  time.Duration
+	calls  int
+	except []*ast.CallExpr // its Add and Done
 }
 
-// finite reports whether code plainly ends by itself, so that a wait for it cannot block for ever.
-func (c *checker) finite(code ast.Node, callers []*types.Func) bool {
-	info := c.pass.TypesInfo
-	for n := range ast.Preorder(code) {
-		ok := true
+const (
+	maxSleep      = 500 * time.Millisecond
+	maxCalls      = 32 // also stops at recursion
+	maxIterations = 10_000
+)
+
+// brief reports whether code plainly ends soon and by itself. It then cannot
+// wait for what follows a Wait, and has no way to learn that it should stop: it
+// uses no channel, lock, atomic, context or stream. Nor does it end the program,
+// as a watchdog would. times is how often it runs, as far as constants show.
+func (a *allowance) brief(code ast.Node, times int64) bool {
+	if times > maxIterations {
+		return false
+	}
+	ok := true
+	ast.Inspect(code, func(n ast.Node) bool {
 		switch n := n.(type) {
-		case *ast.SendStmt, *ast.SelectStmt, *ast.GoStmt, *ast.LabeledStmt:
+		case *ast.GoStmt, *ast.LabeledStmt:
 			ok = false
-		case *ast.UnaryExpr:
-			ok = n.Op != token.ARROW
+		case *ast.Ident: // a count or a delay may differ in another build
+			_, isConst := a.Uses[n].(*types.Const)
+			ok = ok && !(isConst && a.DeclaredElsewhere(n.Name))
 		case *ast.ForStmt:
-			ok = c.counted(n)
-		case *ast.RangeStmt:
-			switch info.TypeOf(n.X).Underlying().(type) {
-			case *types.Chan, *types.Signature, *types.Interface:
-				ok = false
-			}
-		case *ast.CallExpr:
-			ok = c.returns(n, callers)
-		}
-		if !ok {
+			ok = ok && a.brief(n.Body, times*a.count(n)) && a.brief(n.Init, times) && a.brief(n.Cond, times)
 			return false
-		}
-	}
-	return true
-}
-
-// counted reports whether a loop has the form "for ...; i < n; i++", and nothing else sets i.
-func (c *checker) counted(loop *ast.ForStmt) bool {
-	step, isStep := loop.Post.(*ast.IncDecStmt)
-	cond, isCompare := loop.Cond.(*ast.BinaryExpr)
-	if !isStep || !isCompare || step.Tok != token.INC || cond.Op != token.LSS && cond.Op != token.LEQ {
-		return false
-	}
-	counter := c.variable(step.X)
-	return counter != nil && counter == c.variable(cond.X) && types.Identical(counter.Type(), types.Typ[types.Int]) && !c.changes(loop.Body, counter)
-}
-
-func (c *checker) returns(call *ast.CallExpr, callers []*types.Func) bool {
-	info := c.pass.TypesInfo
-	if _, literal := call.Fun.(*ast.FuncLit); literal || info.Types[call.Fun].IsType() || info.Types[call.Fun].IsBuiltin() {
-		return true
-	}
-	if method, ok := typeutil.Callee(info, call).(*types.Func); ok && method.FullName() == "(context.Context).Err" {
-		return true
-	}
-	fn := typeutil.StaticCallee(info, call)
-	switch {
-	case fn == nil || slices.Contains(callers, fn):
-		return false
-	case fn.Pkg() == c.pass.Pkg:
-		decl := c.declAt(fn.Pos())
-		return len(callers) < maxCallDepth && decl != nil && decl.Body != nil && c.finite(decl.Body, append(callers, fn))
-	case strings.HasPrefix(fn.FullName(), "fmt.Fprint"):
-		to := types.ExprString(call.Args[0])
-		return to == "os.Stdout" || to == "os.Stderr"
-	}
-	return slices.ContainsFunc(returning[fn.Pkg().Path()], func(prefix string) bool { return strings.HasPrefix(fn.Name(), prefix) })
-}
-
-const maxCallDepth = 4
-
-// variable returns the variable that an expression names or takes the address of, or nil.
-func (c *checker) variable(e ast.Expr) *types.Var {
-	if addr, ok := e.(*ast.UnaryExpr); ok && addr.Op == token.AND {
-		e = addr.X
-	}
-	id, _ := e.(*ast.Ident)
-	v, _ := c.pass.TypesInfo.Uses[id].(*types.Var)
-	return v
-}
-
-// changes reports whether code assigns to v or a part of it, or takes its address.
-func (c *checker) changes(code ast.Node, v *types.Var) bool {
-	for n := range ast.Preorder(code) {
-		var targets []ast.Expr
-		switch n := n.(type) {
-		case *ast.AssignStmt:
-			targets = n.Lhs
-		case *ast.IncDecStmt:
-			targets = []ast.Expr{n.X}
 		case *ast.RangeStmt:
-			targets = []ast.Expr{n.Key, n.Value}
-		case *ast.UnaryExpr:
-			if n.Op == token.AND {
-				targets = []ast.Expr{n.X}
-			}
+			ok = ok && a.brief(n.X, times) && a.brief(n.Body, times*a.length(n.X))
+			return false
+		case *ast.CallExpr:
+			ok = ok && a.returns(n, times)
+		default:
+			ok = ok && !premise.Waits(n)
 		}
-		if slices.ContainsFunc(targets, func(e ast.Expr) bool { return c.variable(e) == v }) {
-			return true
+		return ok
+	})
+	return ok
+}
+
+// count returns a bound for "for i := 0; i < N; i++", in which nothing else sets i.
+func (a *allowance) count(loop *ast.ForStmt) int64 {
+	init, isInit := loop.Init.(*ast.AssignStmt)
+	cond, isCompare := loop.Cond.(*ast.BinaryExpr)
+	step, isStep := loop.Post.(*ast.IncDecStmt)
+	if isInit && isCompare && isStep && init.Tok == token.DEFINE && cond.Op == token.LSS && step.Tok == token.INC {
+		i := a.Var(init.Lhs[0])
+		if first, known := a.constant(init.Rhs[0]); known && first >= 0 && i != nil && i == a.Var(cond.X) && i == a.Var(step.X) && !slices.ContainsFunc(a.Within(loop.Body, i), a.Writes) {
+			return a.length(cond.Y)
 		}
 	}
-	return false
+	return maxIterations + 1
+}
+
+// length returns how many iterations a range over e is charged for. Data that
+// is already in memory passes, but counts as many.
+func (a *allowance) length(e ast.Expr) int64 {
+	if n, known := a.constant(e); known {
+		return min(max(n, 1), maxIterations+1)
+	} else if t := a.TypeOf(e); premise.Is[*types.Slice](t) || premise.Is[*types.Array](t) || premise.Is[*types.Map](t) {
+		return maxIterations
+	}
+	return maxIterations + 1
+}
+
+func (a *allowance) constant(e ast.Expr) (int64, bool) {
+	if value := a.Types[e].Value; value != nil {
+		return constant.Int64Val(constant.ToInt(value))
+	}
+	return 0, false
+}
+
+func (a *allowance) returns(call *ast.CallExpr, times int64) bool {
+	if a.Name(call) == "time.Sleep" {
+		delay, known := a.constant(call.Args[0])
+		a.sleep -= time.Duration(times) * min(time.Duration(max(delay, 0)), maxSleep+1)
+		return known && a.sleep >= 0
+	}
+	if _, literal := call.Fun.(*ast.FuncLit); literal || slices.Contains(a.except, call) {
+		return true // the walk goes on into a literal
+	} else if a.Prompt(call) {
+		return a.Name(call) != "close" // that would wake code which did not run before
+	}
+	_, body := a.Callee(call)
+	a.calls--
+	return body != nil && a.calls >= 0 && a.brief(body, times)
 }

@@ -1,15 +1,16 @@
 package unawaited
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
-	"go/version"
 	"slices"
 
-	"golang.org/x/tools/go/ssa"
-	"golang.org/x/tools/go/types/typeutil"
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
 
+	"gmplint.example/gmplint/analyzers/internal/premise"
 	"gmplint.example/gmplint/analyzers/internal/report"
 	"gmplint.example/gmplint/analyzers/site"
 	"gmplint.example/gmplint/passes/conc"
@@ -19,21 +20,33 @@ import (
 const maxFixes = 32
 
 // fix returns a change that cures a finding and is safe to apply unread, or nil.
+//
+// Each of these fixes makes a function wait where it did not. That is safe when
+// all that it waits for is brief, so that the wait ends soon whatever comes
+// after it, and when the program's own text shows that the wait was meant.
 func (c *checker) fix(start ast.Node, j judgement) *site.Fix {
-	stmt, isGo := start.(*ast.GoStmt)
 	decl := c.declAt(start.Pos())
-	c.findings[decl]++
+	if c.findings[decl]++; j.Nested || j.Shutdown || c.findings[decl] > maxFixes || callOf(start) == nil {
+		return nil
+	}
+	f := fixer{Reporter: c.Reporter, Code: c.Code(), pkg: c.pass.Pkg}
+	f.fn = premise.Func(f.Find(start))
+	for _, own := range c.judgements[j.Origin] {
+		if own.in.Syntax() == f.fn && own.Fate == conc.Abandoned {
+			for _, leaf := range own.Leaves {
+				f.exits = append(f.exits, leaf.Pos())
+			}
+		}
+	}
 	switch {
-	case j.Nested || j.Shutdown || c.findings[decl] > maxFixes:
-	case j.Untimely && j.Flaw == conc.LateAdd && isGo:
-		return c.moveAdd(stmt)
-	case j.Untimely && isGo:
-		return c.deferDone(stmt, j)
+	case f.fn == nil:
+	case j.Untimely:
+		return f.reorder(start)
 	case j.Release != nil:
 	case j.Flaw == conc.NotJoined:
-		return c.addWait(start, j)
-	case j.Flaw == conc.NoSignal && isGo:
-		return c.addGroup(stmt, j)
+		return f.addWait(start)
+	case j.Flaw == conc.NoSignal:
+		return f.addGroup(start)
 	}
 	return nil
 }
@@ -54,353 +67,261 @@ func withholdPartialFixes(sites []site.Site, declAt func(token.Pos) *ast.FuncDec
 	}
 }
 
-// groupCall returns the receiver of a call of a WaitGroup's method, or nil.
-func (c *checker) groupCall(n ast.Node, method string) ast.Expr {
-	if call := callOf(n); call != nil {
-		selector, ok := call.Fun.(*ast.SelectorExpr)
-		if fn := typeutil.StaticCallee(c.pass.TypesInfo, call); ok && fn != nil && fn.FullName() == "(*sync.WaitGroup)."+method {
-			return selector.X
+// A fixer builds the fixes of one start from syntax and types.
+type fixer struct {
+	*report.Reporter
+	*premise.Code
+	pkg   *types.Package
+	fn    ast.Node    // the function that holds the start
+	exits []token.Pos // where it ends without a join; NoPos is its closing brace
+}
+
+// A member is a brief goroutine that a WaitGroup counts exactly once.
+type member struct {
+	group     *types.Var
+	body      *ast.BlockStmt
+	add, done ast.Stmt // its own; add is nil if the starter makes it, and both are for WaitGroup.Go
+}
+
+// receiver returns x for a statement or call x.method() of a WaitGroup, or nil.
+func (f fixer) receiver(n ast.Node, method string) *types.Var {
+	if call := callOf(n); call != nil && f.Name(call) == "(*sync.WaitGroup)."+method {
+		if selector, ok := call.Fun.(*ast.SelectorExpr); ok && premise.IsLocal(f.Var(selector.X)) {
+			return f.Var(selector.X)
 		}
 	}
 	return nil
 }
 
-// started returns the literal or declaration that a go statement runs, or nil.
-func (c *checker) started(stmt *ast.GoStmt) ast.Node {
-	if literal, ok := stmt.Call.Fun.(*ast.FuncLit); ok {
-		return literal
-	}
-	if fn := typeutil.StaticCallee(c.pass.TypesInfo, stmt.Call); fn != nil && fn.Pkg() == c.pass.Pkg {
-		if decl := c.declAt(fn.Pos()); decl != nil && decl.Body != nil {
-			return decl
+func (f fixer) addsOne(stmt ast.Node, group *types.Var) bool {
+	_, plain := stmt.(*ast.ExprStmt)
+	return plain && f.receiver(stmt, "Add") == group && types.ExprString(callOf(stmt).Args[0]) == "1"
+}
+
+// member returns what a start runs, or nil if that is not a member of a group.
+func (f fixer) member(start ast.Node) *member {
+	call, a := callOf(start), allowance{Code: f.Code, sleep: maxSleep, calls: maxCalls}
+	if _, isGo := start.(*ast.GoStmt); !isGo {
+		if group := f.receiver(call, "Go"); group != nil && bodyOf(call.Args[0]) != nil && a.brief(call.Args[0], 1) {
+			return &member{group: group}
 		}
-	}
-	return nil
-}
-
-// atStart rewrites a variable or field path in a started function for use at
-// the go statement. It returns the variable there and the path, or nil.
-func (c *checker) atStart(e ast.Expr, stmt *ast.GoStmt) (*types.Var, string) {
-	if selector, ok := e.(*ast.SelectorExpr); ok {
-		v, path := c.atStart(selector.X, stmt)
-		return v, path + "." + selector.Sel.Name
-	}
-	v, fn := c.variable(e), c.started(stmt)
-	if v == nil {
-		return nil, ""
-	}
-	if fn.Pos() <= v.Pos() && v.Pos() < fn.End() {
-		if _, isPointer := v.Type().(*types.Pointer); !isPointer || c.changes(fn, v) {
-			return nil, ""
-		}
-		v = c.variable(c.argumentFor(v, stmt.Call))
-	}
-	if v == nil || !c.visible(v, stmt.Pos()) {
-		return nil, ""
-	}
-	return v, v.Name()
-}
-
-// argumentFor returns what a call passes for a parameter or receiver, or nil.
-func (c *checker) argumentFor(param *types.Var, call *ast.CallExpr) ast.Expr {
-	sig, _ := c.pass.TypesInfo.TypeOf(call.Fun).(*types.Signature)
-	if fn := typeutil.StaticCallee(c.pass.TypesInfo, call); fn != nil {
-		sig = fn.Signature()
-	}
-	if selector, ok := call.Fun.(*ast.SelectorExpr); ok && sig.Recv() == param {
-		return selector.X
-	}
-	if i := slices.Index(slices.Collect(sig.Params().Variables()), param); i >= 0 && len(call.Args) == sig.Params().Len() {
-		return call.Args[i]
-	}
-	return nil
-}
-
-func (c *checker) visible(v *types.Var, pos token.Pos) bool {
-	_, found := c.pass.Pkg.Scope().Innermost(pos).LookupParent(v.Name(), pos)
-	return found == v
-}
-
-// uses returns the identifiers in the package that refer to an object.
-func (c *checker) uses(obj types.Object) []*ast.Ident {
-	var ids []*ast.Ident
-	for id, used := range c.pass.TypesInfo.Uses {
-		if used == obj {
-			ids = append(ids, id)
-		}
-	}
-	return ids
-}
-
-func (c *checker) isOne(e ast.Expr) bool {
-	value := c.pass.TypesInfo.Types[e].Value
-	return value != nil && value.String() == "1"
-}
-
-// moveAdd moves the Add(1) with which a goroutine begins ahead of its go statement.
-func (c *checker) moveAdd(stmt *ast.GoStmt) *site.Fix {
-	fn := c.started(stmt)
-	if fn == nil {
 		return nil
 	}
-	if decl, ok := fn.(*ast.FuncDecl); ok && (len(c.uses(c.pass.TypesInfo.Defs[decl.Name])) > 1 || decl.Recv != nil && decl.Name.IsExported()) {
-		return nil // another caller would lose its Add
+	params, body := f.Callee(call)
+	if body == nil || f.Acts(call.Args...) {
+		return nil
 	}
-	for _, first := range bodyOf(fn).List {
-		if _, deferred := first.(*ast.DeferStmt); deferred {
-			continue
+	i := slices.IndexFunc(body.List, func(s ast.Stmt) bool { return f.receiver(s, "Done") != nil })
+	if i < 0 || slices.ContainsFunc(body.List[:i], func(s ast.Stmt) bool { return premise.Has[*ast.ReturnStmt](s, nil) }) {
+		return nil
+	}
+	m := &member{group: f.receiver(body.List[i], "Done"), body: body, done: body.List[i]}
+	a.except = []*ast.CallExpr{callOf(m.done)}
+	if i := slices.IndexFunc(body.List[:min(2, len(body.List))], func(s ast.Stmt) bool { return f.addsOne(s, m.group) }); i == 0 || i == 1 && body.List[0] == m.done {
+		m.add, a.except = body.List[i], append(a.except, callOf(body.List[i]))
+	}
+	if len(f.Within(body, m.group)) != len(a.except) || !a.brief(body, 1) {
+		return nil
+	}
+	if i := slices.Index(slices.Collect(params.Variables()), m.group); i >= 0 {
+		if len(call.Args) != params.Len() {
+			return nil
 		}
-		group := c.groupCall(first, "Add")
-		if group == nil || !c.isOne(callOf(first).Args[0]) {
-			break
+		address, ok := call.Args[i].(*ast.UnaryExpr)
+		if !ok {
+			return nil
 		}
-		if v, path := c.atStart(group, stmt); v != nil && c.doneOnce(stmt) == path {
-			fix := c.Fix("call Add before the go statement")
-			fix.Delete(first)
-			fix.InsertBefore(stmt, path+".Add(1)")
+		m.group = f.Var(address.X)
+	}
+	return m
+}
+
+// settled returns the member that start runs, if its group's count is sure to
+// reach zero soon: the group is a variable of the function, and is only waited
+// on or used for members. The function may start nothing else, which a wait
+// would give the time to act.
+func (f fixer) settled(start ast.Node) *member {
+	m := f.member(start)
+	if m == nil || !premise.IsLocal(m.group) || m.group.Kind() != types.LocalVar || !premise.Holds(f.fn, m.group.Pos()) || premise.Is[*types.Pointer](m.group.Type()) {
+		return nil
+	}
+	var understood []ast.Node
+	for _, cur := range f.starts() {
+		other := f.member(cur.Node())
+		if other == nil || premise.Func(cur) != f.fn {
+			return nil
+		}
+		understood = append(understood, cur.Node())
+		if other.done != nil && other.add == nil {
+			add := f.addFor(cur, other.group)
+			if add == nil {
+				return nil
+			}
+			understood = append(understood, add)
+		}
+	}
+	for _, use := range f.Mentions(m.group) {
+		if f.receiver(use.Parent().Parent().Node(), "Wait") == nil && !slices.ContainsFunc(understood, func(n ast.Node) bool { return premise.Holds(n, use.Node().Pos()) }) {
+			return nil
+		}
+	}
+	return m
+}
+
+// starts returns the function's go statements, and its calls of WaitGroup.Go and of AfterFuncs.
+func (f fixer) starts() (starts []inspector.Cursor) {
+	for cur := range f.Find(f.fn).Preorder((*ast.GoStmt)(nil), (*ast.CallExpr)(nil)) {
+		if call, ok := cur.Node().(*ast.CallExpr); !ok || slices.Contains([]string{"(*sync.WaitGroup).Go", "time.AfterFunc", "context.AfterFunc"}, f.Name(call)) {
+			starts = append(starts, cur)
+		}
+	}
+	return starts
+}
+
+// addFor returns the Add(1) just ahead of a go statement, or the Add(len(xs))
+// just ahead of a range over xs whose whole body it is.
+func (f fixer) addFor(start inspector.Cursor, group *types.Var) ast.Node {
+	if before, ok := start.PrevSibling(); ok && f.addsOne(before.Node(), group) {
+		return before.Node()
+	}
+	outer := start.Parent().Parent()
+	loop, isRange := outer.Node().(*ast.RangeStmt)
+	if before, ok := outer.PrevSibling(); ok && isRange && len(loop.Body.List) == 1 && f.Steady(loop.X) && premise.Is[*types.Slice](f.TypeOf(loop.X)) {
+		if add, ok := before.Node().(*ast.ExprStmt); ok && f.receiver(add, "Add") == group && types.ExprString(callOf(add).Args[0]) == "len("+types.ExprString(loop.X)+")" {
+			return add
+		}
+	}
+	return nil
+}
+
+// reorder moves the Add with which a goroutine begins ahead of its go
+// statement, or else makes its deferred Done the last call that it runs. A Done
+// that is not deferred stays, since it may mean "started".
+//
+// Both edit the goroutine's function, which must therefore have no other caller.
+func (f fixer) reorder(start ast.Node) *site.Fix {
+	m := f.settled(start)
+	if m == nil || m.done == nil || !premise.Holds(start, m.body.Pos()) && !f.calledOnce(f.Find(m.body).Parent().Node()) {
+		return nil
+	}
+	if _, deferred := m.done.(*ast.DeferStmt); m.add != nil {
+		fix := f.Fix("call Add before the go statement")
+		fix.Delete(m.add)
+		fix.InsertBefore(start.(ast.Stmt), m.group.Name()+".Add(1)")
+		if f.visible(m.group, start.Pos()) && (deferred || m.done == m.body.List[len(m.body.List)-1]) {
 			return fix.Done()
 		}
-		break
-	}
-	return nil
-}
-
-// deferDone makes a Done that comes too early the goroutine's very last step.
-func (c *checker) deferDone(stmt *ast.GoStmt, j judgement) *site.Fix {
-	if c.doneOnce(stmt) == "" || !c.finite(stmt.Call, nil) {
-		return nil
-	}
-	body := bodyOf(c.started(stmt))
-	for i, done := range body.List {
-		if c.groupCall(done, "Done") == nil || callOf(done) != callOf(c.syntax(j.Signal)) {
-			continue
-		}
-		fix := c.Fix("call Done after the work")
-		if deferred := "defer " + fix.Text(callOf(done)); i == 0 {
-			fix.Replace(done.Pos(), done.End(), deferred)
-		} else {
-			fix.Delete(done)
-			fix.Prepend(body, deferred)
-		}
+	} else if deferred && m.done != m.body.List[0] {
+		fix := f.Fix("call Done after the other deferred calls")
+		fix.Delete(m.done)
+		fix.Prepend(m.body, "defer "+types.ExprString(callOf(m.done)))
 		return fix.Done()
 	}
 	return nil
 }
 
-// doneOnce returns the WaitGroup, as named at the go statement, on which the goroutine is sure to call Done once.
-func (c *checker) doneOnce(stmt *ast.GoStmt) (group string) {
-	body := bodyOf(c.started(stmt))
-	if body == nil {
-		return ""
-	}
-	var done ast.Node
-	returned := false
-	for n := range ast.Preorder(body) {
-		switch n := n.(type) {
-		case *ast.ReturnStmt:
-			returned = returned || done == nil
-		case *ast.CallExpr:
-			if c.groupCall(n, "Done") != nil {
-				if done != nil {
-					return ""
-				}
-				done = n
-			}
-		}
-	}
-	if done == nil || returned || !slices.ContainsFunc(body.List, func(s ast.Stmt) bool { return callOf(s) == done }) {
-		return ""
-	}
-	if v, path := c.atStart(c.groupCall(done, "Done"), stmt); v != nil {
-		return path
-	}
-	return ""
+// calledOnce reports whether fn is a function with one mention in any build.
+// An interface may call a method, and a directive may export a function.
+func (f fixer) calledOnce(fn ast.Node) bool {
+	decl, ok := fn.(*ast.FuncDecl)
+	return ok && decl.Recv == nil && !decl.Name.IsExported() && len(f.Mentions(f.Defs[decl.Name])) == 1 && !f.NamedElsewhere(decl.Name.Name) && !f.Linked(decl.Name.Name)
 }
 
-// addWait waits on the WaitGroup that already counts the goroutine.
-func (c *checker) addWait(start ast.Node, j judgement) *site.Fix {
-	group := c.variable(c.groupCall(start, "Go"))
-	if stmt, ok := start.(*ast.GoStmt); ok {
-		_, obj := c.pass.Pkg.Scope().Innermost(stmt.Pos()).LookupParent(c.doneOnce(stmt), stmt.Pos())
-		group, _ = obj.(*types.Var)
+func (f fixer) visible(v *types.Var, pos token.Pos) bool {
+	_, found := f.pkg.Scope().Innermost(pos).LookupParent(v.Name(), pos)
+	return found == v
+}
+
+// isLast reports whether the program ends with the function: it is main, or run in os.Exit(run()).
+func (f fixer) isLast() bool {
+	decl, ok := f.fn.(*ast.FuncDecl)
+	if !ok || decl.Recv != nil {
+		return false
+	} else if !f.calledOnce(decl) {
+		return decl.Name.Name == "main" && f.pkg.Name() == "main"
 	}
-	if group == nil || group.Exported() || group.Kind() == types.ParamVar || !c.allEnd(group) {
+	name := f.Mentions(f.Defs[decl.Name])[0]
+	exit, ok := name.Parent().Parent().Node().(*ast.CallExpr)
+	return ok && name.ParentEdgeKind() == edge.CallExpr_Fun && f.Name(exit) == "os.Exit"
+}
+
+// addWait waits on the WaitGroup that already counts the goroutine. A function
+// whose callers go on must wait on some path already, or it may be meant to
+// return at once.
+func (f fixer) addWait(start ast.Node) *site.Fix {
+	m := f.settled(start)
+	if m == nil || m.add != nil || !f.isLast() && !premise.Has(f.fn, func(call *ast.CallExpr) bool { return f.receiver(call, "Wait") == m.group }) {
 		return nil
 	}
-	if group.Kind() != types.PackageVar {
-		var found bool
-		if j, found = c.judgementIn(j.Origin, c.funcAt(group.Pos())); !found {
+	if slices.ContainsFunc(f.exits, func(pos token.Pos) bool { return !f.visible(m.group, cmp.Or(pos, bodyOf(f.fn).Rbrace)) }) {
+		return nil
+	}
+	return f.waitAtExits(f.Fix("wait for "+m.group.Name()+" before the exit"), m.group.Name())
+}
+
+// addGroup counts the goroutine in a new WaitGroup. Nothing shows that it was
+// meant to finish, so it may not sleep at all, as a hint or a timeout does.
+func (f fixer) addGroup(start ast.Node) *site.Fix {
+	stmt, isGo := start.(*ast.GoStmt)
+	body := bodyOf(f.fn)
+	group := f.FreshName(body.Lbrace+1, "wg")
+	if !isGo || !f.isLast() || premise.Has(f.fn, func(id *ast.Ident) bool { return id.Name == group }) {
+		return nil
+	}
+	for _, other := range f.starts() {
+		if a := (allowance{Code: f.Code, calls: maxCalls}); !a.brief(callOf(other.Node()), 1) {
 			return nil
 		}
 	}
-	fix := c.Fix("wait for " + group.Name() + " before the exit")
-	return c.waitAtLeaves(fix, j, group.Name(), func(pos token.Pos) bool { return c.visible(group, pos) })
+	fix := f.Fix("wait for the goroutine before the exit")
+	fix.Prepend(body, "var "+group+" "+fix.Qualified(body.Lbrace+1, "sync", "WaitGroup"))
+	method, _ := stmt.Call.Fun.(*ast.SelectorExpr)
+	switch literal := bodyOf(stmt.Call.Fun); {
+	case literal != nil:
+		fix.InsertBefore(stmt, group+".Add(1)")
+		fix.Prepend(literal, "defer "+group+".Done()")
+	case f.Selections[method] != nil, slices.ContainsFunc(stmt.Call.Args, func(e ast.Expr) bool { return !f.Steady(e) }):
+		return nil // a closure would evaluate the receiver or an argument later than the go statement does
+	case f.AtLeast(stmt, "go1.25"):
+		fix.Replace(stmt.Pos(), stmt.Call.Pos(), group+".Go(func() { ")
+		fix.Replace(stmt.End(), stmt.End(), " })")
+	default:
+		fix.InsertBefore(stmt, group+".Add(1)")
+		fix.Wrap(stmt.Call, "func() {\n\tdefer "+group+".Done()\n\t", "\n}()")
+	}
+	return f.waitAtExits(fix, group)
 }
 
-// funcAt returns the innermost function declaration or literal around a position.
-func (c *checker) funcAt(pos token.Pos) ast.Node {
-	path := c.path(pos)
-	if i := slices.IndexFunc(path, func(n ast.Node) bool { return bodyOf(n) != nil }); i >= 0 {
-		return path[i]
-	}
-	return nil
-}
-
-func (c *checker) judgementIn(origin ssa.Instruction, fn ast.Node) (judgement, bool) {
-	for _, j := range c.judgements[origin] {
-		if j.in.Syntax() == fn && j.Fate == conc.Abandoned {
-			return j, true
-		}
-	}
-	return judgement{}, false
-}
-
-// allEnd reports whether every use of a WaitGroup is understood, and each count goes with a goroutine that ends.
-func (c *checker) allEnd(group *types.Var) bool {
-	for _, id := range c.uses(group) {
-		path := c.path(id.Pos())
-		call := enclosing[*ast.CallExpr](path)
-		switch {
-		case call == nil:
-			return false
-		case c.groupCall(call, "Wait") == id, c.groupCall(call, "Done") == id:
-		case c.groupCall(call, "Go") == id:
-			if literal, ok := call.Args[0].(*ast.FuncLit); !ok || !c.finite(literal, nil) {
-				return false
-			}
-		case c.groupCall(call, "Add") == id:
-			stmt := c.countedStart(call, path)
-			if stmt == nil || c.doneOnce(stmt) != group.Name() || !c.finite(stmt.Call, nil) {
-				return false
-			}
-		default:
-			if stmt := enclosing[*ast.GoStmt](path); stmt == nil || stmt.Call != call {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-// countedStart returns the go statement that follows Add(1), or that is all of a range over xs after Add(len(xs)).
-func (c *checker) countedStart(add *ast.CallExpr, path []ast.Node) *ast.GoStmt {
-	list := enclosing[*ast.BlockStmt](path).List
-	i := slices.IndexFunc(list, func(s ast.Stmt) bool { return callOf(s) == add })
-	if i < 0 || i+1 == len(list) {
-		return nil
-	}
-	next := list[i+1]
-	if loop, ok := next.(*ast.RangeStmt); ok && len(loop.Body.List) == 1 && c.variable(loop.X) != nil && types.ExprString(add.Args[0]) == "len("+types.ExprString(loop.X)+")" {
-		if _, isSlice := c.variable(loop.X).Type().Underlying().(*types.Slice); isSlice {
-			next = loop.Body.List[0]
-		}
-	} else if !c.isOne(add.Args[0]) {
-		return nil
-	}
-	stmt, _ := next.(*ast.GoStmt)
-	return stmt
-}
-
-// waitAtLeaves inserts a Wait wherever the function ends without a join.
-func (c *checker) waitAtLeaves(fix *report.Fix, j judgement, group string, inScope func(token.Pos) bool) *site.Fix {
-	body := bodyOf(j.in.Syntax())
-	for _, leaf := range j.Leaves {
-		if !leaf.Pos().IsValid() {
-			if !inScope(body.Rbrace) {
-				return nil
-			}
+// waitAtExits inserts a Wait wherever the function ends without a join. The
+// Wait must be its last step, so that all else still runs beside the goroutine:
+// no operand of the exit may be computed, and no call deferred.
+func (f fixer) waitAtExits(fix *report.Fix, group string) *site.Fix {
+	body := bodyOf(f.fn)
+	defers := premise.Has(body, func(s *ast.DeferStmt) bool { return premise.Func(f.Find(s)) == f.fn })
+	for _, pos := range f.exits {
+		if !pos.IsValid() && !defers {
 			fix.Append(body, group+".Wait()")
 			continue
 		}
-		stmt := enclosing[ast.Stmt](c.path(leaf.Pos()))
-		_, returns := stmt.(*ast.ReturnStmt)
-		if _, calls := stmt.(*ast.ExprStmt); !returns && !calls || !inScope(stmt.Pos()) || c.callsLocal(stmt) {
+		cur, ok := f.Find(body).FindByPos(pos, pos+1)
+		if !ok || premise.Func(cur) != f.fn {
 			return nil
 		}
-		fix.InsertBefore(stmt, group+".Wait()")
+		var operands []ast.Expr
+		if ret, ok := cur.Node().(*ast.ReturnStmt); ok && !defers {
+			operands = ret.Results
+		} else if call, ok := cur.Node().(*ast.CallExpr); ok && f.Name(call) == "os.Exit" && cur.ParentEdgeKind() == edge.ExprStmt_X {
+			operands, cur = call.Args, cur.Parent()
+		} else {
+			return nil
+		}
+		if slices.ContainsFunc(operands, func(e ast.Expr) bool { return !f.Steady(e) }) {
+			return nil
+		}
+		fix.InsertBefore(cur.Node().(ast.Stmt), group+".Wait()")
+	}
+	if len(f.exits) == 0 {
+		return nil
 	}
 	return fix.Done()
-}
-
-// callsLocal reports whether a statement calls into this package, where the goroutine might only be started.
-func (c *checker) callsLocal(stmt ast.Stmt) bool {
-	for n := range ast.Preorder(stmt) {
-		if call, ok := n.(*ast.CallExpr); ok {
-			if callee := typeutil.Callee(c.pass.TypesInfo, call); callee != nil && callee.Pkg() == c.pass.Pkg {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// addGroup counts the goroutine in a new WaitGroup. It does so only in main or
-// a function that stands for it: any other is meant to return at once.
-func (c *checker) addGroup(stmt *ast.GoStmt, root judgement) *site.Fix {
-	fn := c.funcAt(stmt.Pos())
-	j, found := c.judgementIn(root.Origin, fn)
-	if !found || j.role == helper && !c.givesStatus(fn, root) || !c.finite(stmt.Call, nil) {
-		return nil
-	}
-	body := bodyOf(fn)
-	group := c.FreshName(body.Lbrace+1, "wg")
-	for n := range ast.Preorder(body) {
-		if id, ok := n.(*ast.Ident); ok && id.Name == group {
-			return nil
-		}
-	}
-	fix := c.Fix("wait for the goroutine before the exit")
-	fix.Prepend(body, "var "+group+" "+fix.Qualified(body.Lbrace+1, "sync", "WaitGroup"))
-	if literal, ok := stmt.Call.Fun.(*ast.FuncLit); ok {
-		fix.InsertBefore(stmt, group+".Add(1)")
-		fix.Prepend(literal.Body, "defer "+group+".Done()")
-	} else if !c.steady(stmt.Call, fn) {
-		return nil
-	} else if c.atLeast(stmt.Pos(), "go1.25") {
-		fix.Replace(stmt.Pos(), stmt.End(), group+".Go(func() { "+fix.Text(stmt.Call)+" })")
-	} else {
-		fix.Replace(stmt.Pos(), stmt.End(), group+".Add(1)\ngo func() {\n\tdefer "+group+".Done()\n\t"+fix.Text(stmt.Call)+"\n}()")
-	}
-	return c.waitAtLeaves(fix, j, group, func(token.Pos) bool { return true })
-}
-
-// givesStatus reports whether fn has one result and is called once, by main itself, as in os.Exit(run()).
-func (c *checker) givesStatus(fn ast.Node, root judgement) bool {
-	decl, ok := fn.(*ast.FuncDecl)
-	if !ok || decl.Type.Results.NumFields() != 1 {
-		return false
-	}
-	if result := types.ExprString(decl.Type.Results.List[0].Type); result != "int" && result != "error" {
-		return false
-	}
-	uses, list := c.uses(c.pass.TypesInfo.Defs[decl.Name]), bodyOf(root.in.Syntax()).List
-	last := list[len(list)-1]
-	return len(uses) == 1 && last.Pos() <= uses[0].Pos() && uses[0].Pos() < last.End() && enclosing[*ast.BlockStmt](c.path(uses[0].Pos())) == bodyOf(root.in.Syntax())
-}
-
-func (c *checker) atLeast(pos token.Pos, release string) bool {
-	return version.Compare(c.pass.TypesInfo.FileVersions[c.File(pos)], release) >= 0
-}
-
-// steady reports whether a call's receiver and arguments have the same value whenever they are evaluated.
-func (c *checker) steady(call *ast.CallExpr, fn ast.Node) bool {
-	operands := call.Args
-	if selector, ok := call.Fun.(*ast.SelectorExpr); ok && c.pass.TypesInfo.Selections[selector] != nil {
-		operands = append([]ast.Expr{selector.X}, operands...)
-	}
-	return !slices.ContainsFunc(operands, func(e ast.Expr) bool {
-		if c.pass.TypesInfo.Types[e].Value != nil {
-			return false
-		}
-		v := c.variable(e)
-		if v == nil || v.Kind() == types.PackageVar || c.changes(fn, v) {
-			return true
-		}
-		switch v.Type().Underlying().(type) {
-		case *types.Struct, *types.Array: // a field may be set after the copy was due
-			return true
-		}
-		_, ranges := enclosing[ast.Stmt](c.path(v.Pos())).(*ast.RangeStmt)
-		return ranges && !c.atLeast(v.Pos(), "go1.22")
-	})
 }

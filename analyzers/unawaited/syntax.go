@@ -10,29 +10,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/analyzers/site"
-	"gmplint.example/gmplint/passes/ssaindex"
 )
-
-// path returns the nodes around a position, innermost first.
-func (c *checker) path(pos token.Pos) []ast.Node {
-	var path []ast.Node
-	if cur, ok := ssaindex.SyntaxOf(c.pass).At(pos); ok {
-		for outer := range cur.Enclosing() {
-			path = append(path, outer.Node())
-		}
-	}
-	return path
-}
-
-// enclosing returns the innermost node of a type on a path.
-func enclosing[T ast.Node](path []ast.Node) (found T) {
-	for _, n := range path {
-		if found, ok := n.(T); ok {
-			return found
-		}
-	}
-	return found
-}
 
 // declAt returns the function declaration around a position, or nil.
 func (c *checker) declAt(pos token.Pos) *ast.FuncDecl {

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/ast/edge"
+
+	"gmplint.example/gmplint/analyzers/internal/premise"
 	"gmplint.example/gmplint/analyzers/site"
 )
 
@@ -29,17 +32,18 @@ func (f *Fix) Done() *site.Fix {
 	return &f.fix
 }
 
-// Text returns a node as the user wrote it.
-func (f *Fix) Text(node ast.Node) string {
-	src := f.source(node.Pos())
-	if src == nil {
-		return ""
+// Code returns the package's code, for showing that a fix is safe.
+func (r *Reporter) Code() *premise.Code {
+	if r.code == nil {
+		r.code = premise.New(r.pass)
 	}
-	text := strings.ReplaceAll(src.between(node.Pos(), node.End()), "\r\n", "\n")
-	if strings.Contains(text, "`") && strings.Contains(text, "\n") {
-		f.impossible = true // indenting it anew could change a raw string
-	}
-	return strings.ReplaceAll(text, "\n"+src.indent(node.Pos()), "\n")
+	return r.code
+}
+
+// Wrap puts code on either side of a node, whose own text stays as it is.
+func (f *Fix) Wrap(node ast.Node, before, after string) {
+	f.Replace(node.Pos(), node.Pos(), before)
+	f.Replace(node.End(), node.End(), after)
 }
 
 // Replace puts code in the place of the text from pos to end.
@@ -125,30 +129,11 @@ func (f *Fix) listed(stmt ast.Stmt) *source {
 	if src == nil {
 		return nil
 	}
-	if src.listed == nil {
-		src.listed = map[ast.Stmt]bool{}
-		for parent := range ast.Preorder(src.syntax) {
-			for _, child := range statements(parent) {
-				src.listed[child] = true
-			}
-		}
-	}
-	if src.listed[stmt] {
+	switch f.r.Code().Find(stmt).ParentEdgeKind() {
+	case edge.BlockStmt_List, edge.CaseClause_Body, edge.CommClause_Body:
 		return src
 	}
 	f.impossible = true
-	return nil
-}
-
-func statements(node ast.Node) []ast.Stmt {
-	switch node := node.(type) {
-	case *ast.BlockStmt:
-		return node.List
-	case *ast.CaseClause:
-		return node.Body
-	case *ast.CommClause:
-		return node.Body
-	}
 	return nil
 }
 
@@ -160,7 +145,10 @@ func (f *Fix) source(pos token.Pos) *source {
 
 func (f *Fix) insert(pos token.Pos, text string) { f.edit(pos, pos, text) }
 
+// edit gives up the fix rather than lose a comment.
 func (f *Fix) edit(pos, end token.Pos, text string) {
+	lost := func(group *ast.CommentGroup) bool { return pos <= group.Pos() && group.Pos() < end }
+	f.impossible = f.impossible || slices.ContainsFunc(f.r.File(pos).Comments, lost)
 	if edit := (site.Edit{At: f.r.Between(pos, end), NewText: text}); !slices.Contains(f.fix.Edits, edit) {
 		f.fix.Edits = append(f.fix.Edits, edit)
 	}

@@ -93,7 +93,8 @@ func TestStatementEdits(t *testing.T) {
 		"delete":           {func(f *Fix, s *ast.GoStmt) { f.Delete(s) }, "\tgo f()\n\tf()\n", "\tf()\n"},
 		"delete, comment":  {func(f *Fix, s *ast.GoStmt) { f.Delete(s) }, "\tgo f() // why\n", "\t// why\n"},
 		"delete, one line": {func(f *Fix, s *ast.GoStmt) { f.Delete(s) }, "\tgo f(); f()\n", "\tf()\n"},
-		"copy":             {func(f *Fix, s *ast.GoStmt) { f.InsertAfter(s, f.Text(s)) }, "\tgo func() {\n\t\tf()\n\t}()\n", strings.Repeat("\tgo func() {\n\t\tf()\n\t}()\n", 2)},
+		"wrap":             {func(f *Fix, s *ast.GoStmt) { f.Wrap(s.Call, "func() { ", " }()") }, "\tgo /* a */ f( /* b */ )\n", "\tgo /* a */ func() { f( /* b */ ) }()\n"},
+		"comment inside":   {func(f *Fix, s *ast.GoStmt) { f.Delete(s) }, "\tgo f( /* why */ )\n", "\tgo f( /* why */ )\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			file := func(body string) string { return "package p\nfunc f() {\n" + body + "}\n" }

@@ -33,9 +33,10 @@ func (f *Fix) Qualified(pos token.Pos, pkgPath, member string) string {
 	}
 	// A name that is free in the whole file serves all of the file's fixes.
 	name, spec := path.Base(pkgPath), strconv.Quote(pkgPath)
-	if scope := f.r.pass.TypesInfo.Scopes[src.syntax]; clashes(scope, name) {
+	if scope := f.r.pass.TypesInfo.Scopes[src.syntax]; clashes(scope, name) || f.r.Code().DeclaredElsewhere(name) {
 		name = fresh(scope, "go"+name)
 		spec = name + " " + spec
+		f.impossible = f.impossible || f.r.Code().DeclaredElsewhere(name)
 	}
 	f.addImport(src, pkgPath, spec)
 	return name + "." + member

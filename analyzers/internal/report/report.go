@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
+	"gmplint.example/gmplint/analyzers/internal/premise"
 	"gmplint.example/gmplint/analyzers/site"
 	"gmplint.example/gmplint/passes/contain"
 	"gmplint.example/gmplint/passes/ssaindex"
@@ -31,6 +32,7 @@ type Reporter struct {
 	pass    *analysis.Pass
 	result  site.Result
 	sources map[*ast.File]*source
+	code    *premise.Code
 }
 
 // New returns a reporter for the check that pass runs.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"go/ast"
 	"go/token"
+	"os"
 	"strings"
 
 	"gmplint.example/gmplint/passes/bodies"
@@ -15,7 +16,6 @@ type source struct {
 	file    *token.File
 	text    []byte
 	newline string
-	listed  map[ast.Stmt]bool // the statements that stand in a list; nil until asked for
 }
 
 // source returns the text that holds pos, or nil if that is not the user's own file.
@@ -38,7 +38,11 @@ func (r *Reporter) readSource(syntax *ast.File) *source {
 		return nil
 	}
 	file := r.pass.Fset.File(syntax.FileStart)
-	text, err := r.pass.ReadFile(file.Name())
+	read := r.pass.ReadFile
+	if read == nil { // as under Bazel's nogo
+		read = os.ReadFile
+	}
+	text, err := read(file.Name())
 	if err != nil || len(text) != file.Size() {
 		return nil
 	}

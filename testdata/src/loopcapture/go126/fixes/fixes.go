@@ -28,20 +28,10 @@ func renamed() {
 	}
 }
 
-func namedClosure() {
-	var n int
-	for {
-		n = next()
-		work := func() { use(n) } // want `uses n`
-		go work()
-	}
-}
-
 func buffers(r io.Reader, w io.Writer, buf []byte) {
 	for {
 		n, _ := r.Read(buf)
-		go w.Write(buf[:n])              // want `handed buf`
-		go func() { w.Write(buf[:n]) }() // want `uses buf`
+		go w.Write(buf[:n]) // want `handed buf`
 	}
 }
 
@@ -49,7 +39,7 @@ func batch(items []int) {
 	var rows []int
 	for _, item := range items {
 		if rows = append(rows, item); len(rows) == 8 {
-			go func() { use(rows) }() // want `uses rows`
+			go func() { use(rows[0]) }() // want `uses rows`
 			rows = rows[:0]
 		}
 	}

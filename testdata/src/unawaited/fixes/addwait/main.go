@@ -6,12 +6,6 @@ import (
 	"sync"
 )
 
-var notices sync.WaitGroup
-
-func notify(text string) {
-	notices.Go(func() { fmt.Println(text) }) // want "nothing waits for it"
-}
-
 func remove(name string, wg *sync.WaitGroup) {
 	defer wg.Done()
 	os.Remove(name)
@@ -32,7 +26,8 @@ func clean(names []string) error {
 }
 
 func main() {
-	notify("started")
+	var notices sync.WaitGroup
+	notices.Go(func() { fmt.Println("started") }) // want "nothing waits for it"
 	if clean(os.Args) == nil {
 		os.Exit(0)
 	}

@@ -1,0 +1,7 @@
+//go:build svc
+
+package main
+
+import "sync"
+
+func init() { work(new(sync.WaitGroup)) }
