@@ -13,6 +13,7 @@ import (
 	"gmplint.example/gmplint/analyzers/site"
 	"gmplint.example/gmplint/passes/access"
 	"gmplint.example/gmplint/passes/conc"
+	"gmplint.example/gmplint/passes/target"
 )
 
 // actor names the goroutine as the user thinks of it.
@@ -103,7 +104,7 @@ func (c *checker) before(g *goroutine, release string) bool {
 
 func (c *checker) sharesLoopVariable(g *goroutine, k conflict) bool {
 	_, ok := c.headerLoop(k)
-	return ok && c.before(g, "go1.22")
+	return ok && target.Of(c.pass).SharesLoopVariables(c.pass, c.File(g.syntax.Node().Pos()))
 }
 
 // lifetime says why two iterations have the same storage.
@@ -187,7 +188,7 @@ func (c *checker) safeReason(g *goroutine, s *shared) site.Reason {
 		reason.Text = fmt.Sprintf("the loop ends before it writes %s again", s.name)
 	case renewed:
 		reason.Text = "each iteration has its own " + s.name
-		if _, ok := c.headerLoop(first); ok && !c.before(g, "go1.22") {
+		if _, ok := c.headerLoop(first); ok && !c.sharesLoopVariable(g, first) {
 			reason.Text += ", as in every file from Go 1.22"
 		}
 		if decl, ok := c.declaration(first); ok {

@@ -17,7 +17,7 @@ import (
 // saltOf starts a key with the target, and the analyzers with their options.
 // The store adds the build of gmplint. Tags act only through the choice of files.
 func saltOf(t target.Target, analyzers []*analysis.Analyzer) *store.Hasher {
-	h := store.NewHasher().Text(t.GOOS, t.GOARCH, t.Toolchain).Text(names(analyzers)...)
+	h := store.NewHasher().Text(t.Key()).Text(names(analyzers)...)
 	for _, a := range analyzers {
 		a.Flags.VisitAll(func(f *flag.Flag) { h.Text(a.Name, f.Name, f.Value.String()) })
 	}

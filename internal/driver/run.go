@@ -81,7 +81,7 @@ type result struct {
 }
 
 func newRun(cfg Config, graph *golist.Graph, cache *store.Store) (*run, error) {
-	t := target.Target{GOOS: graph.Settings["GOOS"], GOARCH: graph.Settings["GOARCH"], Toolchain: graph.Settings.Release()}
+	t := graph.Settings.Target()
 	cfg.Analyzers = target.Bind(t, cfg.Analyzers...)
 	r := &run{Config: cfg, graph: graph, cache: cache, sizes: types.SizesFor("gc", t.GOARCH)}
 	if r.sizes == nil {

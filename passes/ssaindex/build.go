@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/target"
 )
 
 // Build makes SSA for the top-level declarations that wanted accepts. It offers
@@ -40,9 +42,9 @@ func Build(pass *analysis.Pass, mode ssa.BuilderMode, wanted func(ast.Node) bool
 			trimmed.Decls[j] = decl
 		}
 		files[i] = &trimmed
-		// Without its version, a go1.21 loop would get per-iteration variables.
-		if version, ok := info.FileVersions[file]; ok {
-			info.FileVersions[&trimmed] = version
+		// A file with no version gets per-iteration variables.
+		if t, _ := pass.ResultOf[target.Analyzer].(target.Target); t.SharesLoopVariables(pass, file) {
+			info.FileVersions[&trimmed] = info.FileVersions[file]
 		}
 	}
 	if len(chosen) == 0 {

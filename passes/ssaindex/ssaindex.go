@@ -14,13 +14,14 @@ import (
 
 	"gmplint.example/gmplint/passes/bodies"
 	"gmplint.example/gmplint/passes/contain"
+	"gmplint.example/gmplint/passes/target"
 )
 
 // Analyzer's result is an *Index.
 var Analyzer = &analysis.Analyzer{
 	Name:       "gmpssaindex",
 	Doc:        "build and index the package's SSA on demand",
-	Requires:   []*analysis.Analyzer{contain.Analyzer},
+	Requires:   []*analysis.Analyzer{contain.Analyzer, target.Analyzer},
 	ResultType: reflect.TypeFor[*Index](),
 	Run:        run,
 }

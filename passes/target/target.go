@@ -13,10 +13,16 @@ import (
 	"golang.org/x/tools/go/analysis"
 )
 
-// A Target is a platform and the release of the toolchain that builds for it.
+// A Target is a platform, and the toolchain and settings that build for it.
 type Target struct {
 	GOOS, GOARCH string
 	Toolchain    string // such as "go1.26"
+	Experiment   string // GOEXPERIMENT
+	Flags        GoFlags
+
+	// Profiled is set if a profile may guide inlining. That can only turn a safe
+	// loop into one that is not judged, so a host that shows only findings need not set it.
+	Profiled bool
 }
 
 // Analyzer's result is the Target. It reads the environment, in which go vet
@@ -32,12 +38,35 @@ var Analyzer = &analysis.Analyzer{
 func Of(pass *analysis.Pass) Target { return pass.ResultOf[Analyzer].(Target) }
 
 // FromEnvironment returns the target that the environment names, or else this program's own.
-func FromEnvironment() Target {
+func FromEnvironment() Target { return From(os.Getenv) }
+
+// Variables lists the settings of the go command that [From] reads.
+func Variables() []string { return []string{"GOOS", "GOARCH", "GOVERSION", "GOEXPERIMENT", "GOFLAGS"} }
+
+// From returns the target that the go command's settings describe.
+func From(setting func(name string) string) Target {
 	return Target{
-		GOOS:      cmp.Or(os.Getenv("GOOS"), runtime.GOOS),
-		GOARCH:    cmp.Or(os.Getenv("GOARCH"), runtime.GOARCH),
-		Toolchain: cmp.Or(version.Lang(os.Getenv("GOVERSION")), version.Lang(runtime.Version())),
+		GOOS:       cmp.Or(setting("GOOS"), runtime.GOOS),
+		GOARCH:     cmp.Or(setting("GOARCH"), runtime.GOARCH),
+		Toolchain:  cmp.Or(Release(setting("GOVERSION")), Release(runtime.Version())),
+		Experiment: setting("GOEXPERIMENT"),
+		Flags:      GoFlags(setting("GOFLAGS")),
 	}
+}
+
+// Release finds the release in a version such as "go1.26.8 X:jsonv2" or "devel go1.28-abcdef".
+func Release(goVersion string) string {
+	for word := range strings.FieldsSeq(goVersion) {
+		if lang := version.Lang(word); lang != "" {
+			return lang
+		}
+	}
+	return ""
+}
+
+// Key returns all of the target that a result can depend on, for the key of a cache.
+func (t Target) Key() string {
+	return fmt.Sprintf("%s %s %q %q %t", t, t.Toolchain, t.Experiment, t.Flags.All("gcflags"), t.Profiled)
 }
 
 func (t Target) String() string { return t.GOOS + "/" + t.GOARCH }

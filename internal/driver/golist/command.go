@@ -11,6 +11,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"gmplint.example/gmplint/passes/target"
 )
 
 // goCommand runs the go command in the query's folder and returns its output.
@@ -59,22 +61,14 @@ func (q *Query) settings(ctx context.Context) (Settings, error) {
 	return settings, CheckToolchain(settings["GOVERSION"], runtime.Version())
 }
 
-// Release returns the toolchain's release, such as "go1.26".
-func (s Settings) Release() string { return release(s["GOVERSION"]) }
-
-// release finds the release in a version such as "go1.26.8 X:jsonv2" or "devel go1.28-abcdef".
-func release(goVersion string) string {
-	for word := range strings.FieldsSeq(goVersion) {
-		if lang := version.Lang(word); lang != "" {
-			return lang
-		}
-	}
-	return ""
+// Target returns what the settings build for.
+func (s Settings) Target() target.Target {
+	return target.From(func(name string) string { return s[name] })
 }
 
 // CheckToolchain refuses a standard library that the go/types linked into gmplint cannot read.
 func CheckToolchain(toolchain, builtWith string) error {
-	if release(builtWith) != "" && version.Compare(release(toolchain), release(builtWith)) > 0 {
+	if target.Release(builtWith) != "" && version.Compare(target.Release(toolchain), target.Release(builtWith)) > 0 {
 		return fmt.Errorf("this gmplint was built with %s and cannot read the standard library of %s; "+
 			"install it again with %[2]s (for a hook, run pre-commit clean)", builtWith, toolchain)
 	}

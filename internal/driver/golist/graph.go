@@ -51,15 +51,16 @@ func (p *Package) Foreign() bool { return bodies.ForeignPackage(p.Path, p.Module
 
 // A builder turns go list's output into a graph of just what the roots need.
 type builder struct {
-	dir    string
-	graph  *Graph
-	byID   map[string]*listed
-	index  map[*listed]int // -1 while its imports are being added
-	source []*listed       // parallel to graph.Packages
+	dir     string
+	release string // of the toolchain
+	graph   *Graph
+	byID    map[string]*listed
+	index   map[*listed]int // -1 while its imports are being added
+	source  []*listed       // parallel to graph.Packages
 }
 
 func newBuilder(dir string, settings Settings, list []*listed) *builder {
-	b := &builder{dir: dir, graph: &Graph{Settings: settings}, byID: map[string]*listed{}, index: map[*listed]int{}}
+	b := &builder{dir: dir, release: settings.Target().Toolchain, graph: &Graph{Settings: settings}, byID: map[string]*listed{}, index: map[*listed]int{}}
 	for _, p := range list {
 		b.byID[p.ImportPath] = p
 	}
@@ -87,7 +88,7 @@ func (b *builder) add(p *listed) int {
 	}
 	b.index[p] = -1
 	pkg := &Package{
-		Path: p.path(), Name: p.Name, Dir: p.Dir, Standard: p.Standard, GoVersion: b.graph.Settings.Release(),
+		Path: p.path(), Name: p.Name, Dir: p.Dir, Standard: p.Standard, GoVersion: b.release,
 		GoFiles: p.absolute(p.GoFiles, p.CgoFiles), AsmFiles: p.absolute(p.SFiles),
 		FakeC: len(p.CgoFiles) > 0, Original: -1, Problem: p.problem(b.dir),
 	}
