@@ -4,12 +4,14 @@ package plugin
 import (
 	"flag"
 	"fmt"
+	"os"
 
 	"github.com/golangci/plugin-module-register/register"
 	"golang.org/x/tools/go/analysis"
 
 	"gmplint.example/gmplint/analyzers"
 	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/internal/config"
 	"gmplint.example/gmplint/passes/target"
 )
 
@@ -27,39 +29,50 @@ type Settings struct {
 type linter struct {
 	checks []*analysis.Analyzer
 	target target.Target
+	survey *config.Survey
 }
 
 // New returns the plugin for the given settings.
 func New(raw any) (register.LinterPlugin, error) {
-	settings, err := register.DecodeSettings[Settings](raw)
+	given, err := register.DecodeSettings[Settings](raw)
 	if err != nil {
 		return nil, err
 	}
-	checks, err := analyzers.Select(settings.Checks)
+	if _, err := analyzers.Select(given.Checks); err != nil {
+		return nil, err
+	}
+	settings := &config.Settings{Checks: given.Checks}
+	if settings.Options, err = optionsOf(given); err != nil {
+		return nil, err
+	}
+	var l linter
+	if l.target, err = targetOf(given.Target); err != nil {
+		return nil, err
+	}
+	dir, err := os.Getwd()
 	if err != nil {
 		return nil, err
 	}
-	if err := setOptions(settings.Options); err != nil {
+	if l.survey, err = settings.Survey(dir); err != nil {
 		return nil, err
 	}
-	t, err := targetOf(settings.Target)
-	if err != nil {
-		return nil, err
+	for _, check := range l.survey.Checks {
+		l.checks = append(l.checks, settings.Hosted(check))
 	}
-	return linter{checks, t}, nil
+	return l, nil
 }
 
-func setOptions(options map[string]map[string]any) error {
-	flags := flag.NewFlagSet(name, flag.ContinueOnError)
-	analyzers.AddOptions(flags)
-	for check, values := range options {
+func optionsOf(given Settings) (analyzers.Options, error) {
+	options, flags := analyzers.Options{}, flag.NewFlagSet(name, flag.ContinueOnError)
+	options.AddFlags(flags)
+	for check, values := range given.Options {
 		for option, value := range values {
-			if err := flags.Set(check+"."+option, fmt.Sprint(value)); err != nil {
-				return fmt.Errorf("option %s of %s: %w", option, check, err)
+			if err := analyzers.SetOption(flags, check+"."+option, fmt.Sprint(value)); err != nil {
+				return nil, err
 			}
 		}
 	}
-	return nil
+	return options, nil
 }
 
 func (linter) GetLoadMode() string { return register.LoadModeTypesInfo }
@@ -67,7 +80,7 @@ func (linter) GetLoadMode() string { return register.LoadModeTypesInfo }
 // BuildAnalyzers gives golangci-lint one analyzer that speaks for all checks.
 // Since it is named like the linter, its messages get no prefix.
 func (l linter) BuildAnalyzers() ([]*analysis.Analyzer, error) {
-	return keyedByTarget(l.target, &analysis.Analyzer{
+	return l.keyed(&analysis.Analyzer{
 		Name:     name,
 		Doc:      "report code that starves the scheduler or loses a goroutine's work",
 		Requires: l.checks,
@@ -76,6 +89,7 @@ func (l linter) BuildAnalyzers() ([]*analysis.Analyzer, error) {
 }
 
 func (l linter) run(pass *analysis.Pass) (any, error) {
+	inserted := insertions{}
 	for _, check := range l.checks {
 		result := pass.ResultOf[check].(*site.Result)
 		for _, s := range result.Sites {
@@ -88,6 +102,9 @@ func (l linter) run(pass *analysis.Pass) (any, error) {
 				d := s.Diagnostic()
 				d.Message = s.Check + ": " + s.Message
 				d.Related = nil // each would become an issue of its own
+				if len(d.SuggestedFixes) > 0 && !inserted.admit(d.SuggestedFixes[0]) {
+					d.SuggestedFixes = nil
+				}
 				pass.Report(d)
 			}
 		}

@@ -2,35 +2,37 @@ package plugin
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
-	"go/version"
 	"os/exec"
-	"strings"
 
 	"golang.org/x/tools/go/analysis"
 
+	"gmplint.example/gmplint/internal/driver/store"
 	"gmplint.example/gmplint/passes/target"
 )
 
 // targetOf asks the go command, because the environment lacks what go env -w set.
 func targetOf(setting string) (target.Target, error) {
-	out, err := exec.Command("go", "env", "GOOS", "GOARCH", "GOVERSION").Output()
-	env := strings.Fields(string(out))
-	if err != nil || len(env) < 3 {
-		return target.Target{}, fmt.Errorf("go env gave no target: %v", err)
+	out, err := exec.Command("go", append([]string{"env", "-json"}, target.Variables()...)...).Output()
+	var env map[string]string
+	if err == nil {
+		err = json.Unmarshal(out, &env)
 	}
-	t := target.FromEnvironment()
-	t.Toolchain = cmp.Or(version.Lang(env[2]), t.Toolchain)
-	err = t.Set(cmp.Or(setting, env[0]+"/"+env[1]))
+	if err != nil {
+		return target.Target{}, fmt.Errorf("go env gave no target: %w", err)
+	}
+	t := target.From(func(name string) string { return env[name] })
+	err = t.Set(cmp.Or(setting, t.String()))
 	return t, err
 }
 
-// keyedByTarget keeps golangci-lint from replaying the results of one target
-// for another. Its cache knows nothing of GOOS and GOARCH, but files facts under
-// their analyzer's name, and issues under the names of all that it was given.
-func keyedByTarget(t target.Target, root *analysis.Analyzer) []*analysis.Analyzer {
-	root = target.Bind(t, root)[0]
-	suffix := "_" + t.GOOS + "_" + t.GOARCH + "_" + strings.ReplaceAll(t.Toolchain, ".", "_")
+// keyed keeps golangci-lint from replaying results whose other inputs have changed.
+// Its cache knows only Go files, but files facts under their analyzer's name,
+// and issues under the names of all that it was given.
+func (l linter) keyed(root *analysis.Analyzer) []*analysis.Analyzer {
+	root = target.Bind(l.target, root)[0]
+	suffix := fmt.Sprintf("_%.8x", store.NewHasher().Text(l.target.Key()).Digest(l.survey.Build).Sum())
 	seen := map[*analysis.Analyzer]bool{}
 	var rename func(*analysis.Analyzer)
 	rename = func(a *analysis.Analyzer) {
@@ -47,8 +49,8 @@ func keyedByTarget(t target.Target, root *analysis.Analyzer) []*analysis.Analyze
 	}
 	rename(root)
 	marker := &analysis.Analyzer{
-		Name: name + suffix,
-		Doc:  "put the target into the key of golangci-lint's cache",
+		Name: fmt.Sprintf("%s%s_%.8x", name, suffix, l.survey.Settings),
+		Doc:  "put the other inputs into the key of golangci-lint's cache",
 		Run:  func(*analysis.Pass) (any, error) { return nil, nil },
 	}
 	return []*analysis.Analyzer{root, marker}

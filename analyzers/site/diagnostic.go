@@ -21,3 +21,15 @@ func (s *Site) Diagnostic() analysis.Diagnostic {
 	}
 	return d
 }
+
+// Report gives a driver the findings and the problems as diagnostics.
+func (r *Result) Report(pass *analysis.Pass) {
+	for _, s := range r.Sites {
+		if s.IsFinding() {
+			pass.Report(s.Diagnostic())
+		}
+	}
+	for _, problem := range r.Problems {
+		pass.Report(analysis.Diagnostic{Pos: problem.At.Pos(), Message: problem.Message})
+	}
+}

@@ -29,6 +29,8 @@ const (
 	LintDirective Suppression = "a //lint: directive"
 	NolintComment Suppression = "a //nolint comment"
 	GeneratedFile Suppression = "the mark of a generated file"
+	ConfigFile    Suppression = "the config file"
+	Baseline      Suppression = "the baseline"
 )
 
 // A Site is one loop or goroutine start, as one check sees it.
@@ -63,6 +65,9 @@ type Site struct {
 func (s *Site) IsFinding() bool {
 	return (s.Verdict == Hazard || s.Verdict == BadDirective) && !s.Ignored
 }
+
+// UserFile returns the file that decides which settings apply to the site.
+func (s *Site) UserFile() string { return s.At.UserFile() }
 
 // A Reason is one step of the argument for a verdict. At may be empty.
 type Reason struct {

@@ -3,6 +3,8 @@ package site
 import (
 	"fmt"
 	"go/token"
+	"path/filepath"
+	"strings"
 )
 
 // A Span is a range of source text.
@@ -44,3 +46,11 @@ func (s Span) Pos() token.Pos { return s.pos }
 func (s Span) End() token.Pos { return s.end }
 
 func (s Span) String() string { return fmt.Sprintf("%s:%d:%d", s.File, s.Line, s.Column) }
+
+// UserFile returns the Go file as the user has it: the one that was parsed, unless that is cgo's copy.
+func (s Span) UserFile() string {
+	if filepath.Ext(s.Source) != ".go" || strings.HasSuffix(s.Source, ".cgo1.go") {
+		return s.File
+	}
+	return s.Source
+}

@@ -16,7 +16,7 @@ const module = "gmplint.example/gmplint"
 var below = map[string][]string{
 	"cmd":       {"internal", "analyzers", "passes"},
 	"internal":  {"analyzers", "passes"},
-	"plugin":    {"analyzers", "passes"},
+	"plugin":    {"internal", "analyzers", "passes"},
 	"analyzers": {"passes"},
 	"passes":    {},
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"gmplint.example/gmplint/analyzers/site"
 )
 
@@ -29,24 +31,31 @@ func lint(t *testing.T, file string, lines ...string) (findings []site.Site) {
 func record(t *testing.T, dir string, findings []site.Site) *Baseline {
 	t.Helper()
 	file := filepath.Join(dir, "baseline")
-	if err := Write(file, findings); err != nil {
+	b, err := Open(file)
+	if err != nil {
 		t.Fatal(err)
 	}
-	b, err := Read(file)
-	if err != nil {
+	b.Update(findings, nil, Coverage{Files: []string{filepath.Join(dir, "a.go")}, Ran: func(string, string) bool { return true }})
+	if err := b.Write(file); err != nil {
+		t.Fatal(err)
+	}
+	if b, err = Read(file); err != nil {
 		t.Fatal(err)
 	}
 	return b
 }
 
-func messages(findings []site.Site) (texts []string) {
-	for _, finding := range findings {
-		texts = append(texts, finding.Message)
+// fresh returns the messages of the findings that b lacks.
+func fresh(b *Baseline, findings []site.Site) (texts []string) {
+	for i, known := range b.Knows(findings, nil) {
+		if !known {
+			texts = append(texts, findings[i].Message)
+		}
 	}
 	return texts
 }
 
-func TestFilter(t *testing.T) {
+func TestKnows(t *testing.T) {
 	for name, test := range map[string]struct {
 		file        string
 		lines, want []string
@@ -63,7 +72,7 @@ func TestFilter(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
 			b := record(t, dir, lint(t, filepath.Join(dir, "a.go"), "f done old"))
-			if got := messages(b.Filter(lint(t, filepath.Join(dir, test.file), test.lines...))); !slices.Equal(got, test.want) {
+			if got := fresh(b, lint(t, filepath.Join(dir, test.file), test.lines...)); !slices.Equal(got, test.want) {
 				t.Errorf("got %q, want %q", got, test.want)
 			}
 		})
@@ -84,7 +93,7 @@ func TestOnlyAdditionsShow(t *testing.T) {
 		b := record(t, dir, lint(t, file, old...))
 		now := slices.Concat(old, added)
 		random.Shuffle(len(now), func(i, j int) { now[i], now[j] = now[j], now[i] })
-		got := messages(b.Filter(lint(t, file, now...)))
+		got := fresh(b, lint(t, file, now...))
 		slices.Sort(got)
 		if slices.Sort(added); !slices.Equal(got, added) {
 			t.Fatalf("with %q known and %q added, got %q", old, added, got)
@@ -98,25 +107,34 @@ func TestVersion1(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	dir := t.TempDir()
-	file := filepath.Join(dir, "stored")
-	if err := os.WriteFile(file, stored, 0o666); err != nil {
-		t.Fatal(err)
-	}
-	b, err := Read(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	got := messages(b.Filter(lint(t, filepath.Join(dir, "lock.go"), "Lock.Acquire l.held new", "Lock.Acquire l.held old")))
-	if want := []string{"Lock.Acquire l.held new"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
+	clean := string(stored)
+	head, body, _ := strings.Cut(clean, "\n")
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	for form, text := range map[string]string{
+		"clean": clean, "UTF-16": wide, "BOM and CRLF": "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"sorted": body + head, "formatted": "\n" + strings.NewReplacer(`{"`, "{\n  \"", `",`, "\",\n  ").Replace(clean),
+	} {
+		dir := t.TempDir()
+		file := filepath.Join(dir, "stored")
+		if err := os.WriteFile(file, []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		b, err := Read(file)
+		if err != nil {
+			t.Fatalf("%s: %v", form, err)
+		}
+		got := fresh(b, lint(t, filepath.Join(dir, "lock.go"), "Lock.Acquire l.held new", "Lock.Acquire l.held old"))
+		if want := []string{"Lock.Acquire l.held new"}; !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", form, got, want)
+		}
 	}
 }
 
 func TestReadErrors(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                       "is not a gmplint baseline",
-		`{"gmplint_baseline":2}`: "upgrade gmplint",
+		`{"gmplint_baseline":1}{}`:                 ":1: not a baseline entry",
+		"package p":                                "is not a gmplint baseline",
+		`{"gmplint_baseline":2}`:                   "upgrade gmplint",
 		"{\"gmplint_baseline\":1}\r\n<<<<<<< HEAD": ":2: not a baseline entry",
 	} {
 		file := filepath.Join(t.TempDir(), "baseline")

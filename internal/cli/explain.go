@@ -6,11 +6,13 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 	"text/tabwriter"
 
 	"gmplint.example/gmplint/analyzers"
 	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/internal/config"
 	"gmplint.example/gmplint/internal/manual"
 	"gmplint.example/gmplint/internal/output"
 )
@@ -18,7 +20,7 @@ import (
 const explainUsage = `
   gmplint explain                    list the checks
   gmplint explain CHECK              print a check's manual page
-  gmplint explain [flags] FILE:LINE  say why a loop or goroutine is safe or not
+  gmplint explain [flags] FILE:LINE  say why a loop, goroutine or lock is safe or not
 `
 
 // runExplain answers a question, so a hazard is no failure.
@@ -73,19 +75,40 @@ func (c *console) explainPosition(ctx context.Context, s *scope, p position) (st
 	if err != nil {
 		return "", err
 	}
-	sites := p.sites(all)
-	if len(sites) == 0 {
-		sites = p.innermost(all).sites(all)
-	}
-	if len(sites) == 0 {
-		return "", fmt.Errorf("%s is in no loop or goroutine start that a check judged", p)
+	if len(p.judged(all)) == 0 {
+		return "", fmt.Errorf("%s is in no loop, goroutine start or Lock that a check judged", p)
 	}
 	var answers []string
-	for _, s := range sites {
-		s.Message = verdictOf(s) + ": " + s.Message
-		answers = append(answers, c.stdout.Headline(s)+"\n"+c.stdout.Detail(s))
+	if err := s.settings.HideKnown(all, nil); err != nil {
+		return "", err
+	}
+	for _, found := range p.judged(all) {
+		found.Message = verdictOf(found) + c.switchedOff(s, found) + ": " + found.Message
+		answers = append(answers, c.stdout.Headline(found)+"\n"+c.stdout.Detail(found))
 	}
 	return strings.Join(answers, "\n"), nil
+}
+
+// judged returns the sites on p's line, or else those of the nearest statement that holds it.
+func (p position) judged(all []site.Site) []site.Site {
+	if sites := p.sites(all); len(sites) > 0 {
+		return sites
+	}
+	return p.innermost(all).sites(all)
+}
+
+// switchedOff says why a plain run would not show the site's check there.
+func (c *console) switchedOff(s *scope, found site.Site) string {
+	check, _ := analyzers.Lookup(found.Check)
+	file, _ := s.settings.Nearest(filepath.Dir(found.UserFile())) // the run has read it
+	switch plain := new(config.Settings); {
+	case plain.Runs(found.Check, found.UserFile()):
+	case !check.OffByDefault:
+		return " (switched off here by " + c.stdout.Path(file.Path) + ")"
+	case found.Verdict == site.Hazard && !found.Ignored:
+		return offNote(found.Check)
+	}
+	return ""
 }
 
 // innermost moves p up to the start of the nearest statement that holds it.
@@ -105,8 +128,6 @@ func verdictOf(s site.Site) string {
 		return "not judged"
 	case s.Verdict == site.Hazard && s.Ignored:
 		return "hazard, hidden by " + string(s.IgnoredBy)
-	case s.Verdict == site.Hazard:
-		return "hazard" + offNote(s.Check)
 	}
 	return string(s.Verdict)
 }

@@ -6,18 +6,28 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
+	"golang.org/x/tools/go/analysis"
+
+	"gmplint.example/gmplint/analyzers"
 	"gmplint.example/gmplint/analyzers/site"
 	"gmplint.example/gmplint/internal/baseline"
+	"gmplint.example/gmplint/internal/config"
 	"gmplint.example/gmplint/internal/driver"
 	"gmplint.example/gmplint/internal/output"
+	"gmplint.example/gmplint/internal/since"
+	"gmplint.example/gmplint/internal/source"
 )
 
 const lintUsage = `
 gmplint finds Go code that starves the scheduler or loses a goroutine's work.
 
-  gmplint [flags] [packages | files]               lint; the default is ./...
+  gmplint [flags] [packages | files]               lint; the default is every module here
   gmplint repro [flags] [packages | FILE:LINE...]  prove findings by running
   gmplint explain [CHECK | FILE:LINE]              the checks, or one verdict
   gmplint version
@@ -29,14 +39,16 @@ Exit status: 0 nothing found, 1 findings, 2 some work could not be done.
 type lint struct {
 	*console
 	config        driver.Config
-	known         *baseline.Baseline // nil without -baseline
+	settings      *config.Settings
+	since         *since.Revision // nil without -since
+	overlay       source.Overlay  // as of the last run
 	format        string
 	fix, diff     bool
 	writeBaseline string
 }
 
 func runLint(ctx context.Context, c *console, args []string) (bool, error) {
-	l, err := parseLint(c, args)
+	l, err := parseLint(ctx, c, args)
 	switch {
 	case err != nil:
 		return false, err
@@ -53,18 +65,24 @@ func runLint(ctx context.Context, c *console, args []string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	if l.format == "editor" {
+		return len(findings) > 0, l.writeForEditor(findings, problems)
+	}
 	c.problems(problems...)
 	return len(findings) > 0, l.write(findings, problems)
 }
 
-func parseLint(c *console, args []string) (*lint, error) {
+func parseLint(ctx context.Context, c *console, args []string) (*lint, error) {
 	l := &lint{console: c}
 	flags := flag.NewFlagSet("gmplint", flag.ContinueOnError)
 	scope := scopeFlags(flags)
-	format := formatFlag(flags, "text", "json", "sarif", "github")
+	format := formatFlag(flags, "text", "json", "sarif", "github", "editor")
 	flags.BoolVar(&l.fix, "fix", false, "apply the safe fixes, and report what is left")
 	flags.BoolVar(&l.diff, "diff", false, "print the safe fixes as a unified diff")
-	known := flags.String("baseline", "", "report only the findings that `FILE` lacks")
+	l.settings = &scope.settings
+	flags.StringVar(&l.settings.Baseline, "baseline", "", "report only the findings that `FILE` lacks")
+	revision := flags.String("since", "", "report only the findings that git's `REV` did not have")
+	importers := flags.Bool("importers", false, "also lint the module's packages that import the named ones")
 	flags.StringVar(&l.writeBaseline, "write-baseline", "", "record today's findings in `FILE`")
 	patterns, err := c.parse(flags, lintUsage, args)
 	if err != nil {
@@ -74,54 +92,131 @@ func parseLint(c *console, args []string) (*lint, error) {
 	switch {
 	case l.diff && l.format != "text":
 		return nil, fmt.Errorf("-diff prints a diff, so it cannot go with -format=%s", l.format)
-	case l.writeBaseline != "" && (l.fix || l.diff || *known != ""):
-		return nil, errors.New("-write-baseline records every finding, so it cannot go with -fix, -diff or -baseline")
-	case *known != "":
-		if l.known, err = baseline.Read(*known); err != nil {
+	case l.writeBaseline != "" && (l.fix || l.diff || l.settings.Baseline != "" || *revision != ""):
+		return nil, errors.New("-write-baseline records every finding, so it cannot go with -fix, -diff, -since or -baseline")
+	case l.settings.Baseline != "":
+		if _, err = l.settings.ReadBaseline(l.settings.Baseline); err != nil {
+			return nil, err
+		}
+	}
+	if *revision != "" {
+		if l.since, err = since.Resolve(ctx, c.stdout.Dir, *revision); err != nil {
 			return nil, err
 		}
 	}
 	l.config, err = scope.config(patterns)
+	l.config.Importers = *importers
 	return l, err
 }
 
-// find returns the findings that the baseline lacks.
+// find returns the findings that no setting hides.
 func (l *lint) find(ctx context.Context) ([]site.Site, []site.Problem, error) {
 	outcome, err := l.drive(ctx, l.config)
 	if err != nil {
 		return nil, nil, err
 	}
-	if l.known != nil {
-		return l.known.Filter(outcome.Sites), outcome.Problems, nil
+	l.overlay = outcome.Overlay
+	l.settings.SwitchOff(outcome.Sites)
+	if err := l.settings.HideKnown(outcome.Sites, l.overlay); err != nil {
+		return nil, nil, err
 	}
-	return outcome.Sites, outcome.Problems, nil
+	if l.since != nil {
+		if err := l.hideOld(ctx, outcome); err != nil {
+			return nil, nil, err
+		}
+	}
+	findings := shown(outcome.Sites)
+	for i, finding := range findings {
+		// The edits are for content that is not the file's.
+		if _, replaced := l.overlay[finding.At.Source]; replaced {
+			findings[i].Fix = nil
+		}
+	}
+	return findings, outcome.Problems, nil
+}
+
+func shown(sites []site.Site) []site.Site {
+	return slices.DeleteFunc(sites, func(s site.Site) bool { return s.Ignored })
 }
 
 func (l *lint) record(ctx context.Context) error {
-	findings, err := l.analyze(ctx, l.config)
+	known, err := baseline.Open(l.writeBaseline)
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", l.writeBaseline, err)
+	}
+	outcome, err := l.drive(ctx, l.config)
 	if err != nil {
 		return err
 	}
-	if l.incomplete {
+	if l.problems(outcome.Problems...); l.incomplete {
 		return fmt.Errorf("%s was not written, because some code could not be analyzed", l.writeBaseline)
 	}
-	if err := baseline.Write(l.writeBaseline, findings); err != nil {
+	l.settings.SwitchOff(outcome.Sites)
+	findings := shown(outcome.Sites)
+	kept := known.Update(findings, outcome.Overlay, baseline.Coverage{Files: outcome.Files, Trees: l.trees(), Ran: l.settings.Runs})
+	if err := known.Write(l.writeBaseline); err != nil {
 		return fmt.Errorf("cannot write %s: %w", l.writeBaseline, err)
 	}
-	fmt.Fprintf(l.stderr, "recorded %s in %s\n", output.Count(len(findings), "finding"), l.writeBaseline)
+	fmt.Fprintf(l.stderr, "recorded %s in %s", output.Count(len(findings), "finding"), l.writeBaseline)
+	if kept > 0 {
+		fmt.Fprintf(l.stderr, ", and kept %d for code or checks that this run left out", kept)
+	}
+	fmt.Fprintln(l.stderr)
 	return nil
+}
+
+// trees returns the folders that the patterns search in full.
+func (l *lint) trees() (folders []string) {
+	if len(l.config.Patterns) == 0 {
+		return []string{"."}
+	}
+	for _, pattern := range l.config.Patterns {
+		if folder, ok := strings.CutSuffix(filepath.ToSlash(pattern), "/..."); ok {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
+}
+
+// rules returns the checks that the flags choose, and any other that has a finding.
+func (l *lint) rules(findings []site.Site) []*analysis.Analyzer {
+	checks, _ := analyzers.Select(l.settings.Checks) // checked before the run
+	for _, finding := range findings {
+		checks, _ = analyzers.Change(checks, []string{finding.Check})
+	}
+	return checks
+}
+
+// writeForEditor keeps stderr empty: VS Code drops all output otherwise, and
+// while code is being typed some package is nearly always broken.
+func (l *lint) writeForEditor(findings []site.Site, problems []site.Problem) error {
+	l.incomplete = len(problems) > 0
+	var text strings.Builder
+	for _, finding := range findings {
+		fmt.Fprintf(&text, "%s:%d:%d: %s (%s)\n", finding.At.File, finding.At.Line, max(finding.At.Column, 1), finding.Message, finding.Check)
+	}
+	for _, problem := range problems {
+		// The language server marks compile errors already.
+		if !problem.At.IsValid() {
+			fmt.Fprintln(&text, "gmplint:", problem.Message)
+		}
+	}
+	_, err := io.WriteString(l.stdout, text.String())
+	return err
 }
 
 func (l *lint) write(findings []site.Site, problems []site.Problem) error {
 	// GitHub reads paths from the root of the checkout, wherever the step ran.
 	fromRoot := output.NewStream(l.stdout.Writer, cmp.Or(os.Getenv("GITHUB_WORKSPACE"), l.stdout.Dir))
+	fromRoot.ReadThrough(l.overlay)
+	l.stdout.ReadThrough(l.overlay)
 	switch l.format {
 	case "json":
 		return output.JSON(l.stdout, findings)
 	case "github":
 		return output.GitHub(fromRoot, findings)
 	case "sarif":
-		return output.SARIF(fromRoot, findings, output.Run{Version: version(), Checks: l.config.Analyzers, Problems: problems})
+		return output.SARIF(fromRoot, findings, output.Run{Version: version(), Checks: l.rules(findings), Problems: problems})
 	}
 	err := output.Text(l.stdout, findings)
 	if l.stdout.Terminal {

@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strconv"
 
+	"golang.org/x/tools/go/analysis"
+
+	"gmplint.example/gmplint/analyzers"
 	"gmplint.example/gmplint/analyzers/site"
 )
 
@@ -61,6 +64,14 @@ func (c *console) sitesIn(ctx context.Context, s *scope, positions []position) (
 		return nil, err
 	}
 	cfg.AllSites = true
+	// A position is judged even where the config file has switched its check off.
+	cfg.Choose = func(dir string, files []string) ([]*analysis.Analyzer, analyzers.Options, error) {
+		checks, options, err := s.settings.Choose(dir, files)
+		if s.checks == "" {
+			checks = append(checks, analyzers.Default()...)
+		}
+		return checks, options, err
+	}
 	return c.analyze(ctx, cfg)
 }
 

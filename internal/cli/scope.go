@@ -8,6 +8,7 @@ import (
 
 	"gmplint.example/gmplint/analyzers"
 	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/internal/config"
 	"gmplint.example/gmplint/internal/driver"
 )
 
@@ -15,21 +16,26 @@ import (
 type scope struct {
 	checks, tags, target string
 	tests                bool
+	settings             config.Settings
 }
 
 func scopeFlags(flags *flag.FlagSet) *scope {
-	s := new(scope)
+	s := &scope{settings: config.Settings{Options: analyzers.Options{}}}
 	flags.StringVar(&s.checks, "checks", "", "run only this `LIST`: a,b or -a or default,a or all")
 	flags.BoolVar(&s.tests, "tests", true, "leave out test files")
 	flags.StringVar(&s.tags, "tags", "", "a comma-separated `LIST` of build tags")
 	flags.StringVar(&s.target, "target", "", "analyze for this `GOOS/GOARCH`")
-	analyzers.AddOptions(flags)
+	s.settings.Options.AddFlags(flags)
 	return s
 }
 
 func (s *scope) config(patterns []string) (driver.Config, error) {
-	checks, err := analyzers.Select(strings.Split(s.checks, ","))
-	return driver.Config{Patterns: patterns, Tests: s.tests, Tags: s.tags, Target: s.target, Analyzers: checks}, err
+	s.settings.Checks = strings.Split(s.checks, ",")
+	_, err := analyzers.Select(s.settings.Checks)
+	return driver.Config{
+		Patterns: patterns, Tests: s.tests, Tags: s.tags, Target: s.target,
+		Analyzers: analyzers.Every(), Choose: s.settings.Choose,
+	}, err
 }
 
 // findings returns the hazards of the packages or files that patterns name.
@@ -39,7 +45,8 @@ func (c *console) findings(ctx context.Context, s *scope, patterns []string) ([]
 		return nil, err
 	}
 	found, err := c.analyze(ctx, cfg)
-	return slices.DeleteFunc(found, func(s site.Site) bool { return s.Verdict != site.Hazard }), err
+	s.settings.SwitchOff(found)
+	return slices.DeleteFunc(found, func(s site.Site) bool { return s.Verdict != site.Hazard || s.Ignored }), err
 }
 
 // analyze runs the driver and reports its problems.

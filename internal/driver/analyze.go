@@ -95,7 +95,7 @@ func (u *unit) collect(found *site.Result) {
 
 func (u *unit) newPass(a *analysis.Analyzer) *analysis.Pass {
 	pass := &analysis.Pass{
-		Analyzer: a, Fset: u.fset, Files: u.files, OtherFiles: u.AsmFiles, Module: u.Module,
+		Analyzer: u.run.options[u.Package].Apply(a), Fset: u.fset, Files: u.files, OtherFiles: u.AsmFiles, Module: u.Module,
 		Pkg: u.pkg, TypesInfo: u.info, TypesSizes: u.run.sizes,
 		ResultOf: map[*analysis.Analyzer]any{},
 		Report:   func(analysis.Diagnostic) {}, // the sites say more

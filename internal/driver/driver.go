@@ -12,15 +12,19 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/analysis"
 
+	"gmplint.example/gmplint/analyzers"
 	"gmplint.example/gmplint/analyzers/site"
 	"gmplint.example/gmplint/internal/driver/golist"
 	"gmplint.example/gmplint/internal/driver/store"
 	"gmplint.example/gmplint/internal/heap"
+	"gmplint.example/gmplint/internal/source"
 	"gmplint.example/gmplint/passes/target"
 )
 
@@ -28,19 +32,26 @@ import (
 type Config struct {
 	Dir       string   // empty for the current directory
 	Env       []string // the whole environment; nil for this process's
-	Patterns  []string // packages or file names; none means ./...
+	Patterns  []string // packages or file names; none means every module at or below Dir
 	Tests     bool
 	Tags      string
 	Target    string                // GOOS/GOARCH; empty for what go env says
 	Analyzers []*analysis.Analyzer  // each returns a *site.Result
 	AllSites  bool                  // return every site, not only the findings
 	Progress  func(done, total int) // may be nil; calls do not overlap
+	Overlay   source.Overlay
+	Importers bool // also lint the module's packages that import a named one
+
+	// Choose, if not nil, narrows Analyzers to those that some package needs, and gives each package its options.
+	Choose func(dir string, files []string) ([]*analysis.Analyzer, analyzers.Options, error)
 }
 
 // An Outcome is what a run found. Its spans have no token positions.
 type Outcome struct {
 	Sites    []site.Site    // sorted by position, each once
 	Problems []site.Problem // broken packages and skipped functions
+	Files    []string       // those that were linted
+	Overlay  source.Overlay // what was read in place of the disk's content
 }
 
 // Run lints the packages that cfg names.
@@ -70,6 +81,9 @@ func Run(ctx context.Context, cfg Config) (*Outcome, error) {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case err != nil:
+			if len(queries) > 1 && !strings.Contains(err.Error(), query.Dir) {
+				err = fmt.Errorf("in %s: %w", query.Dir, err)
+			}
 			failures = append(failures, err)
 			outcome.Problems = append(outcome.Problems, site.Problem{Message: err.Error()})
 		default:
@@ -84,7 +98,7 @@ func Run(ctx context.Context, cfg Config) (*Outcome, error) {
 }
 
 func (cfg Config) options() (golist.Options, error) {
-	options := golist.Options{Env: slices.Clip(cfg.Env), Tests: cfg.Tests, Tags: cfg.Tags}
+	options := golist.Options{Env: slices.Clip(cfg.Env), Tests: cfg.Tests, Tags: cfg.Tags, Overlay: cfg.Overlay, Importers: cfg.Importers}
 	if cfg.Env == nil {
 		options.Env = os.Environ()
 	}
@@ -120,12 +134,22 @@ func lint(ctx context.Context, cfg Config, query *golist.Query, cache *store.Sto
 		return lint(ctx, cfg, query, cache)
 	}
 	result.Outcome.Problems = append(result.Outcome.Problems, graph.Problems...)
+	result.Outcome.Overlay = graph.Overlay
+	for _, pkg := range graph.Packages {
+		if pkg.Root {
+			result.Outcome.Files = append(result.Outcome.Files, pkg.Sources...)
+		}
+	}
 	return &result.Outcome, nil
 }
 
 func (o *Outcome) add(part *Outcome) {
 	o.Sites = append(o.Sites, part.Sites...)
 	o.Problems = append(o.Problems, part.Problems...)
+	o.Files = append(o.Files, part.Files...)
+	if o.Overlay == nil {
+		o.Overlay = part.Overlay // the same for every module
+	}
 }
 
 // sort orders the outcome, and drops what two variants of a package both said.

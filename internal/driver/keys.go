@@ -37,7 +37,7 @@ func (r *run) graphKey() store.Digest {
 	h := store.NewHasher().Text("result").Digest(r.findingsSalt)
 	for _, pkg := range r.graph.Packages {
 		r.addSources(h, pkg)
-		h.Bool(pkg.Root)
+		h.Bool(pkg.Root).Text(r.options[pkg].List()...)
 		for _, edge := range pkg.Imports {
 			h.Text(edge.Path, strconv.Itoa(edge.Index))
 		}

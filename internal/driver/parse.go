@@ -6,7 +6,6 @@ import (
 	"go/parser"
 	"go/scanner"
 	"go/token"
-	"os"
 	"sync"
 
 	"gmplint.example/gmplint/analyzers/site"
@@ -15,7 +14,7 @@ import (
 
 // readFile reads one of the package's files, and notices if it changed after it was summed.
 func (u *unit) readFile(path string) ([]byte, error) {
-	content, err := os.ReadFile(path)
+	content, err := u.run.graph.Overlay.ReadFile(path)
 	if u.run.cache.Usable() && (err != nil || !u.run.graph.Snapshot.Matches(path, content)) {
 		u.run.unsteady.Store(true)
 	}

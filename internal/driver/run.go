@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
+	"gmplint.example/gmplint/analyzers"
 	"gmplint.example/gmplint/analyzers/site"
 	"gmplint.example/gmplint/internal/driver/golist"
 	"gmplint.example/gmplint/internal/driver/store"
@@ -19,8 +20,9 @@ import (
 // A run lints one graph of packages.
 type run struct {
 	Config
-	graph *golist.Graph
-	sizes types.Sizes
+	graph   *golist.Graph
+	sizes   types.Sizes
+	options map[*golist.Package]analyzers.Options
 
 	// What runs on a package that is reported on, and on one that is not, each after its requirements.
 	checks, factPasses []*analysis.Analyzer
@@ -81,9 +83,13 @@ type result struct {
 }
 
 func newRun(cfg Config, graph *golist.Graph, cache *store.Store) (*run, error) {
-	t := graph.Settings.Target()
+	t := graph.Target()
+	options, err := cfg.choose(graph)
+	if err != nil {
+		return nil, err
+	}
 	cfg.Analyzers = target.Bind(t, cfg.Analyzers...)
-	r := &run{Config: cfg, graph: graph, cache: cache, sizes: types.SizesFor("gc", t.GOARCH)}
+	r := &run{Config: cfg, graph: graph, options: options, cache: cache, sizes: types.SizesFor("gc", t.GOARCH)}
 	if r.sizes == nil {
 		return nil, fmt.Errorf("unknown target %s: go tool dist list prints the known ones", t)
 	}
@@ -92,6 +98,26 @@ func newRun(cfg Config, graph *golist.Graph, cache *store.Store) (*run, error) {
 	r.summarySalt = saltOf(t, r.factPasses).Text("summary").Sum()
 	r.findingsSalt = saltOf(t, r.checks).Text("findings").Text(names(cfg.Analyzers)...).Bool(cfg.AllSites).Sum()
 	return r, nil
+}
+
+// choose drops the analyzers that no package of the graph needs, and returns each root's options.
+func (cfg *Config) choose(graph *golist.Graph) (map[*golist.Package]analyzers.Options, error) {
+	if cfg.Choose == nil {
+		return nil, nil
+	}
+	options := map[*golist.Package]analyzers.Options{}
+	var needed []*analysis.Analyzer
+	for _, pkg := range graph.Packages {
+		if pkg.Root && pkg.Dir != "" {
+			checks, own, err := cfg.Choose(pkg.Dir, pkg.Sources)
+			if err != nil {
+				return nil, err
+			}
+			needed, options[pkg] = append(needed, checks...), own
+		}
+	}
+	cfg.Analyzers = slices.DeleteFunc(slices.Clone(cfg.Analyzers), func(a *analysis.Analyzer) bool { return !slices.Contains(needed, a) })
+	return options, nil
 }
 
 func (r *run) result(ctx context.Context) (*result, error) {
@@ -180,7 +206,7 @@ func (r *run) process(n *node) {
 	}
 	u.visible = n.reach()
 	inputs := u.key()
-	findingsKey := store.NewHasher().Digest(r.findingsSalt, inputs).Sum()
+	findingsKey := store.NewHasher().Digest(r.findingsSalt, inputs).Text(r.options[n.Package].List()...).Sum()
 	summaryKey := store.NewHasher().Digest(r.summarySalt, inputs).Sum()
 
 	var found *findings

@@ -3,6 +3,7 @@ package fix
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"go/format"
 	"maps"
@@ -12,9 +13,9 @@ import (
 	"time"
 
 	"github.com/aymanbagabas/go-udiff"
-	"github.com/google/renameio/v2/maybe"
 
 	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/internal/userfile"
 )
 
 // A Change is the new content of one file.
@@ -115,11 +116,15 @@ func (c Change) Diff(name string) string {
 	return udiff.Unified("a/"+name, "b/"+name, string(c.Old), string(c.New))
 }
 
-// Write replaces the file in one step. Its mode stays, and so does a link to it.
+// Write changes the file, unless it no longer holds what the change was planned on.
 func (c Change) Write() error {
-	file, err := filepath.EvalSymlinks(c.File)
-	if err != nil {
+	switch text, err := os.ReadFile(c.File); {
+	case err != nil:
 		return err
+	case bytes.Equal(text, c.New):
+		return nil // it was fixed through another link
+	case !bytes.Equal(text, c.Old):
+		return errors.New("it changed meanwhile; run gmplint again")
 	}
-	return maybe.WriteFile(file, c.New, 0o666)
+	return userfile.Write(c.File, c.New)
 }

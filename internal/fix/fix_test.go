@@ -79,7 +79,7 @@ func TestWriteKeepsModeAndLink(t *testing.T) {
 	if err := os.Chmod(file, 0o764); err != nil {
 		t.Fatal(err)
 	}
-	if err := (Change{File: link, New: []byte("new")}).Write(); err != nil {
+	if err := (Change{File: link, Old: []byte("old"), New: []byte("new")}).Write(); err != nil {
 		t.Fatal(err)
 	}
 	text, _ := os.ReadFile(file)

@@ -15,6 +15,11 @@ func Summary(check *analysis.Analyzer) string {
 	return summary
 }
 
+// Description returns the page's opening paragraph, on one line.
+func Description(check *analysis.Analyzer) string {
+	return strings.Join(strings.Fields(string(new(comment.Printer).Text(&comment.Doc{Content: body(check)[:1]}))), " ")
+}
+
 // Text returns the page for a terminal, with headings as paint returns them.
 func Text(check *analysis.Analyzer, paint func(string) string) string {
 	printer := comment.Printer{TextWidth: 78, TextCodePrefix: "    "}

@@ -16,7 +16,8 @@ var (
 )
 
 // GitHub writes a workflow command for each finding, which GitHub Actions shows
-// as an annotation.
+// as an annotation. The text repeats the position, because a step gets only a few
+// annotations, and its log shows nothing but the text.
 func GitHub(s *Stream, findings []site.Site) error {
 	for _, finding := range findings {
 		at := finding.At
@@ -24,7 +25,7 @@ func GitHub(s *Stream, findings []site.Site) error {
 		if at.Column > 0 {
 			place += fmt.Sprintf(",col=%d", utf8.RuneCountInString(s.files.Before(at.File, at.Line, at.Column))+1)
 		}
-		lines := []string{finding.Message}
+		lines := []string{filepath.ToSlash(s.Position(at)) + ": " + finding.Message + " (" + finding.Check + ")"}
 		for _, step := range finding.Reasons {
 			lines = append(lines, "- "+step.Text)
 		}

@@ -4,11 +4,13 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"honnef.co/go/tools/sarif"
 
+	"gmplint.example/gmplint/analyzers"
 	"gmplint.example/gmplint/analyzers/site"
 )
 
@@ -50,7 +52,7 @@ func TestText(t *testing.T) {
 
 func TestGitHub(t *testing.T) {
 	const want = "::error file=a b%2Cé%25.go,line=2,col=11,title=gmplint (tightloop)::" +
-		"fns[i](0) and T{} wait 100%25%0A::stop-commands::x%0A- first%0A- second%0ARemedy: block\n"
+		"a b,é%25.go:2:16: fns[i](0) and T{} wait 100%25%0A::stop-commands::x (tightloop)%0A- first%0A- second%0ARemedy: block\n"
 	s, out, findings := awkward(t)
 	if err := GitHub(s, findings); err != nil || out.String() != want {
 		t.Errorf("got %v and\n%swant\n%s", err, out, want)
@@ -82,5 +84,55 @@ func TestSARIF(t *testing.T) {
 	}
 	if len(result.RelatedLocations) != 2 {
 		t.Errorf("got %d related locations for 2 reasons", len(result.RelatedLocations))
+	}
+}
+
+// The fields and limits are those of GitHub's "SARIF support for code scanning".
+func TestSARIFSuitsGitHub(t *testing.T) {
+	s, out, findings := awkward(t)
+	link := filepath.Join(s.Dir, "link.go")
+	if err := os.Symlink(findings[0].At.File, link); err != nil {
+		t.Skip(err)
+	}
+	findings[0].At = site.Span{File: link, Line: 2}
+	findings[0].Reasons = slices.Repeat(findings[0].Reasons, 600)
+	var about Run
+	for _, check := range analyzers.All {
+		about.Checks = append(about.Checks, check.Analyzer)
+	}
+	var log struct{ Runs []sarifRun }
+	if err := SARIF(s, findings, about); err != nil || json.Unmarshal([]byte(out.String()), &log) != nil {
+		t.Fatalf("got %v and\n%s", err, out)
+	}
+	for _, rule := range log.Runs[0].Tool.Driver.Rules {
+		for _, text := range []string{rule.ShortDescription.Text, rule.FullDescription.Text} {
+			if text == "" || len(text) > 1024 || rule.Help.Text == "" {
+				t.Errorf("the summary and first paragraph of %s's page must have 1 to 1024 characters: %q", rule.ID, text)
+			}
+		}
+	}
+	result := log.Runs[0].Results[0]
+	want := sarif.PhysicalLocation{
+		ArtifactLocation: sarif.ArtifactLocation{URI: "a%20b,%C3%A9%25.go", URIBaseID: sourceRoot},
+		Region:           sarif.Region{StartLine: 2, StartColumn: 1, EndLine: 2, EndColumn: 28},
+	}
+	if got := result.Locations[0].PhysicalLocation; got != want {
+		t.Errorf("the location is %+v, want %+v", got, want)
+	}
+	if result.Fingerprints["primaryLocationLineHash"] == "" || len(result.RelatedLocations) != 99 || len(result.CodeFlows) != 1 {
+		t.Errorf("got the fingerprints %v, %d related locations and %d flows", result.Fingerprints, len(result.RelatedLocations), len(result.CodeFlows))
+	}
+}
+
+// The values are what the upload-sarif action computes.
+func TestLineHashes(t *testing.T) {
+	abcd := []string{"271789c17abda88f:1", "54703d4cd895b18:1", "180aee12dab6264:1", "a23a3dc5e078b07b:1"}
+	for text, want := range map[string][]string{"": {"c129715d7a2bc9a3:1"}, " a\nb\n  \t\tc\n d": abcd, "a\r\nb\rc \r\nd": abcd} {
+		if got := lineHashes(text); !slices.Equal(got, want) {
+			t.Errorf("for %q got %q, want %q", text, got, want)
+		}
+	}
+	if got := lineHashes(strings.Repeat("x++\n", 40)); got[1] != strings.TrimSuffix(got[0], "1")+"2" {
+		t.Errorf("equal lines got %q", got[:2])
 	}
 }

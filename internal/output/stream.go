@@ -32,6 +32,9 @@ func NewStream(w io.Writer, dir string) *Stream {
 	return &Stream{Writer: w, Dir: dir, Terminal: terminal, Color: colored}
 }
 
+// ReadThrough makes the stream quote source as the overlay has it.
+func (s *Stream) ReadThrough(overlay source.Overlay) { s.files = source.Files{Overlay: overlay} }
+
 // A Tone is the part that a piece of text plays.
 type Tone color.Attribute
 

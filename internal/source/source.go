@@ -3,7 +3,6 @@ package source
 
 import (
 	"bytes"
-	"os"
 	"strings"
 
 	"gmplint.example/gmplint/analyzers/site"
@@ -12,6 +11,8 @@ import (
 // Files holds the files that were read. Its zero value is ready for use. A file
 // that cannot be read counts as empty: a //line directive may name anything.
 type Files struct {
+	Overlay Overlay
+
 	lines map[string][]string // with their endings
 }
 
@@ -20,8 +21,8 @@ func (f *Files) read(name string) []string {
 	if seen {
 		return lines
 	}
-	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
-		text, _ := os.ReadFile(name)
+	if f.Overlay.IsFile(name) {
+		text, _ := f.Overlay.ReadFile(name)
 		for line := range bytes.Lines(text) {
 			lines = append(lines, string(line))
 		}
@@ -32,6 +33,9 @@ func (f *Files) read(name string) []string {
 	f.lines[name] = lines
 	return lines
 }
+
+// Content returns a whole file.
+func (f *Files) Content(name string) string { return strings.Join(f.read(name), "") }
 
 // Line returns a line without its ending, or "" if there is none.
 func (f *Files) Line(name string, number int) string {

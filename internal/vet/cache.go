@@ -2,6 +2,7 @@ package vet
 
 import (
 	"encoding/json"
+	"fmt"
 	"go/ast"
 	"go/build"
 	"go/build/constraint"
@@ -13,7 +14,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rogpeppe/go-internal/cache"
 	"golang.org/x/tools/go/analysis/unitchecker"
+
+	"gmplint.example/gmplint/internal/config"
+	"gmplint.example/gmplint/internal/driver/store"
+	"gmplint.example/gmplint/passes/target"
 )
 
 // cacheLosesFindings reports whether go vet files a package's result under the
@@ -66,4 +72,30 @@ func hasOwnTests(dir string) bool {
 			return slices.ContainsFunc(group.List, func(c *ast.Comment) bool { return constraint.IsGoBuild(strings.TrimSpace(c.Text)) })
 		})
 	})
+}
+
+// printIdentity gives the go command the tool's part of its cache keys. Besides
+// the executable that is the config files, which go knows nothing of, and the
+// modules' folders: results name files in full, but under -trimpath go would
+// hand those of one checkout to another, and apply its fixes to the wrong files.
+func printIdentity() error {
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	survey, err := new(config.Settings).Survey(dir)
+	if err != nil {
+		return err
+	}
+	executable, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	tool, err := cache.FileHash(executable)
+	if err != nil {
+		return err
+	}
+	id := store.NewHasher().Digest(tool, survey.Settings).Text(survey.Roots...).Text(target.FromEnvironment().Key()).Sum()
+	_, err = fmt.Printf("gmplint version devel buildID=%x\n", id)
+	return err
 }

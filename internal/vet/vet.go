@@ -2,17 +2,20 @@
 package vet
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/analysis/unitchecker"
 
 	"gmplint.example/gmplint/analyzers"
+	"gmplint.example/gmplint/internal/config"
 	"gmplint.example/gmplint/internal/driver/golist"
 	"gmplint.example/gmplint/internal/heap"
 	"gmplint.example/gmplint/passes/target"
@@ -35,20 +38,27 @@ func Main() {
 		fmt.Fprintln(os.Stderr, "gmplint:", err)
 		os.Exit(2)
 	}
+	// unitchecker applies the flags that leave checks out, and the settings the others.
+	settings := &config.Settings{Options: analyzers.Options{}}
 	var checks []*analysis.Analyzer
-	var defaults []string // the user's flags come later, and so prevail
 	for _, check := range analyzers.All {
+		if slices.ContainsFunc(args, func(arg string) bool { return enables(arg, check.Name) }) {
+			settings.Checks = append(settings.Checks, check.Name)
+		}
+		hosted := settings.Options.Recording(settings.Hosted(check.Analyzer))
 		if unit.VetxOnly {
-			check.Analyzer = factsOnly(check.Analyzer)
+			hosted = factsOnly(hosted)
 		}
-		checks = append(checks, check.Analyzer)
-		if check.OffByDefault {
-			defaults = append(defaults, "-"+check.Name+"=false")
-		}
+		checks = append(checks, hosted)
 	}
-	os.Args = slices.Concat(os.Args[:1], defaults, args)
 	heap.Relax()
 	unitchecker.Main(checks...)
+}
+
+func enables(arg, check string) bool {
+	name, value, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+	on, _ := strconv.ParseBool(cmp.Or(value, "true"))
+	return name == check && on
 }
 
 // prepare reads a request about a package into unit.
@@ -60,7 +70,14 @@ func prepare(args []string, unit *unitchecker.Config) error {
 	case "-flags":
 		return nil // go hides what the tool says to this request
 	case "-V=full":
-		return golist.CheckToolchain(toolchain, runtime.Version()) // asked once, not for each package
+		// This is asked once, in the user's folder.
+		if err := golist.CheckToolchain(toolchain, runtime.Version()); err != nil {
+			return err
+		}
+		if err := printIdentity(); err != nil {
+			return err
+		}
+		os.Exit(0)
 	}
 	text, err := os.ReadFile(last)
 	if err != nil {

@@ -28,14 +28,14 @@ import (
 	"gmplint.example/gmplint/passes/bodies"
 	"gmplint.example/gmplint/passes/contain"
 	"gmplint.example/gmplint/passes/knowledge"
-	"gmplint.example/gmplint/passes/target"
+	platform "gmplint.example/gmplint/passes/target"
 )
 
 // Analyzer returns a *Result.
 var Analyzer = &analysis.Analyzer{
 	Name:       "gmpconc",
 	Doc:        "summarise how functions start, signal and join goroutines",
-	Requires:   []*analysis.Analyzer{contain.Analyzer, target.Analyzer},
+	Requires:   []*analysis.Analyzer{contain.Analyzer, platform.Analyzer},
 	ResultType: reflect.TypeFor[*Result](),
 	FactTypes:  []analysis.Fact{new(fact)},
 	Run:        run,

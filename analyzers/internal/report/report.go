@@ -60,16 +60,11 @@ func (r *Reporter) Add(s site.Site) {
 func (r *Reporter) Finish() *site.Result {
 	r.suppressAll()
 	slices.SortStableFunc(r.result.Sites, func(a, b site.Site) int { return int(a.At.Pos() - b.At.Pos()) })
-	for i := range r.result.Sites {
-		if s := &r.result.Sites[i]; s.IsFinding() {
-			r.pass.Report(s.Diagnostic())
-		}
-	}
 	for _, failure := range contain.Of(r.pass).Drain() {
 		message := fmt.Sprintf("gmplint skipped %s: %s", r.enclosing(failure.Pos), failure.Reason)
 		r.result.Problems = append(r.result.Problems, site.Problem{At: r.Between(failure.Pos, failure.Pos), Message: message})
-		r.pass.Report(analysis.Diagnostic{Pos: failure.Pos, Message: message})
 	}
+	r.result.Report(r.pass)
 	return &r.result
 }
 

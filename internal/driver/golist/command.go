@@ -70,7 +70,18 @@ func (s Settings) Target() target.Target {
 func CheckToolchain(toolchain, builtWith string) error {
 	if target.Release(builtWith) != "" && version.Compare(target.Release(toolchain), target.Release(builtWith)) > 0 {
 		return fmt.Errorf("this gmplint was built with %s and cannot read the standard library of %s; "+
-			"install it again with %[2]s (for a hook, run pre-commit clean)", builtWith, toolchain)
+			"install it again with GOTOOLCHAIN=%[3]s go install ./cmd/gmplint in its clone, "+
+			"or for a hook run pre-commit clean && GOTOOLCHAIN=%[3]s pre-commit install-hooks",
+			builtWith, toolchain, toolchainName(toolchain))
 	}
 	return nil
+}
+
+// toolchainName returns the value of GOTOOLCHAIN that selects a version such as "go1.27.3 X:jsonv2".
+func toolchainName(goVersion string) string {
+	if name, _, _ := strings.Cut(goVersion, " "); version.IsValid(name) {
+		name, _, _ = strings.Cut(name, "-X:")
+		return name
+	}
+	return "local" // a development build
 }

@@ -5,6 +5,7 @@ package golist
 
 import (
 	"cmp"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,7 +14,9 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/internal/source"
 	"gmplint.example/gmplint/passes/bodies"
+	"gmplint.example/gmplint/passes/target"
 )
 
 // A Graph is the answer to a [Query].
@@ -21,7 +24,9 @@ type Graph struct {
 	Settings Settings
 	Packages []*Package     // each after those that it imports
 	Problems []site.Problem // patterns that match nothing
+	Mains    []string       // the folders of its programs
 	Snapshot Snapshot
+	Overlay  source.Overlay // a graph that has one is not cached
 }
 
 // A Package is a unit of analysis: a package, or its variant in a test binary.
@@ -32,6 +37,7 @@ type Package struct {
 	Standard        bool
 
 	GoFiles, AsmFiles []string // absolute
+	Sources           []string // the Go files as the user has them, before cgo
 	Imports           []Import
 
 	Root     bool          // its findings are wanted
@@ -59,7 +65,7 @@ type builder struct {
 	source  []*listed       // parallel to graph.Packages
 }
 
-func newBuilder(dir string, settings Settings, list []*listed) *builder {
+func newBuilder(dir string, settings Settings, list []*listed, wanted func(*listed) bool) *builder {
 	b := &builder{dir: dir, release: settings.Target().Toolchain, graph: &Graph{Settings: settings}, byID: map[string]*listed{}, index: map[*listed]int{}}
 	for _, p := range list {
 		b.byID[p.ImportPath] = p
@@ -72,7 +78,7 @@ func newBuilder(dir string, settings Settings, list []*listed) *builder {
 		// Like go vet, report on the variant that has the package's own tests in it.
 		suffix := " [" + p.ImportPath + ".test]"
 		for _, root := range []*listed{cmp.Or(b.byID[p.ImportPath+suffix], p), b.byID[p.ImportPath+"_test"+suffix]} {
-			if root != nil && root.ImportPath != "unsafe" && (root.Error != nil || len(root.GoFiles)+len(root.CgoFiles) > 0) {
+			if root != nil && wanted(root) && root.ImportPath != "unsafe" && (root.Error != nil || len(root.GoFiles)+len(root.CgoFiles) > 0) {
 				index := b.add(root)
 				b.graph.Packages[index].Root = true
 			}
@@ -92,10 +98,14 @@ func (b *builder) add(p *listed) int {
 		GoFiles: p.absolute(p.GoFiles, p.CgoFiles), AsmFiles: p.absolute(p.SFiles),
 		FakeC: len(p.CgoFiles) > 0, Original: -1, Problem: p.problem(b.dir),
 	}
+	if p.Name == "main" {
+		b.graph.Mains = append(b.graph.Mains, p.Dir)
+	}
 	if p.Module != nil {
 		pkg.GoVersion = "go" + cmp.Or(p.Module.GoVersion, "1.16") // what go assumes with no go line
 		pkg.Module = &analysis.Module{Path: p.Module.Path, Version: p.Module.Version, GoVersion: pkg.GoVersion}
 	}
+	pkg.Sources = pkg.GoFiles
 	pkg.Imports = b.addImports(p)
 	if original := b.byID[pkg.Path]; original != nil && p.ForTest != "" && p.ForTest != pkg.Path {
 		pkg.Original = b.add(original)
@@ -165,4 +175,17 @@ func (p *listed) problem(dir string) *site.Problem {
 		problem.Message = p.path() + ": " + problem.Message
 	}
 	return problem
+}
+
+// Target returns what the graph is built for.
+func (g *Graph) Target() target.Target {
+	t := g.Settings.Target()
+	switch t.Flags.Get("pgo") {
+	case "off":
+	case "", "auto":
+		t.Profiled = slices.ContainsFunc(g.Mains, func(dir string) bool { return g.Overlay.IsFile(filepath.Join(dir, "default.pgo")) })
+	default:
+		t.Profiled = true
+	}
+	return t
 }

@@ -45,8 +45,17 @@ func (q *Query) Load(ctx context.Context, cache *store.Store) (*Graph, error) {
 	}
 	key := q.key(settings)
 	previous := store.Get[Graph](cache, key)
-	if previous != nil && previous.Snapshot.refresh() {
+	overlay, err := q.overlay(settings)
+	if err != nil {
+		return nil, err
+	}
+	if previous != nil && len(overlay) == 0 && previous.Snapshot.refresh() {
 		return previous, nil
+	}
+	flags, remove, err := scratchFlags(q.Dir, settings, overlay)
+	defer remove()
+	if q.flags = flags; err != nil {
+		return nil, err
 	}
 
 	started := time.Now()
@@ -54,9 +63,11 @@ func (q *Query) Load(ctx context.Context, cache *store.Store) (*Graph, error) {
 	if err != nil {
 		return nil, err
 	}
+	b.graph.Overlay = overlay
 	if cache.Usable() {
 		b.graph.Snapshot = q.watch(b)
 		settled := b.graph.Snapshot.take(previous, started)
+		b.graph.Snapshot.cover(overlay)
 		if settled && q.watchable(b.graph) {
 			store.Put(cache, key, b.graph)
 		}
@@ -65,7 +76,7 @@ func (q *Query) Load(ctx context.Context, cache *store.Store) (*Graph, error) {
 }
 
 func (q *Query) key(settings Settings) store.Digest {
-	h := store.NewHasher().Text("graph", q.Dir, q.Tags).Bool(q.Tests).Text(q.Patterns...).Text(q.optional...).Text(q.Cgo...)
+	h := store.NewHasher().Text("graph", q.Dir, q.Tags).Bool(q.Tests, q.Importers).Text(q.Patterns...).Text(q.optional...).Text(q.Cgo...)
 	for _, name := range settingNames {
 		h.Text(settings[name])
 	}
@@ -78,7 +89,7 @@ func (q *Query) key(settings Settings) store.Digest {
 }
 
 func (q *Query) build(ctx context.Context, settings Settings) (*builder, error) {
-	list, err := q.list(ctx, q.Patterns, "-deps", fmt.Sprint("-test=", q.Tests))
+	list, err := q.list(ctx, q.searched(), "-deps", fmt.Sprint("-test=", q.Tests))
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +98,7 @@ func (q *Query) build(ctx context.Context, settings Settings) (*builder, error) 
 		matched = append(matched, p.Match...)
 		return q.excused(p)
 	})
-	b := newBuilder(q.Dir, settings, list)
+	b := newBuilder(q.Dir, settings, list, q.wanted(list))
 	for _, pattern := range q.Patterns {
 		if !slices.Contains(matched, pattern) && (len(list) == 0 || strings.Contains(pattern, "...")) {
 			b.graph.Problems = append(b.graph.Problems, site.Problem{Message: fmt.Sprintf(
@@ -97,10 +108,39 @@ func (q *Query) build(ctx context.Context, settings Settings) (*builder, error) 
 	return b, q.runCgo(ctx, b)
 }
 
+// searched returns the patterns of the packages that may be reported on.
+func (q *Query) searched() []string {
+	if q.Importers && !q.namesFiles() && findUp(q.Dir, "go.mod") == q.Dir {
+		return append(slices.Clip(q.Patterns), "./...")
+	}
+	return q.Patterns
+}
+
+// wanted returns the test for a package that is named, or imports one that is.
+func (q *Query) wanted(list []*listed) func(*listed) bool {
+	if !q.Importers {
+		return func(*listed) bool { return true }
+	}
+	affected := map[string]bool{} // by path
+	for grew := true; grew; {
+		grew = false
+		for _, p := range list {
+			named := slices.ContainsFunc(p.Match, func(pattern string) bool { return slices.Contains(q.Patterns, pattern) })
+			imports := slices.ContainsFunc(p.Imports, func(id string) bool { return affected[id] })
+			if !affected[p.ImportPath] && (named || imports || affected[p.path()] || affected[strings.TrimSuffix(p.path(), "_test")]) {
+				affected[p.ImportPath], grew = true, true
+			}
+		}
+	}
+	return func(p *listed) bool { return affected[p.ImportPath] }
+}
+
 // excused reports whether p was named only through files, none of which is built for this target.
 func (q *Query) excused(p *listed) bool {
 	return p.Error != nil && strings.HasPrefix(p.Error.Err, "build constraints exclude all Go files") && p.Error.Pos == "" &&
-		len(p.Match) == 1 && slices.Contains(q.optional, p.Match[0])
+		len(p.Match) > 0 && !slices.ContainsFunc(p.Match, func(pattern string) bool {
+		return slices.Contains(q.Patterns, pattern) && !slices.Contains(q.optional, pattern)
+	})
 }
 
 func (q *Query) list(ctx context.Context, patterns []string, flags ...string) ([]*listed, error) {
@@ -109,7 +149,7 @@ func (q *Query) list(ctx context.Context, patterns []string, flags ...string) ([
 		fields = append(fields, field.Name)
 	}
 	// A profile would give a main package its own copy of every dependency.
-	args := append([]string{"list", "-e", "-pgo=off", "-buildvcs=false", "-json=" + strings.Join(fields, ",")}, flags...)
+	args := append([]string{"list", "-e", "-pgo=off", "-buildvcs=false", "-json=" + strings.Join(fields, ",")}, slices.Concat(flags, q.flags)...)
 	if q.Tags != "" {
 		args = append(args, "-tags="+q.Tags)
 	}

@@ -1,9 +1,12 @@
 package golist
 
 import (
+	"cmp"
 	"go/build"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
@@ -95,4 +98,61 @@ func relative(dir, path string) string {
 
 func contains(dir, path string) bool {
 	return dir != "" && (path == dir || strings.HasPrefix(path, dir+string(filepath.Separator)))
+}
+
+// modulesBelow returns the modules strictly below dir, leaving out the folders that a wildcard skips.
+func modulesBelow(dir string) (roots []string) {
+	ignored := ignoredBy(findUp(dir, "go.mod"))
+	var search func(string)
+	search = func(parent string) {
+		for _, name := range folderNames(parent) {
+			folder := filepath.Join(parent, name)
+			switch {
+			case !strings.HasSuffix(name, "/") || name == "vendor/" || ignored(folder):
+			case findUp(folder, "go.mod") == folder:
+				roots = append(append(roots, folder), modulesBelow(folder)...)
+			default:
+				search(folder)
+			}
+		}
+	}
+	search(dir)
+	return roots
+}
+
+// ignoredBy returns the test of a module's ignore directives.
+func ignoredBy(root string) func(folder string) bool {
+	content, _ := os.ReadFile(filepath.Join(root, "go.mod"))
+	mod, err := modfile.Parse("go.mod", content, nil)
+	return func(folder string) bool {
+		return err == nil && slices.ContainsFunc(mod.Ignore, func(ignore *modfile.Ignore) bool {
+			// "./a" is one folder, and "a" is every folder of that name.
+			return strings.HasSuffix(relative(root, folder), strings.TrimSuffix(ignore.Path, "/")) &&
+				strings.HasSuffix(filepath.ToSlash(folder), path.Clean("/"+ignore.Path))
+		})
+	}
+}
+
+// OwnModules returns the folders of the modules whose source a go command in dir takes from the user's own trees.
+func OwnModules(dir string) []string {
+	var roots []string
+	if root := findUp(dir, "go.mod"); root != "" {
+		roots = append(roots, root)
+	}
+	if work := cmp.Or(os.Getenv("GOWORK"), filepath.Join(findUp(dir, "go.work"), "go.work")); filepath.IsAbs(work) {
+		roots = slices.Concat(roots, workspaceMembers(work), localReplacements(work))
+	}
+	for _, root := range slices.Clone(roots) {
+		roots = append(roots, localReplacements(filepath.Join(root, "go.mod"))...)
+	}
+	if roots == nil {
+		return []string{dir}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(roots)))
+}
+
+// IsBuildInput reports whether a file's name makes it one that decides what go compiles.
+func IsBuildInput(name string) bool {
+	return slices.Contains(sourceExtensions, filepath.Ext(name)) ||
+		slices.Contains([]string{"go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt"}, filepath.Base(name))
 }

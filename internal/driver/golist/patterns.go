@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"gmplint.example/gmplint/internal/source"
 )
 
 // Options are the same for every query of a run.
@@ -14,6 +16,9 @@ type Options struct {
 	Env   []string // the whole environment
 	Tests bool
 	Tags  string
+
+	Overlay   source.Overlay
+	Importers bool // also report on the module's packages that import a named one
 }
 
 // Getenv returns the value that the go command will see for a variable.
@@ -36,18 +41,21 @@ type Query struct {
 	// optional has the patterns that only file names stand for. A hook also
 	// passes the files of other platforms, so these may match nothing.
 	optional []string
+	from     string   // the user's folder
+	flags    []string // see [scratchFlags]
 }
 
 // Split groups patterns and file names, relative to dir, by the module that holds them.
+// No pattern stands for every module at or below dir.
 func Split(dir string, patterns []string, options Options) ([]*Query, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
-	if len(patterns) == 0 {
-		patterns = []string{"./..."}
-	}
 	s := &splitter{dir: dir, options: options}
+	if len(patterns) == 0 {
+		s.addRepository()
+	}
 	for _, pattern := range patterns {
 		if err := s.add(pattern); err != nil {
 			return nil, err
@@ -55,6 +63,7 @@ func Split(dir string, patterns []string, options Options) ([]*Query, error) {
 	}
 	for _, q := range s.queries {
 		slices.Sort(q.Patterns)
+		q.from = dir
 	}
 	return s.queries, nil
 }
@@ -63,6 +72,17 @@ type splitter struct {
 	dir     string
 	options Options
 	queries []*Query
+}
+
+// addRepository adds every module at or below the folder. Among several, one may have no packages.
+func (s *splitter) addRepository() {
+	nested := modulesBelow(s.dir)
+	if root, _ := moduleOf(s.dir); root != "" || nested == nil {
+		s.addFolders(filepath.Join(s.dir, "..."), nested != nil)
+	}
+	for _, root := range nested {
+		s.query(root, false).add("./...", true)
+	}
 }
 
 func (s *splitter) add(pattern string) error {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"gmplint.example/gmplint/internal/driver/store"
+	"gmplint.example/gmplint/internal/source"
 )
 
 // A Snapshot is the state of the files and folders that decide a graph. It is
@@ -83,6 +84,13 @@ func (s Snapshot) take(previous *Graph, started time.Time) (settled bool) {
 		}
 	})
 	return !unsettled.Load()
+}
+
+// cover replaces the sums of the files that an overlay replaces.
+func (s Snapshot) cover(overlay source.Overlay) {
+	for path, content := range overlay {
+		s.Entries[path] = &Entry{Sum: sum(content)}
+	}
 }
 
 // isSettled allows for the clock of a file system being coarser than ours.

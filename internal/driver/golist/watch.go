@@ -11,7 +11,7 @@ import (
 // watchable reports whether the snapshot sees everything that could change the graph.
 func (q *Query) watchable(graph *Graph) bool {
 	flags := graph.Settings["GOFLAGS"]
-	if graph.Settings["GOMOD"] == "" || strings.Contains(flags, "-modfile") || strings.Contains(flags, "-overlay") {
+	if graph.Settings["GOMOD"] == "" || strings.Contains(flags, "-modfile") || len(graph.Overlay) > 0 {
 		return false
 	}
 	// An error can be cured from outside, for example by a download.
@@ -44,7 +44,7 @@ func (q *Query) watch(b *builder) Snapshot {
 		}
 	}
 	w.addModule(w.settings["GOMOD"])
-	for _, pattern := range q.Patterns {
+	for _, pattern := range q.searched() {
 		if !build.IsLocalImport(pattern) {
 			continue
 		}
