@@ -21,3 +21,17 @@ func GuessLimiter(fn *types.Func) bool {
 	recv := fn.Signature().Recv()
 	return name == "add" && recv != nil && strings.HasSuffix(TypeName(recv.Type()), "WaitGroup")
 }
+
+// GuessLock returns what a method without operands may do to its receiver as a lock.
+func GuessLock(fn *types.Func) LockOp {
+	if sig := fn.Signature(); sig.Recv() == nil || sig.Params().Len() > 0 {
+		return 0
+	}
+	switch fn.Name() {
+	case "Lock", "RLock", "TryLock", "TryRLock":
+		return Acquire
+	case "Unlock", "RUnlock":
+		return Release
+	}
+	return 0
+}

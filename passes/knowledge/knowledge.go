@@ -20,6 +20,8 @@ type Row struct {
 	Atomic   AtomicOp
 	Block    Block
 	Input    Input
+	Lock     LockOp
+	Formats  Formatting
 }
 
 // Of returns the row of fn, which may be nil.
