@@ -33,7 +33,7 @@ const (
 	Baseline      Suppression = "the baseline"
 )
 
-// A Site is one loop or goroutine start, as one check sees it.
+// A Site is one loop, goroutine start or Lock, as one check sees it.
 type Site struct {
 	Check   string
 	Verdict Verdict
@@ -59,6 +59,9 @@ type Site struct {
 	Start   *Start   `json:",omitempty"`
 	Threads *Threads `json:",omitempty"`
 	Stall   *Stall   `json:",omitempty"`
+	Lock    *Lock    `json:",omitempty"`
+	Leak    *Leak    `json:",omitempty"`
+	Race    *Race    `json:",omitempty"`
 }
 
 // IsFinding reports whether the site is shown to the user as a fault.
