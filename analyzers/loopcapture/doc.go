@@ -108,8 +108,8 @@
 //     then reads from one;
 //   - a helper that waits for its goroutine on some of its paths, or keeps the
 //     timer that it starts;
-//   - writes by a library function that does not follow the conventions of
-//     Read, Decode, Unmarshal or Scan.
+//   - writes by a function of another module, other than a method of a standard
+//     interface such as [io.Reader] and the common decoders and SQL drivers.
 //
 // A loop that happens to run once is reported, and so is a wait with a timeout
 // that goes on to the next iteration. One loop gets at most 100 findings for one

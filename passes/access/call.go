@@ -20,7 +20,7 @@ func (r *Result) called(instr ssa.CallInstruction) []Access {
 	} else if fn, _ := r.Body(call); fn != nil {
 		accesses = r.restate(r.summary(fn), fn, operands)
 	} else {
-		accesses = r.unseen(place.Callee(call), operands, func(i int) knowledge.Treatment { return place.Treatment(call, i) })
+		accesses = r.unseen(ssaindex.Callee(call), operands, func(i int) knowledge.Treatment { return place.Treatment(call, i) })
 	}
 	for _, operand := range operands {
 		if closure := r.Closure(operand.Value); closure != nil {
@@ -57,7 +57,7 @@ func originOf(fn *ssa.Function) *ssa.Function {
 
 func (r *Result) operands(instr ssa.CallInstruction) []Operand {
 	var operands []Operand
-	for i, value := range place.Operands(instr.Common()) {
+	for i, value := range ssaindex.Operands(instr.Common()) {
 		operands = append(operands, Operand{instr, i, value})
 	}
 	return operands
@@ -65,6 +65,10 @@ func (r *Result) operands(instr ssa.CallInstruction) []Operand {
 
 var contractModes = map[knowledge.Treatment]Mode{
 	knowledge.Unstated:         Opaque,
+	knowledge.Reads:            Opaque,
+	knowledge.Streams:          Opaque,
+	knowledge.Forwards:         Opaque,
+	knowledge.Recycles:         Write | Library,
 	knowledge.Overwrites:       Write | Library,
 	knowledge.Extends:          Write | Library,
 	knowledge.Appends:          Append,
@@ -87,9 +91,6 @@ func (r *Result) unseen(callee *types.Func, operands []Operand, contract func(in
 		mode, ok := contractModes[contract]
 		if !ok {
 			continue
-		}
-		if contract == knowledge.Lends && knowledge.Recalls(callee) {
-			mode |= Write
 		}
 		handed := r.handed(operand, mode)
 		for j := range handed {

@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"gmplint.example/gmplint/passes/place"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
@@ -65,7 +64,7 @@ func (r *Result) plainLockOp(instr ssa.Instruction) (LockOp, bool) {
 			return LockOp{Lock: r.Of(instr.X), Release: true}, r.hasOneSlot(instr.X)
 		}
 	case ssa.CallInstruction:
-		callee, operands := place.Callee(instr.Common()), place.Operands(instr.Common())
+		callee, operands := ssaindex.Callee(instr.Common()), ssaindex.Operands(instr.Common())
 		if callee == nil || callee.Signature().Recv() == nil || len(operands) != 1 {
 			break
 		}

@@ -11,39 +11,8 @@ import (
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
-// calledObject returns the declared function or interface method that a call names, or nil.
-func calledObject(call *ssa.CallCommon) *types.Func {
-	if call.IsInvoke() {
-		return call.Method
-	}
-	if fn, ok := call.Value.(*ssa.Function); ok {
-		if obj, ok := fn.Object().(*types.Func); ok {
-			return obj.Origin()
-		}
-	}
-	return nil
-}
-
 func contractOf(call *ssa.CallCommon) knowledge.Contract {
-	if fn := calledObject(call); fn != nil {
-		return knowledge.ContractOf(fn)
-	}
-	return knowledge.NoContract
-}
-
-func builtinName(call *ssa.CallCommon) string {
-	if builtin, ok := call.Value.(*ssa.Builtin); ok {
-		return builtin.Name()
-	}
-	return ""
-}
-
-// arguments returns the arguments of a call, the receiver first.
-func arguments(call *ssa.CallCommon) []ssa.Value {
-	if call.IsInvoke() {
-		return append([]ssa.Value{call.Value}, call.Args...)
-	}
-	return call.Args
+	return knowledge.Of(ssaindex.Callee(call)).Contract
 }
 
 // A callSite is a call that is being lowered.
@@ -55,8 +24,8 @@ type callSite struct {
 }
 
 func (b *builder) call(common *ssa.CallCommon, value *ssa.Call) {
-	c := callSite{common, value, arguments(common), calledObject(common)}
-	if name := builtinName(common); name != "" {
+	c := callSite{common, value, ssaindex.Operands(common), ssaindex.Callee(common)}
+	if name := ssaindex.Builtin(common); name != "" {
 		b.builtin(name, c)
 		return
 	}
@@ -70,7 +39,7 @@ func (b *builder) call(common *ssa.CallCommon, value *ssa.Call) {
 		b.dynamic(c, "")
 		return
 	}
-	if contract := knowledge.ContractOf(c.fn); contract != knowledge.NoContract {
+	if contract := knowledge.Of(c.fn).Contract; contract != knowledge.NoContract {
 		b.contract(contract, c)
 		return
 	}

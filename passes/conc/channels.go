@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // send emits a send. One that carries a func hands it to whoever receives.
@@ -72,7 +74,7 @@ func armTest(cond ssa.Value) (sel *ssa.Select, arm int) {
 // channelEdge emits what the edge from a block to its i'th successor shows
 // about a channel: that an arm of a select was chosen, or that it is closed.
 func (b *builder) channelEdge(from *ssa.BasicBlock, i int, t test) {
-	if sel, arm := armTest(condition(from)); sel != nil {
+	if sel, arm := armTest(ssaindex.Condition(from)); sel != nil {
 		if i == 0 {
 			b.arm(sel, arm)
 		}
@@ -102,7 +104,7 @@ func (b *builder) channelEdge(from *ssa.BasicBlock, i int, t test) {
 func chosenArm(sel *ssa.Select, block *ssa.BasicBlock) int {
 	for ; block != nil && block != sel.Block(); block = block.Idom() {
 		if len(block.Preds) == 1 && block.Preds[0].Succs[0] == block {
-			if tested, arm := armTest(condition(block.Preds[0])); tested == sel {
+			if tested, arm := armTest(ssaindex.Condition(block.Preds[0])); tested == sel {
 				return arm
 			}
 		}
@@ -146,7 +148,7 @@ func (b *builder) lastEmptyArm(sel *ssa.Select) {
 	tested := map[int]bool{}
 	if index := extracted(sel, 0); index != nil {
 		for _, user := range *index.Referrers() {
-			if compare, ok := user.(*ssa.BinOp); ok && condition(compare.Block()) == compare {
+			if compare, ok := user.(*ssa.BinOp); ok && ssaindex.Condition(compare.Block()) == compare {
 				_, arm := armTest(compare)
 				tested[arm] = true
 			}

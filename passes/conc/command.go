@@ -1,26 +1,14 @@
 package conc
 
 import (
-	"go/ast"
 	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/knowledge"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
-
-// mentionsCommand reports whether an expression names a field that holds a command's body.
-func (r *Result) mentionsCommand(root ast.Node) bool {
-	for n := range ast.Preorder(root) {
-		if id, ok := n.(*ast.Ident); ok {
-			if field, ok := r.pass.TypesInfo.Uses[id].(*types.Var); ok && knowledge.IsCommandBody(field) {
-				return true
-			}
-		}
-	}
-	return false
-}
 
 // IsMain reports whether fn is a program's main.
 func IsMain(fn *ssa.Function) bool {
@@ -35,7 +23,7 @@ func (r *Result) Commands() []*ssa.Function {
 	var commands []*ssa.Function
 	var wrapped []types.Type // the bodies that a helper of the package stores for its callers
 	for _, fn := range r.program().funcs {
-		for store := range instructions[*ssa.Store](fn) {
+		for store := range ssaindex.Instructions[*ssa.Store](fn) {
 			addr, ok := store.Addr.(*ssa.FieldAddr)
 			if !ok {
 				continue
@@ -68,8 +56,8 @@ func (r *Result) Commands() []*ssa.Function {
 func (p *program) registered(bodies []types.Type) []*ssa.Function {
 	var found []*ssa.Function
 	for _, fn := range p.funcs {
-		for call := range instructions[*ssa.Call](fn) {
-			if p.local(calledObject(&call.Call)) == nil || underlyingIs[*types.Signature](call.Type()) {
+		for call := range ssaindex.Instructions[*ssa.Call](fn) {
+			if p.local(ssaindex.Callee(&call.Call)) == nil || underlyingIs[*types.Signature](call.Type()) {
 				continue
 			}
 			for _, arg := range call.Call.Args {

@@ -28,14 +28,14 @@ import (
 	"gmplint.example/gmplint/passes/bodies"
 	"gmplint.example/gmplint/passes/contain"
 	"gmplint.example/gmplint/passes/knowledge"
-	platform "gmplint.example/gmplint/passes/target"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // Analyzer returns a *Result.
 var Analyzer = &analysis.Analyzer{
 	Name:       "gmpconc",
 	Doc:        "summarise how functions start, signal and join goroutines",
-	Requires:   []*analysis.Analyzer{contain.Analyzer, platform.Analyzer},
+	Requires:   []*analysis.Analyzer{contain.Analyzer, ssaindex.Analyzer},
 	ResultType: reflect.TypeFor[*Result](),
 	FactTypes:  []analysis.Fact{new(fact)},
 	Run:        run,
@@ -51,15 +51,13 @@ type Result struct {
 func run(pass *analysis.Pass) (any, error) {
 	r := &Result{pass: pass}
 	switch {
-	case len(pass.Files) == 0:
-		r.prog = new(program)
 	case !bodies.Foreign(pass):
 		if pass.Pkg.Name() != "main" {
 			r.program().exportFacts()
 		}
 	case !knowledge.IsStandard(pass.Pkg.Path()):
 		if wanted := taskAPI(pass); len(wanted) > 0 {
-			newProgram(pass, true, func(n ast.Node) bool { return wanted[n] }).exportFacts()
+			newProgram(pass, true, ssaindex.Of(pass).Excerpt(func(n ast.Node) bool { return wanted[n] })).exportFacts()
 		}
 	}
 	return r, nil
@@ -67,32 +65,9 @@ func run(pass *analysis.Pass) (any, error) {
 
 func (r *Result) program() *program {
 	if r.prog == nil {
-		r.prog = newProgram(r.pass, false, r.wanted)
+		r.prog = newProgram(r.pass, false, ssaindex.Of(r.pass).Program())
 	}
 	return r.prog
-}
-
-// wanted leaves out tests that nothing calls and that have no loop or goroutine of their own.
-func (r *Result) wanted(n ast.Node) bool {
-	decl, ok := n.(*ast.FuncDecl)
-	switch {
-	case !ok:
-		return contains[*ast.FuncLit](n) || r.mentionsCommand(n)
-	case bodies.Dropped(decl):
-		return false
-	case decl.Recv == nil && isTestEntry(decl.Name.Name) && isTestFile(r.pass, decl.Pos()):
-		return contains[*ast.RangeStmt](decl) || contains[*ast.ForStmt](decl) || contains[*ast.GoStmt](decl) || contains[*ast.LabeledStmt](decl)
-	}
-	return true
-}
-
-func contains[T ast.Node](root ast.Node) bool {
-	for n := range ast.Preorder(root) {
-		if _, ok := n.(T); ok {
-			return true
-		}
-	}
-	return false
 }
 
 func isTestFile(pass *analysis.Pass, pos token.Pos) bool {
@@ -177,7 +152,7 @@ func (r *Result) Callees(fn *ssa.Function, call ssa.CallInstruction) []Run {
 	method := ""
 	if common.IsInvoke() {
 		method = common.Method.Name()
-	} else if callee := r.program().local(calledObject(common)); callee != nil {
+	} else if callee := r.program().local(ssaindex.Callee(common)); callee != nil {
 		return []Run{{Func: callee}}
 	}
 	return r.program().runsOf(fn, common.Value, method)
@@ -221,7 +196,7 @@ func (f flow) nested(v ssa.Value) object {
 	switch v := v.(type) {
 	case *ssa.FreeVar:
 		if parent := v.Parent().Parent(); parent != nil {
-			for closure := range instructions[*ssa.MakeClosure](parent) {
+			for closure := range ssaindex.Instructions[*ssa.MakeClosure](parent) {
 				if closure.Fn == v.Parent() {
 					return f.nested(closure.Bindings[slices.Index(v.Parent().FreeVars, v)])
 				}

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/knowledge"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // onReceiver gives the event of each contract that is one step on its first argument.
@@ -53,7 +54,7 @@ func (b *builder) handsLockOver(contract knowledge.Contract) bool {
 	if b.locks == nil {
 		b.locks = map[knowledge.Contract]int{}
 		for _, fn := range append([]*ssa.Function{b.fn}, b.deferredLiterals()...) {
-			for call := range instructions[ssa.CallInstruction](fn) {
+			for call := range ssaindex.Instructions[ssa.CallInstruction](fn) {
 				b.locks[contractOf(call.Common())]++
 			}
 		}
@@ -109,11 +110,37 @@ func (b *builder) runner(contract knowledge.Contract, c callSite) {
 		b.emit(event{Op: opJoin, Via: viaSubtest, Obj: t})
 	case knowledge.RunsOnce:
 		b.callValue(fn)
+	case knowledge.OnceDo:
+		b.once(c.args[0], fn)
+	case knowledge.RunsBubble:
+		b.callValue(fn)
+		fallthrough
+	case knowledge.AwaitsBubble:
+		b.emit(joinsAll)
+	case knowledge.Pauses:
+		if inBubble(b.fn) && c.fn.Name() == "Sleep" { // its clock moves only when all are blocked
+			b.emit(joinsAll)
+		}
 	case knowledge.RunsMany:
 		b.repeatedly(func() { b.callValue(fn) })
 	case knowledge.WrapsFunc:
 		b.unify(b.resultOf(c, 0), b.object(fn))
 	}
+}
+
+// joinsAll is a wait for every goroutine.
+var joinsAll = event{Op: opJoin, Via: viaStore}
+
+// inBubble reports whether fn is written inside a call of synctest.Test.
+func inBubble(fn *ssa.Function) bool {
+	for ; fn.Parent() != nil; fn = fn.Parent() {
+		for call := range ssaindex.Instructions[*ssa.Call](fn.Parent()) {
+			if contractOf(&call.Call) == knowledge.RunsBubble && literalRun(call.Call.Args[1]).Func == fn {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // isKept reports whether a function does more with a value than return it.
@@ -215,7 +242,7 @@ func (b *builder) serve(c callSite) {
 }
 
 func isTestedAgainstNil(call *ssa.Call) bool {
-	cond := condition(call.Block())
+	cond := ssaindex.Condition(call.Block())
 	return cond != nil && testOf(cond, true).exact && testOf(cond, true).value == call
 }
 

@@ -195,7 +195,9 @@ func (s *scene) registersItself(start node, group object, dones []node) bool {
 		return false
 	}
 	// The Add may be for a child, or be announced before anyone waits.
-	announces := func(n node) bool { return s.events[n].Op == opSignal && s.events[n].Via != viaStore && !isDone(n) }
+	announces := func(n node) bool {
+		return s.events[n].Op == opSignal && s.events[n].Via != viaStore && s.events[n].Via != viaOnce && !isDone(n)
+	}
 	return !slices.ContainsFunc(adds, func(add node) bool {
 		return s.leadsTo(add, s.isOp(opStart), nil) || s.leadsTo(add, func(n node) bool { return s.shutsDown(n) || announces(n) && s.leadsTo(n, s.isOp(opWork), nil) }, nil)
 	})

@@ -73,6 +73,12 @@ func (s *scene) coverAfter(start node, work []node) (cover, flaw) {
 	ends := s.membersWhere(start, s.isOp(opEnd))
 	for ch, signals := range s.signalsOf(start) {
 		early := filter(signals, func(n node) bool { return works.has(n) && !s.events[n].is(borrowed) && !s.marksLastRound(n, work) })
+		if s.events[signals[0]].Via == viaOnce {
+			if s.onceCovers(start, ch.obj, work) {
+				c[ch] = s.proofOf(signals)
+			}
+			continue
+		}
 		kind := NoFlaw
 		if len(early) > 0 {
 			others := s.setOf(signals...).lacks
@@ -92,6 +98,15 @@ func (s *scene) coverAfter(start node, work []node) (cover, flaw) {
 	}
 	s.relay(start, c)
 	return c, worst
+}
+
+// onceCovers reports whether all of a goroutine's work is in the func of a Do. A
+// second Do may return before the goroutine has come to its own.
+func (s *scene) onceCovers(start node, once object, work []node) bool {
+	isOwn := func(n node) bool { return s.owners[n] == start }
+	calls, ends := filter(s.joins[once], isOwn), filter(s.signals[once], isOwn)
+	outside := s.walk(append(ends, s.events[start].Body), s.setOf(calls...).lacks)
+	return !slices.ContainsFunc(work, outside.has)
 }
 
 // isHeard reports whether a flawed signal can be what the function relies on,

@@ -76,6 +76,7 @@ const (
 	viaEOF   // the Close of a stream
 	viaServer
 	viaSubtest
+	viaOnce // the end of the func that Do runs, and a call of Do
 )
 
 type flag uint16
@@ -105,6 +106,10 @@ const (
 	zero
 	nonZero
 )
+
+// isPlain reports whether a signal or join is of a means that exists to tell of
+// a goroutine's progress. A store, a Close and a Do mostly have another purpose.
+func (v via) isPlain() bool { return v != viaStore && v != viaEOF && v != viaOnce }
 
 func (e *event) is(flags flag) bool { return e.Flags&flags != 0 }
 

@@ -127,7 +127,7 @@ func (s *scene) parentsFinish(start node) bool {
 // couldBeJoined reports whether a signal is one that somebody is meant to wait for.
 func (s *scene) couldBeJoined(p proof) bool {
 	e := &s.events[p.signal]
-	return !p.onlyError && (e.Op == opSignal && e.Via != viaStore && e.Via != viaEOF || e.Op == opJoin && !e.is(selected))
+	return !p.onlyError && (e.Op == opSignal && e.Via.isPlain() || e.Op == opJoin && !e.is(selected))
 }
 
 // signalIsLost reports whether code out of sight could wait for a covering signal.
@@ -204,7 +204,7 @@ func (p *pursuit) excuses(n node, ef *effort) Fate {
 		if !ef.told || ef.opaque && (e.Op == opCall || e.is(presumed)) {
 			return InFlight
 		}
-	case e.Op == opJoin:
+	case e.Op == opJoin && e.Via != viaOnce:
 		return p.excusesByWait(n, ef)
 	}
 	return Abandoned

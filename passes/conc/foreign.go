@@ -150,7 +150,7 @@ func isEmptyStruct(t types.Type) bool {
 }
 
 func (f finder) importedStarts(callee *types.Func) bool {
-	if contract := knowledge.ContractOf(callee); contract == knowledge.GroupGo || contract == knowledge.RunsLater {
+	if contract := knowledge.Of(callee).Contract; contract == knowledge.GroupGo || contract == knowledge.RunsLater {
 		return true
 	}
 	var known fact

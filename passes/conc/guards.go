@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // addGuards marks the branches that may ask whether a start took place, as in
@@ -18,7 +20,7 @@ func (b *builder) addGuards() {
 	testers := map[object][]*ssa.BasicBlock{}
 	for _, block := range b.fn.Blocks {
 		if _, ok := b.branches[block]; ok && !slices.ContainsFunc(block.Succs, func(succ *ssa.BasicBlock) bool { return b.loops.left(block, succ) != nil }) {
-			for _, o := range b.variablesOf(condition(block)) {
+			for _, o := range b.variablesOf(ssaindex.Condition(block)) {
 				testers[b.find(o)] = append(testers[b.find(o)], block)
 			}
 		}
@@ -86,11 +88,11 @@ func (b *builder) correlated(start node, testers map[object][]*ssa.BasicBlock, h
 	// The start and the wait depend on the same condition.
 	for at, depth, hops := block, 0, 0; at != nil && depth < maxConditions && hops < 16*maxConditions; at, hops = at.Idom(), hops+1 {
 		decider := at.Idom()
-		if decider == nil || len(at.Preds) != 1 && at.Comment != "rangeint.body" || condition(decider) == nil || b.entryTests[at.Index].outcome == zero && isError(b.entryTests[at.Index].value.Type()) {
+		if decider == nil || len(at.Preds) != 1 && at.Comment != "rangeint.body" || ssaindex.Condition(decider) == nil || b.entryTests[at.Index].outcome == zero && isError(b.entryTests[at.Index].value.Type()) {
 			continue
 		}
 		depth++
-		variables := b.variablesOf(condition(decider))
+		variables := b.variablesOf(ssaindex.Condition(decider))
 		ask(variables, func(tester *ssa.BasicBlock) bool { return tester != decider && !at.Dominates(tester) })
 		conds = append(conds, variables...)
 	}
@@ -169,7 +171,7 @@ func (b *builder) variablesOf(cond ssa.Value) []object {
 		case *ssa.Phi:
 			found, work = append(found, b.object(v)), append(work, v.Edges[:min(len(v.Edges), maxOperands)]...)
 		case *ssa.Call: // len(jobs), or cfg.Enabled()
-			found, work = append(found, b.object(v)), append(work, arguments(&v.Call)...)
+			found, work = append(found, b.object(v)), append(work, ssaindex.Operands(&v.Call)...)
 		default:
 			found = append(found, b.object(v))
 		}

@@ -33,7 +33,7 @@ const (
 	outer    = "^"  // the parent of a context
 )
 
-type trait uint16
+type trait uint32
 
 const (
 	escaped  trait = 1 << iota // handed to code that is out of sight
@@ -50,6 +50,7 @@ const (
 	stderr     // a stream that holds diagnostics
 	stopped    // the channel of a timer that may be called off
 	unbuffered // a channel that is known to have no buffer
+	renewed    // a Once that is assigned, and so can run a func again
 	unheard    // a local WaitGroup or channel on which nothing waits
 )
 

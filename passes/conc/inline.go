@@ -251,7 +251,7 @@ func (t *trace) presumeJoins(first, end node, needed func(object) bool) {
 			if e.Op == opSignal {
 				own[t.find(e.Obj)] = true
 			}
-		case e.Op == opJoin && !e.is(polling|ranged) && !t.has(e.Obj, timer|osSignal|isContext):
+		case e.Op == opJoin && e.Via != viaOnce && !e.is(polling|ranged) && !t.has(e.Obj, timer|osSignal|isContext):
 			joins = append(joins, e)
 		}
 	}

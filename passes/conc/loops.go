@@ -89,13 +89,6 @@ func (ls loops) left(from, to *ssa.BasicBlock) *loop {
 	return nil
 }
 
-func condition(block *ssa.BasicBlock) ssa.Value {
-	if branch, ok := block.Instrs[len(block.Instrs)-1].(*ssa.If); ok {
-		return branch.Cond
-	}
-	return nil
-}
-
 // intValue evaluates a constant, or the length of a slice literal.
 func intValue(v ssa.Value) (int, bool) {
 	switch v := v.(type) {
@@ -122,7 +115,7 @@ func (l *loop) rounds() int {
 	if len(l.exits) != 1 {
 		return 0
 	}
-	compare, ok := condition(l.exits[0]).(*ssa.BinOp)
+	compare, ok := ssaindex.Condition(l.exits[0]).(*ssa.BinOp)
 	if !ok || compare.Op != token.LSS && compare.Op != token.LEQ {
 		return 0
 	}
@@ -153,7 +146,7 @@ func (l *loop) rounds() int {
 
 // neverTaken reports whether the edge from a block to its i'th successor is left out of the graph.
 func neverTaken(from *ssa.BasicBlock, i int) bool {
-	switch cond := condition(from).(type) {
+	switch cond := ssaindex.Condition(from).(type) {
 	case *ssa.Const:
 		return constant.BoolVal(cond.Value) != (i == 0)
 	case *ssa.BinOp:
@@ -190,11 +183,6 @@ func alwaysHolds(compare *ssa.BinOp) bool {
 }
 
 var wordSizes = types.SizesFor("gc", "amd64")
-
-// instructions yields the instructions of one type in a function.
-func instructions[T ssa.Instruction](fn *ssa.Function) iter.Seq[T] {
-	return instructionsIn[T](fn.Blocks)
-}
 
 func instructionsIn[T ssa.Instruction](blocks []*ssa.BasicBlock) iter.Seq[T] {
 	return func(yield func(T) bool) {
@@ -288,7 +276,7 @@ func (b *builder) polled(l *loop, cond ssa.Value) []object {
 }
 
 func (b *builder) polledByCall(l *loop, call *ssa.CallCommon) []object {
-	fn, args := calledObject(call), arguments(call)
+	fn, args := ssaindex.Callee(call), ssaindex.Operands(call)
 	switch contract := contractOf(call); {
 	case contract == knowledge.CountsGoroutines:
 		return []object{0}
@@ -296,7 +284,7 @@ func (b *builder) polledByCall(l *loop, call *ssa.CallCommon) []object {
 		return []object{b.mark(b.object(args[0]), atomicOnly)}
 	case call.IsInvoke() && isContextType(call.Value.Type()):
 		return []object{b.object(args[0])}
-	case builtinName(call) == "len" && !underlyingIs[*types.Chan](args[0].Type()):
+	case ssaindex.Builtin(call) == "len" && !underlyingIs[*types.Chan](args[0].Type()):
 		if l.waits() {
 			return b.polled(l, args[0])
 		}
@@ -305,7 +293,7 @@ func (b *builder) polledByCall(l *loop, call *ssa.CallCommon) []object {
 		return nil
 	}
 	// A getter, such as s.stopped() or len(queue).
-	if fn == nil && builtinName(call) == "" {
+	if fn == nil && ssaindex.Builtin(call) == "" {
 		args = append(slices.Clip(args), call.Value)
 	}
 	var objects []object
@@ -325,12 +313,12 @@ func readsFlag(fn *ssa.Function) bool {
 	if fn == nil || len(fn.Blocks) == 0 || len(fn.Blocks) > 4 || !isBasic(fn.Signature.Results().At(0).Type(), types.IsBoolean) {
 		return false
 	}
-	for store := range instructions[*ssa.Store](fn) {
+	for store := range ssaindex.Instructions[*ssa.Store](fn) {
 		if _, local := store.Addr.(*ssa.Alloc); !local {
 			return false
 		}
 	}
-	for call := range instructions[*ssa.Call](fn) {
+	for call := range ssaindex.Instructions[*ssa.Call](fn) {
 		if contractOf(&call.Call) == knowledge.NoContract && !isContextType(call.Call.Value.Type()) {
 			return false
 		}

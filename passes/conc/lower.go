@@ -9,6 +9,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/knowledge"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // A builder turns the SSA of one function into a trace.
@@ -54,6 +55,7 @@ func (p *program) build(fn *ssa.Function) *trace {
 		b.block(block)
 	}
 	b.expandCalls()
+	t.skipSpentOnces()
 	t.prune()
 	b.addGuards()
 	for _, param := range fn.Params {
@@ -80,7 +82,7 @@ func (b *builder) prepare() []*ssa.BasicBlock {
 			b.heads[i] = b.add(event{Within: l.region()})
 		}
 	}
-	b.defers = slices.Collect(instructions[*ssa.Defer](b.fn))
+	b.defers = slices.Collect(ssaindex.Instructions[*ssa.Defer](b.fn))
 	slices.SortStableFunc(b.defers, func(x, y *ssa.Defer) int { return int(y.Pos() - x.Pos()) })
 	return order
 }
@@ -251,7 +253,7 @@ func (b *builder) handed(call *ssa.CallCommon) []object {
 }
 
 func (b *builder) branch(block *ssa.BasicBlock) {
-	if cond := condition(block); cond == nil || !testOf(cond, true).exact || b.subject == nil || lastResultOf(testOf(cond, true).value) != b.subject {
+	if cond := ssaindex.Condition(block); cond == nil || !testOf(cond, true).exact || b.subject == nil || lastResultOf(testOf(cond, true).value) != b.subject {
 		b.mergeOutcomes()
 		if cond != nil {
 			b.branches[block] = b.emit(event{})
@@ -276,7 +278,7 @@ func (b *builder) branch(block *ssa.BasicBlock) {
 		if b.dooms(block, i) {
 			b.emit(event{Op: opDoomed})
 		}
-		if cond := condition(block); cond != nil && showsServerFailed(cond, i == 0) {
+		if cond := ssaindex.Condition(block); cond != nil && showsServerFailed(cond, i == 0) {
 			b.emit(event{Op: opDoomed, Flags: sticky})
 		}
 		b.jump(b.heads[succ.Index])
@@ -292,7 +294,7 @@ func (b *builder) exitEdge(from, to *ssa.BasicBlock, t test) {
 	}
 	var polled []object
 	if !l.calls(knowledge.CondWait) {
-		polled = b.polled(l, condition(from))
+		polled = b.polled(l, ssaindex.Condition(from))
 	}
 	for _, o := range polled {
 		b.emit(event{Op: opJoin, Via: viaStore, Obj: o})
@@ -308,7 +310,7 @@ func (b *builder) isReadError(err ssa.Value) bool {
 	if call == nil {
 		return false
 	}
-	fn, args := calledObject(&call.Call), arguments(&call.Call)
+	fn, args := ssaindex.Callee(&call.Call), ssaindex.Operands(&call.Call)
 	return fn != nil && b.prog.standard(fn.Pkg()) && len(args) > 0 && b.prog.streamOf(args[0].Type()).reads && !knowledge.IsWriteMethod(fn.Name())
 }
 

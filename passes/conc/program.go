@@ -1,7 +1,6 @@
 package conc
 
 import (
-	"go/ast"
 	"go/token"
 	"go/types"
 	"slices"
@@ -20,7 +19,7 @@ type program struct {
 	log     *contain.Log
 	foreign bool // only a few of its functions are in sight
 	funcs   []*ssa.Function
-	byObj   map[*types.Func]*ssa.Function
+	code    *ssaindex.Program
 
 	spare        spares
 	statuses     map[token.Pos]bool
@@ -46,24 +45,14 @@ type program struct {
 	restsOn map[*ssa.Function]int // ... at this depth
 }
 
-func newProgram(pass *analysis.Pass, foreign bool, wanted func(ast.Node) bool) *program {
+func newProgram(pass *analysis.Pass, foreign bool, code *ssaindex.Program) *program {
 	p := &program{
-		pass: pass, log: contain.Of(pass), foreign: foreign, byObj: map[*types.Func]*ssa.Function{},
+		pass: pass, log: contain.Of(pass), foreign: foreign, code: code, funcs: code.Funcs,
 		trackedTypes: map[types.Type]bool{}, streams: map[*types.Named]direction{},
 		summaries: map[*ssa.Function]*summary{}, traces: map[*ssa.Function]*trace{}, scenes: map[*ssa.Function]*scene{},
 		starting: map[*ssa.Function][]ssa.Instruction{}, deciding: map[*ssa.Function]bool{},
 		imported: map[*types.Func]*summary{}, portables: map[portableKey]*summary{},
 		depths: map[*ssa.Function]int{}, guesses: map[*ssa.Function]*summary{}, restsOn: map[*ssa.Function]int{},
-	}
-	p.log.Run(pass.Files[0].Package, func() {
-		if set := ssaindex.Build(pass, 0, wanted); set != nil {
-			p.funcs = set.Funcs
-		}
-	})
-	for _, fn := range p.funcs {
-		if obj, ok := fn.Object().(*types.Func); ok {
-			p.byObj[obj] = fn
-		}
 	}
 	p.statuses, p.initialised = statusVariables(p.funcs), map[types.Object]bool{}
 	for _, initializer := range pass.TypesInfo.InitOrder {
@@ -91,7 +80,7 @@ func (s *spares) take() (events []event) {
 	return events
 }
 
-func (p *program) local(obj *types.Func) *ssa.Function { return p.byObj[obj] }
+func (p *program) local(obj *types.Func) *ssa.Function { return p.code.Func(obj) }
 
 // sibling reports whether pkg seems to belong to the module of this package.
 func (p *program) sibling(pkg *types.Package) bool {

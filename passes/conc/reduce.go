@@ -102,7 +102,7 @@ func (t *trace) summarize(limit budget, spare *spares) *summary {
 		},
 		func() {
 			t.giveUpWhere(func(e *event) bool {
-				return e.Op == opCall && e.Name != "" || e.Op == opEnter || e.Op == opSignal && e.Via == viaStore
+				return e.Op == opCall && e.Name != "" || e.Op == opEnter || e.Op == opSignal && e.Via == viaStore || e.Via == viaOnce
 			})
 		},
 		func() { t.giveUpWhere(func(e *event) bool { return e.Op == opCall }) },
@@ -209,7 +209,7 @@ func (t *trace) simplify(outside objectSet) {
 		if t.isInert(e, !outside[o] && !shared[o], signalled[o], outside[o]) {
 			t.erase(node(i))
 		}
-		ordered = ordered || e.Op == opStart || e.Op == opJoin || e.Op == opCall || e.Op == opSignal && e.Via != viaStore && e.Via != viaEOF
+		ordered = ordered || e.Op == opStart || e.Op == opJoin && e.Via != viaOnce || e.Op == opCall || e.Op == opSignal && e.Via.isPlain()
 	}
 	for i := range t.events {
 		switch e := &t.events[i]; e.Op {
@@ -266,7 +266,7 @@ func (t *trace) dropInertGoroutines(outside objectSet) {
 		a.works = a.works || e.Op == opWork
 		a.ends = a.ends || e.Op == opEnd
 		a.reaches = a.reaches || e.Op == opCall || e.Op == opStart || e.Op == opIdle && e.Via == viaServer ||
-			e.Op == opSignal && e.Via != viaEOF || e.Op == opJoin && e.is(carrying)
+			e.Op == opSignal && e.Via != viaEOF && e.Via != viaOnce || e.Op == opJoin && e.is(carrying)
 		of[goroutine] = a
 	}
 	for _, start := range t.nodes(opStart) {

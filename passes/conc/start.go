@@ -30,7 +30,7 @@ type Run struct {
 // declared replaces the wrapper of a method value by the method.
 func (r Run) declared() Run {
 	if strings.HasPrefix(r.Func.Synthetic, "bound method") {
-		for call := range instructions[*ssa.Call](r.Func) {
+		for call := range ssaindex.Instructions[*ssa.Call](r.Func) {
 			if method := call.Call.StaticCallee(); method != nil && method.Blocks != nil {
 				r.Func = method
 			}
@@ -190,7 +190,7 @@ func (st *Start) mayJoin(n node) bool {
 		}
 		return false
 	}
-	if e.Op != opJoin || e.is(polling) || s.inherits(e.Obj, timer|osSignal|isContext) || s.precedes(n, st.node) {
+	if e.Op != opJoin || e.Via == viaOnce || e.is(polling) || s.inherits(e.Obj, timer|osSignal|isContext) || s.precedes(n, st.node) {
 		return false
 	}
 	o := s.find(e.Obj)
@@ -218,6 +218,9 @@ func (st *Start) coverUses(uses []ssa.Instruction) cover {
 	for _, goroutine := range append([]node{st.node}, s.membersWhere(st.node, s.isOp(opStart))...) {
 		entering := s.leadingTo(s.membersWhere(goroutine, entersUse), nil)
 		for ch, signals := range s.signalsOf(goroutine) {
+			if s.events[signals[0]].Via == viaOnce {
+				continue // uses are known by their functions, which is too coarse for [scene.onceCovers]
+			}
 			before := filter(signals, func(n node) bool { return early[s.events[n].leaf()] || entering.has(n) })
 			follows := len(before) < len(signals) || slices.ContainsFunc(before, func(n node) bool { return late[s.events[n].leaf()] })
 			if follows && s.miscount(goroutine, ch, signals, before) == NoFlaw {

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/knowledge"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // failure returns the outcome by which a result of type t reports a failure.
@@ -101,7 +102,7 @@ func testOf(cond ssa.Value, holds bool) test {
 			return test{value: forward(x), outcome: nonZero}
 		}
 	case *ssa.Call:
-		if fn := calledObject(&cond.Call); fn != nil && len(cond.Call.Args) > 0 && isError(cond.Call.Args[0].Type()) && (holds || fn.FullName() == "errors.Is") {
+		if fn := ssaindex.Callee(&cond.Call); fn != nil && len(cond.Call.Args) > 0 && isError(cond.Call.Args[0].Type()) && (holds || fn.FullName() == "errors.Is") {
 			return test{value: forward(cond.Call.Args[0]), outcome: nonZero}
 		}
 	}
@@ -132,7 +133,7 @@ func (t test) showsError() bool {
 	if t.outcome != nonZero || !t.exact {
 		return false
 	}
-	if call, ok := t.value.(*ssa.Call); ok && builtinName(&call.Call) == "recover" {
+	if call, ok := t.value.(*ssa.Call); ok && ssaindex.Builtin(&call.Call) == "recover" {
 		return true
 	}
 	return isError(t.value.Type())
@@ -147,7 +148,7 @@ func showsServerFailed(cond ssa.Value, holds bool) bool {
 	case *ssa.BinOp:
 		return holds == (cond.Op == token.NEQ) && (isServerClosed(cond.X) || isServerClosed(cond.Y))
 	case *ssa.Call:
-		fn := calledObject(&cond.Call)
+		fn := ssaindex.Callee(&cond.Call)
 		return !holds && fn != nil && fn.FullName() == "errors.Is" && isServerClosed(cond.Call.Args[1])
 	}
 	return false
@@ -205,7 +206,7 @@ func (b *builder) outcomeOf(v ssa.Value, block *ssa.BasicBlock) outcome {
 		if known, ok := b.uniform[call]; ok {
 			return known
 		}
-		if isError(v.Type()) && makesError(calledObject(&call.Call)) {
+		if isError(v.Type()) && makesError(ssaindex.Callee(&call.Call)) {
 			return nonZero
 		}
 	}
@@ -289,7 +290,7 @@ func variableAt(addr ssa.Value) token.Pos {
 func statusVariables(funcs []*ssa.Function) map[token.Pos]bool {
 	found := map[token.Pos]bool{}
 	for _, fn := range funcs {
-		for call := range instructions[ssa.CallInstruction](fn) {
+		for call := range ssaindex.Instructions[ssa.CallInstruction](fn) {
 			if args := call.Common().Args; len(args) == 1 && isBasic(args[0].Type(), types.IsInteger) && contractOf(call.Common()) == knowledge.Exits {
 				if load, ok := args[0].(*ssa.UnOp); ok && variableAt(load.X).IsValid() {
 					found[variableAt(load.X)] = true

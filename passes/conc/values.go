@@ -345,6 +345,9 @@ func (p *program) methodTarget(concrete types.Type, label string, abstract *type
 func (f flow) move(instr ssa.Instruction) {
 	switch instr := instr.(type) {
 	case *ssa.Store:
+		if knowledge.TypeName(instr.Val.Type()) == "sync.Once" {
+			f.mark(f.object(instr.Addr), renewed)
+		}
 		if f.prog.tracked(instr.Val.Type()) {
 			f.store(f.object(instr.Addr), instr.Val)
 		}

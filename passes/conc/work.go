@@ -62,7 +62,7 @@ func (s *scene) measure(start node) *effort {
 func (s *scene) announces(n node) bool {
 	e := &s.events[n]
 	isOthers := func(poll node) bool { return s.owners[poll] != s.owners[n] }
-	return e.Op == opSignal && (e.Via != viaStore || slices.ContainsFunc(s.joins[s.find(e.Obj)], isOthers))
+	return e.Op == opSignal && e.Via != viaOnce && (e.Via != viaStore || slices.ContainsFunc(s.joins[s.find(e.Obj)], isOthers))
 }
 
 func (s *scene) isBlind(n node) bool {
@@ -157,7 +157,7 @@ func (s *scene) findReleases(start node, ef *effort) {
 	for _, n := range s.members[start] {
 		e := &s.events[n]
 		shutdown := s.shutsDown(n)
-		if !shutdown && (e.Op != opSignal || e.is(onError) || e.Via == viaStore || e.Via == viaEOF || s.loop(n) != 0) {
+		if !shutdown && (e.Op != opSignal || e.is(onError) || !e.Via.isPlain() || s.loop(n) != 0) {
 			continue
 		}
 		after := s.walk([]node{n}, func(m node) bool { return s.proceeds(m) && !s.stops(m) })

@@ -21,6 +21,9 @@ const (
 	RunsOnce  // has run its func argument when it returns
 	RunsMany  // calls its func argument any number of times before it returns
 	RunsSubtest
+	RunsBubble   // runs its func argument, and waits for all the goroutines that it starts
+	AwaitsBubble // waits until each of those has ended or is blocked
+	OnceDo       // runs its func argument on the first call; later calls wait for that one
 	GoesParallel
 	Constructs // returns a new object that nothing else refers to
 	WrapsFunc  // returns a func that calls its argument
@@ -57,109 +60,6 @@ const (
 	Exits
 	Aborts // ends the goroutine or fails the process
 )
-
-const (
-	printing  = "Print Printf Println"
-	fatal     = "Fatal Fatalf Fatalln Panic Panicf Panicln"
-	levels    = "Debug DebugContext Info InfoContext Warn WarnContext Error ErrorContext Log LogAttrs"
-	serving   = "Serve ServeTLS ListenAndServe ListenAndServeTLS"
-	testFatal = "Fatal Fatalf FailNow Skip Skipf SkipNow"
-)
-
-// An owner is a package path, followed by a type's name for methods.
-var contractRows = []struct {
-	contract      Contract
-	owners, names string
-}{
-	{GroupAdd, "sync.WaitGroup", "Add"},
-	{GroupDone, "sync.WaitGroup", "Done"},
-	{GroupWait, "sync.WaitGroup", "Wait"},
-	{GroupGo, "sync.WaitGroup", "Go"},
-	{RunsLater, "time context", "AfterFunc"},
-	{RunsOnce, "sync.Once runtime/pprof", "Do"},
-	{RunsOnce, "runtime/trace", "WithRegion"},
-	{RunsMany, "path/filepath io/fs go/ast", "Walk WalkDir Inspect"},
-	{RunsMany, "sync.Map", "Range"},
-	{RunsMany, "flag flag.FlagSet", "Visit VisitAll"},
-	{RunsMany, "sort", "Slice SliceStable Search"},
-	{RunsSubtest, "testing.T", "Run"},
-	{RunsOnce, "testing.B", "Run"},
-	{GoesParallel, "testing.T", "Parallel"},
-	{WrapsFunc, "sync", "OnceFunc OnceValue OnceValues"},
-
-	{Constructs, "sync golang.org/x/sync/semaphore time", "NewCond NewWeighted NewTimer NewTicker"},
-	{CondWake, "sync.Cond", "Signal Broadcast"},
-	{CondWait, "sync.Cond", "Wait"},
-	{Lock, "sync.Mutex sync.RWMutex", "Lock RLock TryLock TryRLock"},
-	{Unlock, "sync.Mutex sync.RWMutex", "Unlock RUnlock"},
-	{AcquiresAll, "golang.org/x/sync/semaphore.Weighted", "Acquire"},
-	{Releases, "golang.org/x/sync/semaphore.Weighted", "Release"},
-	{CountsGoroutines, "runtime", "NumGoroutine"},
-	{Pauses, "time", "Sleep"},
-	{Pauses, "runtime", "Gosched"},
-
-	{RootContext, "context", "Background TODO WithoutCancel"},
-	{ChildContext, "context", "WithValue"},
-	{CancelContext, "context", "WithCancel WithCancelCause"},
-	{TimedContext, "context", "WithTimeout WithTimeoutCause WithDeadline WithDeadlineCause"},
-	{SignalContext, "os/signal", "NotifyContext"},
-	{NotifiesSignals, "os/signal", "Notify"},
-	{TimerChannel, "time", "After Tick"},
-	{StopsTimer, "time.Timer", "Stop"},
-
-	{MakesPipe, "io os net", "Pipe"},
-	{FeedsCommand, "os/exec.Cmd", "StdinPipe"},
-	{ReadsInput, "fmt", "Scan Scanf Scanln"},
-	{Serves, "net/http net/http.Server net/http/fcgi", serving},
-	{Serves, "net.Listener net.TCPListener net.UnixListener net/rpc net/rpc.Server", "Accept AcceptTCP AcceptUnix ServeConn ServeCodec"},
-	{Serves, "net.PacketConn net.UDPConn net.UnixConn", "ReadFrom ReadFromUDP ReadFromUDPAddrPort ReadMsgUDP ReadFromUnix"},
-	{ShutsDown, "net/http.Server", "Shutdown"},
-
-	{Writes, "fmt", printing},
-	{Writes, "os os.Root", "WriteFile Create CreateTemp Rename Remove RemoveAll Mkdir MkdirAll Link Symlink Truncate Chmod Chown CopyFS"},
-	{Writes, "io/ioutil", "WriteFile"},
-	{Writes, "net/http net/http.Client", "Post PostForm"},
-	{Writes, "net/smtp", "SendMail"},
-	{Writes, "database/sql.DB database/sql.Conn database/sql.Stmt database/sql.Tx", "Exec ExecContext Commit"},
-	{MakesRequest, "net/http", "NewRequest NewRequestWithContext"},
-	{Logs, "log log.Logger", printing + " Output"},
-	{Logs, "log/slog log/slog.Logger", levels},
-	{Exits, "os syscall", "Exit"},
-	{Aborts, "log log.Logger", fatal},
-	{Aborts, "runtime", "Goexit"},
-	{Aborts, "syscall", "Exec"},
-	{Aborts, "testing.common testing.TB", testFatal},
-}
-
-var contracts = func() map[[2]string]Contract {
-	table := map[[2]string]Contract{}
-	for _, row := range contractRows {
-		for owner := range strings.FieldsSeq(row.owners) {
-			for name := range strings.FieldsSeq(row.names) {
-				table[[2]string{owner, name}] = row.contract
-			}
-		}
-	}
-	return table
-}()
-
-// ContractOf returns the contract of a function, method or interface method.
-func ContractOf(fn *types.Func) Contract {
-	if fn.Pkg() == nil {
-		return NoContract
-	}
-	owner := fn.Pkg().Path()
-	if owner == "sync/atomic" && fn.Exported() {
-		if AtomicOpOf(fn) == AtomicLoad {
-			return ReadsAtomic
-		}
-		return WritesAtomic
-	}
-	if recv := fn.Signature().Recv(); recv != nil {
-		owner = TypeName(recv.Type())
-	}
-	return contracts[[2]string{owner, fn.Name()}]
-}
 
 // TypeName returns "path.Name" for a named type or a pointer to one, or "".
 func TypeName(t types.Type) string {
@@ -216,7 +116,7 @@ func IsStandard(path string) bool {
 }
 
 var (
-	coordinatingTypes = wordSet(`sync.WaitGroup sync.Cond sync.Mutex sync.RWMutex context.Context context.CancelFunc
+	coordinatingTypes = wordSet(`sync.WaitGroup sync.Once sync.Cond sync.Mutex sync.RWMutex context.Context context.CancelFunc
 		context.CancelCauseFunc net/http.Server testing.T time.Timer time.Ticker`)
 	encoderTypes = wordSet(`bufio.Scanner encoding/json.Encoder encoding/json.Decoder encoding/gob.Encoder
 		encoding/gob.Decoder encoding/xml.Encoder encoding/xml.Decoder archive/zip.Writer`)

@@ -17,6 +17,7 @@ type Row struct {
 	Contract Contract
 	Conduct  Conduct
 	First    Treatment // of the receiver, or else of the first argument
+	Later    Later     // of the operands after that
 	Atomic   AtomicOp
 	Block    Block
 	Input    Input

@@ -76,8 +76,10 @@ func TestNamesExist(t *testing.T) {
 			if listed[k] {
 				t.Errorf("%v has two rows", k)
 			}
-			listed[k] = true
-			check(k)
+			// Other modules are not at hand.
+			if listed[k] = true; IsStandard(k.path) || strings.HasPrefix(k.path, "golang.org/x/s") {
+				check(k)
+			}
 		}
 	}
 	for symbol := range unchecked {

@@ -6,99 +6,160 @@ import (
 	"strings"
 )
 
-// A Treatment is what a library function does with one of its operands.
-// Source: the documentation of the standard library, Go 1.26, and the
-// conventions that other libraries and interfaces take from it.
-type Treatment int
+// A Treatment is what a library function does with the memory that one of its
+// operands refers to. Source: the documentation of each library.
+type Treatment uint8
 
 const (
-	Unstated     Treatment = iota // it may look at the operand
+	Unstated     Treatment = iota // it may read or write
+	Reads                         // it changes nothing
 	Overwrites                    // it replaces what the operand refers to
 	Extends                       // it changes the operand but keeps the bytes that it lent out
 	Appends                       // it returns the operand, appended to
 	Narrows                       // its result refers to the operand, or to parts of it
 	Lends                         // it returns memory that belongs to the operand
+	Recycles                      // it lends, and overwrites what it lent before
+	Streams                       // it calls the operand's Read or Write method
+	Forwards                      // its result passes Read or Write on to the operand
 	Ignores                       // it does not look behind the operand
 	Synchronises                  // it is safe for concurrent use and stores nothing of the user's
 	LoadsAtomically
 	StoresAtomically
 )
 
+// Later has the treatments of operands 1, 2 and 3. Variadic arguments are one operand.
+type Later [3]Treatment
+
 // OperandTreatment returns the contract of fn for an operand, where a receiver
 // is operand 0. It is for functions whose bodies are out of sight.
 func OperandTreatment(fn *types.Func, operand int) Treatment {
-	sig := fn.Signature()
-	if sig.Recv() != nil {
-		if operand == 0 {
-			return receiverContract(fn)
+	if fn.Pkg() == nil {
+		return Reads // error.Error
+	}
+	recv := fn.Signature().Recv()
+	if t := Of(fn).treatment(operand); t != Unstated {
+		return t
+	}
+	if recv != nil && operand == 0 {
+		if fn.Pkg().Path() == "sync" {
+			return Synchronises
 		}
-		operand--
-	}
-	if fn.Pkg() == nil || sig.Params().Len() == 0 {
-		return Unstated
-	}
-	param := sig.Params().At(min(operand, sig.Params().Len()-1))
-	if operand == 0 && sig.Recv() == nil {
-		if contract, ok := firstOperandTreatment(fn); ok {
-			return contract
+		if readers, ok := stateful[TypeName(recv.Type())]; ok {
+			if slices.Contains(strings.Fields(readers), fn.Name()) {
+				return Reads
+			}
+			return Extends
 		}
 	}
-	typ := param.Type()
-	if sig.Variadic() && operand >= sig.Params().Len()-1 {
-		typ = typ.(*types.Slice).Elem()
+	if t := implemented(fn).treatment(operand); t != Unstated {
+		return t
 	}
-	switch typ := typ.Underlying().(type) {
-	case *types.Slice:
-		return sliceContract(fn, param, operand)
-	case *types.Interface:
-		if isLastOperand(sig, operand) && decodes(fn) && (typ.Empty() || strings.HasPrefix(fn.Name(), "Unmarshal")) {
-			return Overwrites
-		}
+	if onlyListedWrite[fn.Pkg().Path()] && (recv == nil || operand > 0) {
+		return Reads
 	}
 	return Unstated
 }
 
-// isLastOperand reports whether nothing but options follows an operand.
-func isLastOperand(sig *types.Signature, operand int) bool {
-	last := sig.Params().Len() - 1
-	if sig.Variadic() {
-		if rest, ok := sig.Params().At(last).Type().(*types.Slice).Elem().Underlying().(*types.Interface); !ok || !rest.Empty() {
-			return operand == last-1
-		}
+func (r Row) treatment(operand int) Treatment {
+	switch {
+	case operand == 0:
+		return r.First
+	case operand <= len(r.Later):
+		return r.Later[operand-1]
 	}
-	return operand >= last
+	return Unstated
 }
 
-var receiverContracts = map[string]Treatment{
-	"(*bufio.Reader).Peek":           Lends,
-	"(*bufio.Reader).ReadLine":       Lends,
-	"(*bufio.Reader).ReadSlice":      Lends,
-	"(*bufio.Scanner).Bytes":         Lends,
-	"(*bufio.Scanner).Scan":          Overwrites,
-	"(*bytes.Buffer).Bytes":          Lends,
-	"(*bytes.Buffer).Reset":          Overwrites,
-	"(*bytes.Buffer).Truncate":       Overwrites,
-	"(*bytes.Buffer).Write":          Extends,
-	"(*bytes.Buffer).WriteByte":      Extends,
-	"(*bytes.Buffer).WriteRune":      Extends,
-	"(*bytes.Buffer).WriteString":    Extends,
-	"(*strings.Builder).Reset":       Overwrites,
-	"(*strings.Builder).Write":       Extends,
-	"(*strings.Builder).WriteByte":   Extends,
-	"(*strings.Builder).WriteRune":   Extends,
-	"(*strings.Builder).WriteString": Extends,
-	"(*strings.Reader).Reset":        Overwrites,
-	"(net/http.Header).Add":          Overwrites,
-	"(net/http.Header).Set":          Overwrites,
-	"(net/url.Values).Add":           Overwrites,
-	"(net/url.Values).Set":           Overwrites,
+// onlyListedWrite has the packages in which each function that writes an argument has a row.
+var onlyListedWrite = map[string]bool{
+	"bytes": true, "errors": true, "fmt": true, "log": true, "log/slog": true, "maps": true, "math/big": true,
+	"slices": true, "strconv": true, "strings": true, "testing": true, "time": true, "unicode/utf8": true,
 }
 
-// Recalls reports whether a method that lends memory also overwrites what it
-// lent before.
-func Recalls(fn *types.Func) bool {
-	name := fn.FullName()
-	return name == "(*bufio.Reader).ReadLine" || name == "(*bufio.Reader).ReadSlice" || LendsIf(fn) != ""
+// standardMethods has the contracts that the standard interfaces put on every
+// type that implements them. A method must match by name and by signature.
+var standardMethods = map[string]struct {
+	signature string
+	row       Row
+}{
+	"Read":            {"([]byte)(int,error)", Row{First: Streams, Later: Later{Overwrites}}},
+	"ReadAt":          {"([]byte,int64)(int,error)", Row{Later: Later{Overwrites}}},
+	"ReadFrom":        {"([]byte)(int,net.Addr,error)", Row{Later: Later{Overwrites}}},
+	"Write":           {"([]byte)(int,error)", Row{First: Streams, Later: Later{Reads}}},
+	"WriteAt":         {"([]byte,int64)(int,error)", Row{Later: Later{Reads}}},
+	"WriteTo":         {"([]byte,net.Addr)(int,error)", Row{Later: Later{Reads}}},
+	"WriteString":     {"(string)(int,error)", Row{First: Streams}},
+	"Sum":             {"([]byte)([]byte)", Row{Later: Later{Appends}}},
+	"AppendBinary":    {"([]byte)([]byte,error)", Row{Later: Later{Appends}}},
+	"AppendText":      {"([]byte)([]byte,error)", Row{Later: Later{Appends}}},
+	"GobDecode":       {"([]byte)(error)", decodesItself},
+	"UnmarshalBinary": {"([]byte)(error)", decodesItself},
+	"UnmarshalJSON":   {"([]byte)(error)", decodesItself},
+	"UnmarshalText":   {"([]byte)(error)", decodesItself},
+	"Scan":            {"(any)(error)", decodesItself}, // sql.Scanner
+}
+
+var decodesItself = Row{First: Overwrites, Later: Later{Reads}}
+
+func implemented(fn *types.Func) Row {
+	sig := fn.Signature()
+	method, ok := standardMethods[fn.Name()]
+	if !ok || sig.Recv() == nil || spell(sig.Params())+spell(sig.Results()) != method.signature {
+		return Row{}
+	}
+	return method.row
+}
+
+func spell(tuple *types.Tuple) string {
+	var names []string
+	for v := range tuple.Variables() {
+		names = append(names, types.TypeString(types.Unalias(v.Type()), nil))
+	}
+	return strings.NewReplacer("interface{}", "any", "uint8", "byte").Replace("(" + strings.Join(names, ",") + ")")
+}
+
+// stateful has the types that are not safe for concurrent use, each with those
+// of its methods that change nothing. Every other method writes.
+var stateful = map[string]string{
+	"archive/tar.Reader":    "",
+	"archive/tar.Writer":    "",
+	"archive/zip.Writer":    "",
+	"bufio.Reader":          "Buffered Size",
+	"bufio.Scanner":         "Err Text",
+	"bufio.Writer":          "Available AvailableBuffer Buffered Size",
+	"bytes.Buffer":          "Available AvailableBuffer Cap Len Peek String",
+	"bytes.Reader":          "Len ReadAt Size",
+	"compress/gzip.Reader":  "",
+	"compress/gzip.Writer":  "",
+	"compress/zlib.Writer":  "",
+	"container/list.List":   "Back Front Len",
+	"encoding/csv.Reader":   "FieldPos InputOffset",
+	"encoding/csv.Writer":   "Error",
+	"encoding/json.Decoder": "Buffered InputOffset",
+	"encoding/xml.Decoder":  "InputOffset InputPos",
+	"encoding/xml.Encoder":  "",
+	"hash.Hash":             "BlockSize Size Sum",
+	"hash.Hash32":           "Sum32",
+	"hash.Hash64":           "Sum64",
+	"hash/maphash.Hash":     "BlockSize Size",
+	"math/rand.Rand":        "",
+	"math/rand/v2.Rand":     "",
+	"mime/multipart.Writer": "Boundary FormDataContentType",
+	"strings.Builder":       "Cap Len String",
+	"strings.Reader":        "Len ReadAt Size",
+	"text/tabwriter.Writer": "",
+}
+
+// IsStateful reports whether a Read or a Write changes a value of type t, or
+// what it points to, with no lock.
+func IsStateful(t types.Type) bool {
+	_, ok := stateful[TypeName(t)]
+	return ok
+}
+
+// IsImmutable reports whether nobody writes what a value of type t refers to, other than in a safe way.
+func IsImmutable(t types.Type) bool {
+	return t == types.Universe.Lookup("error").Type() || TypeName(t) == "context.Context"
 }
 
 // LendsIf returns the field of its receiver by which a method is told to lend
@@ -108,84 +169,4 @@ func LendsIf(fn *types.Func) string {
 		return "ReuseRecord"
 	}
 	return ""
-}
-
-func receiverContract(fn *types.Func) Treatment {
-	if contract, ok := receiverContracts[fn.FullName()]; ok || fn.Pkg() == nil {
-		return contract
-	}
-	sig := fn.Signature()
-	_, byPointer := sig.Recv().Type().(*types.Pointer)
-	switch path := fn.Pkg().Path(); {
-	case path == "sync":
-		return Synchronises
-	case path == "sync/atomic":
-		return atomicContract(fn)
-	case path == "math/big" && byPointer && sig.Recv().Name() == "z":
-		return Overwrites // the package names its result z
-	case byPointer && strings.HasPrefix(fn.Name(), "Unmarshal"):
-		return Overwrites
-	}
-	return Unstated
-}
-
-func atomicContract(fn *types.Func) Treatment {
-	if strings.HasPrefix(fn.Name(), "Load") {
-		return LoadsAtomically
-	}
-	return StoresAtomically
-}
-
-func firstOperandTreatment(fn *types.Func) (Treatment, bool) {
-	name := fn.Name()
-	switch fn.Pkg().Path() {
-	case "sync/atomic":
-		return atomicContract(fn), true
-	case "runtime":
-		return Ignores, name == "KeepAlive" || name == "SetFinalizer"
-	case "bytes":
-		return Narrows, hasAnyPrefix(name, "Trim", "Cut", "Fields", "Split", "NewReader")
-	case "slices":
-		return Overwrites, name == "Reverse" || strings.HasPrefix(name, "Sort") && !strings.HasPrefix(name, "Sorted")
-	case "sort":
-		return Overwrites, slices.Contains([]string{"Float64s", "Ints", "Slice", "SliceStable", "Strings"}, name)
-	case "maps":
-		return Overwrites, name == "Copy"
-	}
-	return Unstated, false
-}
-
-func sliceContract(fn *types.Func, param *types.Var, operand int) Treatment {
-	name, results := fn.Name(), fn.Signature().Results()
-	if operand == 0 && results.Len() > 0 && types.Identical(results.At(0).Type(), param.Type()) {
-		if param.Name() == "dst" || strings.HasPrefix(name, "Append") || name == "Sum" {
-			return Appends
-		}
-		return Unstated
-	}
-	if !types.Identical(param.Type().Underlying(), types.NewSlice(types.Typ[types.Byte])) {
-		return Unstated
-	}
-	counts := results.Len() > 1 && types.Identical(results.At(0).Type(), types.Typ[types.Int])
-	switch {
-	case counts && hasAnyPrefix(name, "Read", "Recv", "Pread"): // io.Reader and its kin
-		return Overwrites
-	case param.Name() == "dst", operand == 0 && hasAnyPrefix(name, "PutUint", "PutUvarint", "PutVarint"):
-		return Overwrites
-	}
-	return Unstated
-}
-
-// decodes reports whether fn fills in its last parameter, an interface that
-// holds a pointer.
-func decodes(fn *types.Func) bool {
-	switch fn.FullName() {
-	case "encoding/binary.Read", "errors.As":
-		return true
-	}
-	return hasAnyPrefix(fn.Name(), "Decode", "Unmarshal", "Scan", "Sscan", "Fscan", "StructScan", "RecvMsg", "ReadJSON")
-}
-
-func hasAnyPrefix(name string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }

@@ -36,7 +36,7 @@ func (f *finder) aborts(stmt ast.Stmt, depth int) bool {
 			body := decl.Body.List
 			return depth > 0 && len(body) > 0 && f.aborts(body[len(body)-1], depth-1) && !mayReturnEarly(decl.Body)
 		}
-		contract := knowledge.ContractOf(callee)
+		contract := knowledge.Of(callee).Contract
 		return contract == knowledge.Exits || contract == knowledge.Aborts || knowledge.ContractByName(callee) == knowledge.Aborts
 	}
 	return false

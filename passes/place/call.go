@@ -7,6 +7,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/knowledge"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // Closure returns the function literal or method value that v must be, or nil.
@@ -26,7 +27,7 @@ func (r *Result) Closure(v ssa.Value) *ssa.MakeClosure {
 //	unlock() // (*S).unlock, [s]
 func (r *Result) Body(call *ssa.CallCommon) (*ssa.Function, []ssa.Value) {
 	if call.IsInvoke() {
-		return nil, Operands(call)
+		return nil, ssaindex.Operands(call)
 	}
 	operands := call.Args
 	root := r.Of(call.Value).Root
@@ -58,22 +59,32 @@ func (r *Result) Restate(p Place, fn *ssa.Function, operands []ssa.Value) Place 
 }
 
 // Through returns the place that a path leads to from a parameter which is
-// given operand. It is invalid if the path stays in the callee's own copy.
+// given operand. It is invalid if operand is nil, or the path stays in the callee's own copy.
 func (r *Result) Through(operand ssa.Value, path []Step) Place {
-	if IsAggregate(operand.Type()) && !follows(path) {
-		return Place{}
-	}
-	defer r.enter()()
-	place := r.settle(r.of(operand).Then(path...), false)
-	if len(place.Path) > maxPath {
-		return Place{}
-	}
-	return place
+	r.lock()
+	defer r.unlock()
+	return r.through(operand, path)
 }
 
-func hasBody(call *ssa.CallCommon) bool {
-	fn := originOf(call.StaticCallee())
-	return fn != nil && fn.Blocks != nil
+func (r *Result) through(operand ssa.Value, path []Step) Place {
+	if operand == nil || (IsAggregate(operand.Type()) && !follows(path)) {
+		return Place{}
+	}
+	return r.then(r.of(operand), path)
+}
+
+// Extend is [Place.Then] for a path that may follow references.
+func (r *Result) Extend(p Place, path []Step) Place {
+	r.lock()
+	defer r.unlock()
+	return r.then(p, path)
+}
+
+func (r *Result) then(p Place, path []Step) Place {
+	if p = r.settle(p.Then(path...), false); p.Depth() > maxDepth {
+		return Place{}
+	}
+	return p
 }
 
 func originOf(fn *ssa.Function) *ssa.Function {
@@ -83,53 +94,29 @@ func originOf(fn *ssa.Function) *ssa.Function {
 	return fn
 }
 
-// Callee returns the declared function or the interface method that is called.
-func Callee(call *ssa.CallCommon) *types.Func {
-	if call.IsInvoke() {
-		return call.Method
-	}
-	if fn, ok := call.Value.(*ssa.Function); ok {
-		callee, _ := originOf(fn).Object().(*types.Func)
-		return callee
-	}
-	return nil
-}
-
-func builtinName(call *ssa.CallCommon) string {
-	if builtin, ok := call.Value.(*ssa.Builtin); ok {
-		return builtin.Name()
-	}
-	return ""
-}
-
-// Operands returns the receiver, if there is one, and the arguments of a call.
-func Operands(call *ssa.CallCommon) []ssa.Value {
-	if call.IsInvoke() {
-		return append([]ssa.Value{call.Value}, call.Args...)
-	}
-	return call.Args
-}
-
-// Treatment returns what a builtin or a function whose body is elsewhere is
+// Treatment returns what a builtin, or a function whose body is elsewhere, is
 // known to do with an operand.
 func Treatment(call *ssa.CallCommon, operand int) knowledge.Treatment {
-	switch name := builtinName(call); {
+	switch name := ssaindex.Builtin(call); {
 	case name == "append" && operand == 0:
 		return knowledge.Appends
 	case (name == "copy" || name == "clear" || name == "delete") && operand == 0:
 		return knowledge.Overwrites
 	case name == "append" || name == "copy":
-		return knowledge.Unstated
+		return knowledge.Reads
+	case name == "len" && isMap(call.Args[0].Type()): // a slice has its length in the header
+		return knowledge.Reads
 	case name != "":
 		return knowledge.Ignores
 	}
-	if callee := Callee(call); callee != nil && !hasBody(call) {
-		if option := knowledge.LendsIf(callee); option != "" && setsField(call.Args[0], option) {
-			return knowledge.Lends
-		}
-		return knowledge.OperandTreatment(callee, operand)
+	callee := ssaindex.Callee(call)
+	if callee == nil {
+		return knowledge.Unstated
 	}
-	return knowledge.Unstated
+	if option := knowledge.LendsIf(callee); option != "" && setsField(call.Args[0], option) {
+		return knowledge.Recycles
+	}
+	return knowledge.OperandTreatment(callee, operand)
 }
 
 // setsField reports whether a boolean field of the struct at pointer is set to true.
@@ -137,12 +124,13 @@ func setsField(pointer ssa.Value, name string) bool {
 	if pointer.Referrers() == nil {
 		return false
 	}
-	fields := pointer.Type().Underlying().(*types.Pointer).Elem().Underlying().(*types.Struct)
+	fields := pointee(pointer.Type()).Underlying().(*types.Struct)
 	for _, user := range *pointer.Referrers() {
 		if addr, ok := user.(*ssa.FieldAddr); ok && fields.Field(addr.Field).Name() == name {
 			for _, user := range *addr.Referrers() {
-				if store, ok := user.(*ssa.Store); ok && store.Val.Name() == "true:bool" {
-					return true
+				if store, ok := user.(*ssa.Store); ok {
+					set, _ := ssaindex.Bool(store.Val)
+					return set
 				}
 			}
 		}

@@ -14,6 +14,7 @@ package place
 
 import (
 	"fmt"
+	"go/types"
 	"slices"
 	"strings"
 
@@ -57,8 +58,8 @@ const (
 // State is the step to the part of a library object that it does not lend.
 func State() Step { return Step{Kind: Field, Lo: stateField} }
 
-// maxPath bounds the paths of linked structures, as in n.next.next.
-const maxPath = 8
+// maxDepth bounds the references that a path follows, as in n.next.next.
+const maxDepth = 6
 
 // A Step narrows a place, or leaves it through a reference.
 type Step struct {
@@ -147,6 +148,52 @@ func (p Place) Object() Place {
 
 // IsDirect reports whether p lies in what its root refers to.
 func (p Place) IsDirect() bool { return !follows(p.Path) }
+
+// Depth returns the number of references that p follows from its root.
+func (p Place) Depth() (depth int) {
+	for _, step := range p.Path {
+		if step.Kind == Follow {
+			depth++
+		}
+	}
+	return depth
+}
+
+// Type returns the type of the memory at p, or nil if it is not known. The
+// memory behind an interface, a slice or a map has the type of that reference.
+func (p Place) Type() types.Type {
+	if !p.IsValid() {
+		return nil
+	}
+	t := pointee(p.Root.Type())
+	for _, step := range p.Path {
+		switch under := t.Underlying().(type) {
+		case *types.Struct:
+			if step.Kind != Field || step.Lo < 0 || int(step.Lo) >= under.NumFields() {
+				return nil
+			}
+			t = under.Field(int(step.Lo)).Type()
+		case interface{ Elem() types.Type }:
+			if step.Kind == Index {
+				t = under.Elem()
+			} else if step.Kind == Follow {
+				t = pointee(t)
+			}
+		default:
+			if step.Kind != Follow {
+				return nil
+			}
+		}
+	}
+	return t
+}
+
+func pointee(t types.Type) types.Type {
+	if pointer, ok := t.Underlying().(*types.Pointer); ok {
+		return pointer.Elem()
+	}
+	return t
+}
 
 // IsLent reports whether p is memory that a library value lent out.
 func (p Place) IsLent() bool { return slices.Contains(p.Path, Step{Kind: Field, Lo: lentField}) }

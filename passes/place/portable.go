@@ -41,43 +41,22 @@ func (r *Result) Export(p Place, fn *ssa.Function) (Portable, bool) {
 	return Portable{}, false
 }
 
-// Returned returns the one place that a result of fn refers to, on the paths
-// where it is not nil. It is invalid if they differ.
-func (r *Result) Returned(fn *ssa.Function, index int) Place {
-	defer r.enter()()
-	return r.returnedBy(fn, index)
-}
-
-func (r *Result) returnedBy(fn *ssa.Function, index int) Place {
-	var only Place
-	for _, block := range fn.Blocks {
-		ret, ok := block.Instrs[len(block.Instrs)-1].(*ssa.Return)
-		if !ok || block == fn.Recover {
-			continue
-		}
-		switch at := r.of(ret.Results[index]); {
-		case !at.IsValid():
-		case only.IsValid() && !only.Equal(at):
-			return Place{}
-		default:
-			only = at
-		}
-	}
-	return only
-}
-
 // Import restates a portable place for a call. The operands are those of
-// [Operands] or [Result.Body]. The place is invalid if the caller has no name for it.
+// [ssaindex.Operands] or [Result.Body]. The place is invalid if the caller has no name for it.
 func (r *Result) Import(p Portable, call ssa.CallInstruction, operands []ssa.Value) Place {
+	r.lock()
+	defer r.unlock()
+	return r.imported(p, call, operands)
+}
+
+func (r *Result) imported(p Portable, call ssa.CallInstruction, operands []ssa.Value) Place {
 	switch {
 	case p.Global != "":
 		return Place{Root: r.global(call.Parent().Prog, p.Global), Path: p.Steps()}
 	case p.Result:
-		if result := resultOf(call, p.Index); result != nil {
-			return r.Through(result, p.Steps())
-		}
+		return r.through(resultOf(call, p.Index), p.Steps())
 	case p.Index < len(operands):
-		return r.Through(operands[p.Index], p.Steps())
+		return r.through(operands[p.Index], p.Steps())
 	}
 	return Place{}
 }
@@ -105,7 +84,6 @@ func (r *Result) global(prog *ssa.Program, name string) ssa.Value {
 			return global
 		}
 	}
-	defer r.enter()()
 	if r.globals[name] == nil {
 		r.globals[name] = &hiddenGlobal{name}
 	}

@@ -7,11 +7,10 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"gmplint.example/gmplint/passes/knowledge"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
-func (r *Result) resolve(v ssa.Value) Place {
+func (r *Result) of(v ssa.Value) Place {
 	switch v := v.(type) {
 	case *ssa.Const:
 		return Place{}
@@ -31,6 +30,8 @@ func (r *Result) resolve(v ssa.Value) Place {
 		if length, ok := ssaindex.Integer(v.Len); ok && !IsFull(v) {
 			return Place{Root: v}.Then(Step{Kind: Window, Hi: length})
 		}
+	case *ssa.SliceToArrayPointer:
+		return r.of(v.X)
 	case *ssa.Field:
 		return r.load(v, r.of(v.X).Then(Step{Kind: Field, Lo: int64(v.Field)}))
 	case *ssa.UnOp:
@@ -52,13 +53,15 @@ func (r *Result) resolve(v ssa.Value) Place {
 			return r.of(v.X)
 		}
 	case *ssa.Phi:
-		return r.merge(v)
+		if IsSlice(v.Type()) {
+			return r.remember(question{of: v}, func() Place { return r.merge(v) })
+		}
 	case *ssa.Extract:
-		if call, ok := v.Tuple.(*ssa.Call); ok && v.Index == 0 {
-			return r.returned(v, call.Common())
+		if call, ok := v.Tuple.(*ssa.Call); ok {
+			return r.result(v, call, v.Index)
 		}
 	case *ssa.Call:
-		return r.returned(v, v.Common())
+		return r.result(v, v, 0)
 	}
 	return Place{Root: v}
 }
@@ -67,7 +70,7 @@ func (r *Result) resolve(v ssa.Value) Place {
 func (r *Result) load(v ssa.Value, from Place) Place {
 	anyElement := func(s Step) bool { return s.Kind == Index && s.Hi != s.Lo+1 }
 	switch {
-	case !from.IsValid() || len(from.Path) >= maxPath || slices.ContainsFunc(from.Path, anyElement):
+	case !from.IsValid() || from.Depth() >= maxDepth || slices.ContainsFunc(from.Path, anyElement):
 		return Place{Root: v}
 	case IsAggregate(v.Type()):
 		return from
@@ -82,7 +85,7 @@ func (r *Result) load(v ssa.Value, from Place) Place {
 // tell about the order of events.
 func (r *Result) merge(phi *ssa.Phi) Place {
 	itself := Place{Root: phi}
-	if !IsSlice(phi.Type()) || slices.ContainsFunc(phi.Block().Preds, phi.Block().Dominates) {
+	if slices.ContainsFunc(phi.Block().Preds, phi.Block().Dominates) {
 		return itself
 	}
 	array, window := r.of(phi.Edges[0]).Array()
@@ -97,28 +100,6 @@ func (r *Result) merge(phi *ssa.Phi) Place {
 		}
 	}
 	return array.Then(window)
-}
-
-// returned finds the place of a call's first result v, if it is an operand's.
-func (r *Result) returned(v ssa.Value, call *ssa.CallCommon) Place {
-	operands := Operands(call)
-	if IsSlice(v.Type()) || isPointer(v.Type()) {
-		for i, operand := range operands[:min(2, len(operands))] {
-			switch Treatment(call, i) {
-			case knowledge.Lends:
-				return r.of(operand).Then(Step{Kind: Field, Lo: lentField})
-			case knowledge.Narrows:
-				if place := r.of(operand); place.IsValid() {
-					return place.Then(Step{Kind: Window, Hi: Unknown})
-				}
-			case knowledge.Appends:
-				if place := r.of(operand); place.IsValid() && !IsFull(operand) {
-					return place.Then(Step{Kind: Window, Hi: Unknown})
-				}
-			}
-		}
-	}
-	return Place{Root: v}
 }
 
 // IsFull reports whether a slice is known to have no spare capacity, so that
@@ -219,8 +200,8 @@ func IsAggregate(t types.Type) bool {
 	return false
 }
 
-func isPointer(t types.Type) bool {
-	_, ok := t.Underlying().(*types.Pointer)
+func isMap(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Map)
 	return ok
 }
 

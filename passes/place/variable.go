@@ -12,7 +12,7 @@ import (
 // its function and from the closures that capture it.
 type variable struct {
 	stores  []partStore
-	escapes bool // code that is not listed may store to it
+	escaped []Place // the parts to which code that is not listed may store
 }
 
 type partStore struct {
@@ -33,12 +33,12 @@ func (r *Result) variable(alloc *ssa.Alloc) *variable {
 func (v *variable) scan(addr ssa.Value, part Place) {
 	for _, user := range *addr.Referrers() {
 		switch user := user.(type) {
-		case *ssa.UnOp, *ssa.DebugRef:
+		case *ssa.UnOp:
 		case *ssa.Store:
 			if user.Addr == addr {
 				v.stores = append(v.stores, partStore{part, user})
 			} else {
-				v.escapes = true
+				v.escaped = append(v.escaped, part)
 			}
 		case *ssa.FieldAddr:
 			v.scan(user, part.Then(Step{Kind: Field, Lo: int64(user.Field)}))
@@ -52,10 +52,10 @@ func (v *variable) scan(addr ssa.Value, part Place) {
 			if literal := user.Fn.(*ssa.Function); literal.Parent() != nil {
 				v.scan(literal.FreeVars[slices.Index(user.Bindings, addr)], part)
 			} else {
-				v.escapes = true // a method value
+				v.escaped = append(v.escaped, part) // a method value
 			}
 		default:
-			v.escapes = true
+			v.escaped = append(v.escaped, part)
 		}
 	}
 }
@@ -65,8 +65,11 @@ const maxStores = 256
 
 // settle restates a place behind a variable that is only ever given one value
 // in terms of that value. If trusting, it overlooks stores that it cannot see.
+//
+//	data := buf[:n]
+//	go func() { use(data[0]) }() // data^[0] is buf[0]
 func (r *Result) settle(p Place, trusting bool) Place {
-	for range maxPath {
+	for range maxDepth {
 		alloc, ok := p.Root.(*ssa.Alloc)
 		follow := slices.Index(p.Path, Step{Kind: Follow})
 		if !ok || follow < 0 {
@@ -74,7 +77,7 @@ func (r *Result) settle(p Place, trusting bool) Place {
 		}
 		v := r.variable(alloc)
 		store, ok := v.onlyStore(p.Prefix(follow))
-		if !ok || v.escapes && !trusting {
+		if !ok || (!trusting && slices.ContainsFunc(v.escaped, p.Prefix(follow).Overlaps)) {
 			break
 		}
 		rest := p.Path[len(store.part.Path):]
@@ -82,7 +85,7 @@ func (r *Result) settle(p Place, trusting bool) Place {
 			rest = rest[1:]
 		}
 		via := p.Via
-		p = r.of(store.Val).Then(rest...)
+		p = r.remember(question{store.Val, stored}, func() Place { return r.of(store.Val) }).Then(rest...)
 		p.Via = via
 	}
 	return p
@@ -112,7 +115,8 @@ type Referent struct {
 // Referents returns what v refers to, and what the references do that were put
 // into it when it was built: the fields of a literal, or variadic arguments.
 func (r *Result) Referents(v ssa.Value) []Referent {
-	defer r.enter()()
+	r.lock()
+	defer r.unlock()
 	return r.referents(nil, v, 3)
 }
 
@@ -123,7 +127,7 @@ func (r *Result) referents(list []Referent, v ssa.Value, depth int) []Referent {
 		return list
 	}
 	alloc, _ := place.Root.(*ssa.Alloc)
-	if IsReference(v.Type()) && (alloc == nil || alloc.Comment != "varargs") {
+	if IsReference(v.Type()) && !ssaindex.IsVarargs(place.Root) {
 		list = append(list, Referent{place, v})
 	}
 	// What was built elsewhere, such as a server, is not being handed over here.
@@ -149,18 +153,20 @@ func Unboxed(v ssa.Value) ssa.Value {
 // Assignments returns the stores to a variable that can be seen, and whether
 // those are all.
 func (r *Result) Assignments(alloc *ssa.Alloc) (stores []*ssa.Store, complete bool) {
-	defer r.enter()()
+	r.lock()
+	defer r.unlock()
 	v := r.variable(alloc)
 	for _, store := range v.stores {
 		stores = append(stores, store.Store)
 	}
-	return stores, !v.escapes
+	return stores, len(v.escaped) == 0
 }
 
 // Carried restates a place inside a value that was built to carry a reference,
 // as in &packet{data: buf}, in terms of that reference. Unlike [Result.Of] it
 // overlooks the stores of code that the value is handed to.
 func (r *Result) Carried(p Place) Place {
-	defer r.enter()()
+	r.lock()
+	defer r.unlock()
 	return r.settle(p, true)
 }

@@ -78,14 +78,15 @@ type strictness struct{ on bool }
 
 func (s *strictness) Strict() bool { return s.on }
 
-func decodesWithOptions(lines [][]byte) {
+// Another module's Unmarshal is only a name.
+func decodesOutOfSight(lines [][]byte) {
 	var number int
 	option := new(strictness)
 	for _, line := range lines {
 		await.Unmarshal(line, &number, option)
 		go func() {
 			use(option.on)
-			use(number) // want `uses number`
+			use(number)
 		}()
 	}
 }
