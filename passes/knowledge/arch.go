@@ -2,10 +2,12 @@ package knowledge
 
 // An Arch says how the toolchain builds functions for one GOARCH.
 // Source: preprocess in cmd/internal/obj/*/obj*.go, Go 1.26 and 1.27.
+// TestArchitectures in package preempt compares each row with the compiler.
 type Arch struct {
 	WordSize int64
 	// LeafLocals is the size of locals from which a function with no call gets
-	// a stack check. It is 0 where every function gets one.
+	// a stack check. It is 1 where only a leaf with no frame goes without, and 0
+	// where every function gets one.
 	LeafLocals int64
 	// SpillsFrom is the number of variables from which each is taken to need a
 	// word of the frame. It is an estimate, fitted on the standard library.
@@ -26,17 +28,18 @@ var arches = map[string]Arch{
 	"ppc64":    {WordSize: 8, LeafLocals: 96, SpillsFrom: 96, MergesLoads: true, CachesAssertions: true},
 	"ppc64le":  {WordSize: 8, LeafLocals: 96, SpillsFrom: 96, MergesLoads: true, CachesAssertions: true},
 	"s390x":    {WordSize: 8, LeafLocals: 120, SpillsFrom: 96, MergesLoads: true, CachesAssertions: true},
-	"riscv64":  {WordSize: 8, CachesAssertions: true},
-	"mips64":   {WordSize: 8, CachesAssertions: true},
-	"mips64le": {WordSize: 8, CachesAssertions: true},
+	"riscv64":  {WordSize: 8, LeafLocals: 1, SpillsFrom: 48, CachesAssertions: true},
+	"mips64":   {WordSize: 8, LeafLocals: 1, SpillsFrom: 48, CachesAssertions: true},
+	"mips64le": {WordSize: 8, LeafLocals: 1, SpillsFrom: 48, CachesAssertions: true},
 	"386":      {WordSize: 4, MergesLoads: true},
-	"arm":      {WordSize: 4},
-	"mips":     {WordSize: 4, CachesAssertions: true},
-	"mipsle":   {WordSize: 4, CachesAssertions: true},
+	"arm":      {WordSize: 4, LeafLocals: 1, SpillsFrom: 12},
+	"mips":     {WordSize: 4, LeafLocals: 1, SpillsFrom: 24, CachesAssertions: true},
+	"wasm":     {WordSize: 8, LeafLocals: 1, SpillsFrom: 16, MergesLoads: true},
+	"mipsle":   {WordSize: 4, LeafLocals: 1, SpillsFrom: 24, CachesAssertions: true},
 }
 
-// ArchOf describes a GOARCH. One that is not listed, such as wasm, checks the
-// stack in every function.
+// ArchOf describes a GOARCH. One that is not listed is taken to check the stack
+// in every function.
 func ArchOf(goarch string) Arch {
 	if arch, ok := arches[goarch]; ok {
 		return arch

@@ -180,7 +180,7 @@ func (m *model) builtinCall(name string, first types.Type) *operation {
 		if hasInfo(first, types.IsString) {
 			return stringMinMax
 		}
-		if hasInfo(first, types.IsFloat) && m.arch.LeafLocals == 0 {
+		if hasInfo(first, types.IsFloat) && m.arch.LeafLocals <= 1 {
 			return arithmetic
 		}
 	case "copy", "Slice", "String":
