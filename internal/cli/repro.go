@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/kballard/go-shellquote"
 
@@ -27,6 +28,7 @@ func runRepro(ctx context.Context, c *console, args []string) (bool, error) {
 	scope := scopeFlags(flags)
 	format := formatFlag(flags, "text", "json")
 	keep := flags.String("o", "", "keep the harnesses in `DIR`")
+	timeout := flags.Duration("timeout", time.Minute, "give each site this `DURATION` beyond its first build; 0 for no limit")
 	var command []string
 	flags.Func("run", "run your own `COMMAND`, such as 'go test ./store', under the probes and with no sandbox", func(text string) (err error) {
 		if command, err = shellquote.Split(text); err == nil && len(command) == 0 {
@@ -40,6 +42,9 @@ func runRepro(ctx context.Context, c *console, args []string) (bool, error) {
 	operands, err := c.parse(flags, reproUsage, args)
 	if err != nil {
 		return false, err
+	}
+	if *timeout < 0 {
+		return false, fmt.Errorf("-timeout=%v is negative", *timeout)
 	}
 	sites, err := c.reproSites(ctx, scope, operands)
 	if err != nil {
@@ -57,7 +62,7 @@ func runRepro(ctx context.Context, c *console, args []string) (bool, error) {
 		progress = c.stderr.Progress("running")
 	)
 	progress.Update(0, max(1, len(sites)))
-	cfg := repro.Config{Config: lab.Config{Tags: scope.tags, Target: scope.target, Command: command}, Keep: *keep}
+	cfg := repro.Config{Config: lab.Config{Tags: scope.tags, Target: scope.target, Command: command}, Keep: *keep, Timeout: *timeout}
 	err = repro.Prove(ctx, cfg, sites, func(proof repro.Proof) {
 		progress.Clear()
 		if writeErr == nil {

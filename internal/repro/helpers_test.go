@@ -93,6 +93,11 @@ func prove(t testing.TB, cfg repro.Config, sites ...site.Site) (proofs []repro.P
 	if err := repro.Prove(t.Context(), cfg, sites, func(p repro.Proof) { proofs = append(proofs, p) }); err != nil {
 		t.Fatal(err)
 	}
+	// They come as they are ready.
+	index := func(p repro.Proof) int {
+		return slices.IndexFunc(sites, func(s site.Site) bool { return s.At == p.Site.At && s.Check == p.Site.Check })
+	}
+	slices.SortFunc(proofs, func(a, b repro.Proof) int { return index(a) - index(b) })
 	return proofs
 }
 

@@ -71,12 +71,12 @@ func TestFixedProgramStopsBeingConfirmed(t *testing.T) {
 	saved := proof.Saved
 	runSaved(t, saved.Dir, saved.Experiment, 1)
 	runSaved(t, saved.Dir, saved.Control, 0)
-	writeFile(t, filepath.Join(cfg.Dir, proof.Regression.Name), readFile(t, saved.Regression))
+	writeFile(t, filepath.Join(cfg.Dir, filepath.Base(saved.Regression)), readFile(t, saved.Regression))
 	runSaved(t, cfg.Dir, []string{"go", "test", "."}, 1)
 
 	writeFile(t, filepath.Join(cfg.Dir, "lock.go"), fixed(spinLock))
 	runSaved(t, cfg.Dir, []string{"go", "test", "."}, 0)
-	if err := os.Remove(filepath.Join(cfg.Dir, proof.Regression.Name)); err != nil {
+	if err := os.Remove(filepath.Join(cfg.Dir, filepath.Base(saved.Regression))); err != nil {
 		t.Fatal(err)
 	}
 	runSaved(t, saved.Dir, saved.Experiment, 0)
@@ -241,5 +241,70 @@ func Yields(jobs chan int) {
 `
 	for _, target := range []string{"js/wasm", "wasip1/wasm"} {
 		t.Run(target, func(t *testing.T) { checkWants(t, module, lab.Config{Target: target}) })
+	}
+}
+
+// The line always ends in a comma. Whatever the check makes of the loop, a line without one proves nothing.
+func TestBrokenInvariantIsNoProof(t *testing.T) {
+	t.Parallel()
+	cfg := lab.Config{Dir: unpack(t, `
+-- go.mod --
+module example.com/csv
+
+go 1.22
+-- csv.go --
+package csv
+
+type row struct {
+	line []byte
+	at   int
+}
+
+func newRow(text string) *row { return &row{line: []byte(text + ",")} }
+
+func (r *row) skip() {
+	for i := r.at; ; {
+		if i < len(r.line) && r.line[i] == ',' {
+			r.at = i + 1
+			return
+		}
+		i = min(i+1, len(r.line))
+	}
+}
+`)}
+	s := siteOf(t, cfg, "tightloop")
+	s.Loop.Ending, s.Loop.Polled = site.EndsByOther, []site.Span{s.Stmt}
+	expect(t, prove(t, repro.Config{Config: cfg}, s)[0], lab.Inconclusive, "gmplint made up")
+}
+
+// Building with a profile compiles the standard library anew, so this looks at the build and does not run it.
+func TestBuildsWithTheProgramsProfile(t *testing.T) {
+	t.Parallel()
+	cfg := lab.Config{Dir: unpack(t, lockModule+`
+-- app/main.go --
+package main
+
+import "example.com/lock"
+
+func main() { new(lock.Lock).Acquire() }
+`)}
+	s := siteOf(t, cfg, "tightloop")
+	profile := filepath.Join(cfg.Dir, "app", "default.pgo")
+	writeFile(t, profile, "")
+	bench, err := lab.New(t.Context(), cfg)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer bench.Close()
+	subject, err := bench.Subject(t.Context(), s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer subject.Close()
+	harness := subject.NewHarness(lab.Host{Package: subject.Listing})
+	harness.Profiled = true
+	harness.AddProbe(os.DirFS("spin"))
+	if build, err := harness.Describe(t.Context()); err != nil || !slices.Contains(build.Args, "-pgo="+profile) {
+		t.Errorf("got the arguments %q (%v), want -pgo=%s", build.Args, err, profile)
 	}
 }

@@ -70,8 +70,10 @@ func savedSection(s *output.Stream, proof Proof) []lab.Section {
 	if saved.Control != nil {
 		section.Lines = append(section.Lines, strings.Join(saved.Control, " "))
 	}
-	if test := proof.Regression; test != nil {
-		section.Lines = append(section.Lines, fmt.Sprintf("a test to commit in %s: %s", s.Path(test.Dir), s.Path(saved.Regression)))
+	if saved.Regression != "" {
+		section.Lines = append(section.Lines, fmt.Sprintf("a test to commit in %s: %s", s.Path(saved.RegressionFor), s.Path(saved.Regression)))
+	} else if saved.NoRegression != "" {
+		section.Lines = append(section.Lines, "there is no test to commit: "+saved.NoRegression)
 	}
 	return []lab.Section{section}
 }

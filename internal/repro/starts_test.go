@@ -135,3 +135,60 @@ package user
 import _ "spinner"
 `, lab.Config{Command: []string{"go", "test", "./..."}})
 }
+
+// A probe that waited at a channel would count as durably blocked, and let Wait return.
+func TestJoinBySynctestIsNotDefeated(t *testing.T) {
+	t.Parallel()
+	cfg := lab.Config{Dir: unpack(t, `
+-- go.mod --
+module bubble
+
+go 1.25
+-- bubble_test.go --
+package bubble
+
+import (
+	"testing"
+	"testing/synctest"
+)
+
+func TestRounds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var word string
+		for _, word = range []string{"one", "two"} {
+			go func() { t.Log(word) }()
+			synctest.Wait()
+		}
+	})
+}
+`)}
+	if proof := prove(t, repro.Config{Config: cfg}, siteOf(t, cfg, "loopcapture"))[0]; proof.Verdict == lab.Confirmed {
+		t.Errorf("confirmed: %s", proof.Reason)
+	}
+}
+
+func TestJoinOnOnePathRefutesNothing(t *testing.T) {
+	t.Parallel()
+	checkWants(t, `
+-- go.mod --
+module detach
+
+go 1.25
+-- main.go --
+package main
+
+import (
+	"fmt"
+	"os"
+	"sync"
+)
+
+func main() {
+	var wg sync.WaitGroup
+	wg.Go(func() { fmt.Println("saved") }) // want unawaited inconclusive another way
+	if len(os.Args) == 1 {
+		wg.Wait()
+	}
+}
+`, lab.Config{})
+}

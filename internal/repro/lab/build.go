@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,96 +16,125 @@ import (
 // A Binary is a built harness.
 type Binary struct {
 	Harness *Harness
-
 	program trial.Program
-	overlay *overlay
 }
 
-// Write puts the harness's files in dir, which is absolute, and says how to build it.
-func (h *Harness) Write(ctx context.Context, dir string) (trial.Build, error) {
-	build, _, err := h.write(ctx, dir)
-	return build, err
-}
-
-func (h *Harness) write(ctx context.Context, dir string) (trial.Build, *overlay, error) {
+// Describe says how to build the harness.
+func (h *Harness) Describe(ctx context.Context) (trial.Build, error) {
 	l, pkg := h.subject.Lab, h.host.Package
 	launcher, err := l.launcher()
 	if err != nil {
-		return trial.Build{}, nil, err
+		return trial.Build{}, err
 	}
-	o, err := h.overlay(ctx, dir)
+	// A profile knows a program's functions as main.f, and a test binary by the package's path.
+	profile := h.profile(ctx)
+	asProgram := profile != noProfile && pkg.Name == "main" && h.host.Tests == NoTests && h.test == nil
+	o, err := h.overlay(ctx, asProgram)
 	if err != nil {
-		return trial.Build{}, nil, err
+		return trial.Build{}, err
 	}
-	args, err := o.flags(l)
-	if err != nil {
-		return trial.Build{}, nil, err
+	args := l.buildFlags(profile)
+	if h.Race {
+		args = append(args, "-race")
 	}
 	if l.Command != nil {
-		return l.commandBuild(args), o, nil
+		return l.commandBuild(args, o), nil
 	}
-	args = append(args, "-vet=off")
-	if !strings.Contains(l.Toolchain.GOFLAGS, "-ldflags") {
-		args = append(args, "-ldflags=-s -w") // debug information is much of a link's time, and changes no code
+
+	build := trial.Build{Dir: l.Dir, Env: l.target, Verb: []string{"test", "-c", "-vet=off"}, Launcher: launcher, Overlay: o}
+	if asProgram {
+		build.Verb = []string{"build"}
 	}
+	linker := l.goFlag("ldflags") + " -s -w" // debug information is much of a link's time, and changes no code
+	if h.linknames {
+		linker += " -checklinkname=0"
+	}
+	build.Args = append(args, "-ldflags="+strings.TrimSpace(linker))
 	if pkg.ImportPath != adHoc {
-		args = append(args, pkg.ImportPath)
+		build.Args = append(build.Args, pkg.ImportPath)
 	} else {
-		for _, name := range slices.Concat(pkg.GoFiles, pkg.CgoFiles, pkg.TestGoFiles, pkg.XTestGoFiles, []string{entriesFile, testsFile}) {
-			args = append(args, filepath.Join(pkg.Dir, name))
+		for _, name := range slices.Concat(pkg.GoFiles, pkg.CgoFiles, pkg.TestGoFiles, pkg.XTestGoFiles) {
+			build.Args = append(build.Args, filepath.Join(pkg.Dir, name))
+		}
+		for _, file := range o.Added {
+			if filepath.Dir(file.Path) == pkg.Dir && filepath.Ext(file.Path) == ".go" {
+				build.Args = append(build.Args, file.Path)
+			}
 		}
 	}
-	build := trial.Build{Dir: l.Dir, Env: l.target, Args: args, Launcher: launcher}
 	if h.host.Tests != NoTests {
 		build.WorkDir = pkg.Dir // where tests find their data
 	}
-	return build, o, nil
+	return build, nil
 }
 
-// Build compiles the harness with default flags. It leaves out entries that do
-// not compile, as long as one is left.
+// Build compiles the harness. It leaves out the entries and the test files that do
+// not compile, as long as an entry is left.
 func (h *Harness) Build(ctx context.Context) (*Binary, error) {
+	if h.subject.Command == nil {
+		defer h.subject.built()
+	}
 	for {
-		dir, err := os.MkdirTemp(h.subject.Temp, "harness-")
+		build, err := h.Describe(ctx)
 		if err != nil {
 			return nil, err
 		}
-		build, o, err := h.write(ctx, dir)
-		if err != nil {
-			return nil, err
-		}
-		program, err := build.Compile(ctx, h.subject.Env, dir)
+		program, err := h.compile(ctx, build)
 		if err == nil {
-			return &Binary{h, program, o}, nil
+			return &Binary{h, program}, nil
 		}
 		failure, ok := errors.AsType[*trial.BuildError](err)
 		if !ok {
 			return nil, err
 		}
-		if !h.dropBlamed(dir, failure.Output) {
-			return nil, &trial.BuildError{Output: firstLines(o.inUsersTerms(failure.Output, h.subject.Dir))}
+		if !h.adapt(build, failure.Output) {
+			return nil, &trial.BuildError{Output: firstLines(failure.Output)}
 		}
 	}
 }
 
-// dropBlamed reports whether another build is worth trying.
-func (h *Harness) dropBlamed(dir, output string) bool {
-	text, err := os.ReadFile(filepath.Join(dir, entriesFile))
-	before := len(h.omitted)
-	for _, entry := range blamedEntries(string(text), output) {
-		h.omitted[entry] = true
+// compile shares among the sites a harness that has no edits, since many are reached through one main or test.
+func (h *Harness) compile(ctx context.Context, build trial.Build) (trial.Program, error) {
+	s := h.subject
+	in := func(ctx context.Context, parent string) (trial.Program, error) {
+		dir, err := os.MkdirTemp(parent, "harness-")
+		if err != nil {
+			return trial.Program{}, err
+		}
+		return build.Compile(ctx, s.Env, dir)
 	}
-	return err == nil && before < len(h.omitted) && len(h.omitted) < len(h.host.Entries)
+	if len(h.edits) > 0 || h.test != nil || !h.single || !h.host.Entries[0].Real {
+		return in(ctx, s.Temp)
+	}
+	key := trial.Checksum(fmt.Append(nil, build))
+	return s.programs.get(ctx, s.Lab, key, func(ctx context.Context) (trial.Program, error) { return in(ctx, s.Lab.temp) })
 }
 
-// inUsersTerms replaces the overlay's paths, absolute or relative to dir, in the compiler's output.
-func (o *overlay) inUsersTerms(output, dir string) string {
-	for file, kept := range o.Replace {
-		if relative, err := filepath.Rel(dir, kept); kept != "" && err == nil {
-			output = strings.NewReplacer(relative, filepath.Base(file), kept, filepath.Base(file)).Replace(output)
+var testFileError = regexp.MustCompile(`([^\s/\\]+_test\.go):\d+`)
+
+// adapt changes the harness after a failed build, and reports whether another is worth trying.
+func (h *Harness) adapt(build trial.Build, output string) bool {
+	if !h.linknames && strings.Contains(output, "link: ") && strings.Contains(output, "invalid reference to") {
+		h.linknames = true
+		return true
+	}
+	omitted, broken := len(h.omitted), len(h.broken)
+	for _, file := range build.Overlay.Added {
+		if strings.HasPrefix(file.Name, entriesStem) {
+			for _, entry := range blamedEntries(string(file.Text), output) {
+				h.omitted[entry] = true
+			}
 		}
 	}
-	return output
+	pkg := h.host.Package
+	for _, match := range testFileError.FindAllStringSubmatch(output, -1) {
+		name := match[1]
+		_, probed := h.edits[filepath.Join(pkg.Dir, name)]
+		if slices.Contains(slices.Concat(pkg.TestGoFiles, pkg.XTestGoFiles), name) && !probed && !slices.Contains(h.broken, name) {
+			h.broken = append(slices.Clip(h.broken), name)
+		}
+	}
+	return (omitted < len(h.omitted) || broken < len(h.broken)) && len(h.omitted) < len(h.host.Entries)
 }
 
 // firstLines returns the start of the go command's complaint, on one line.
@@ -124,19 +154,19 @@ func (b *Binary) Has(entry int) bool { return !b.Harness.omitted[entry] }
 
 // Run runs one entry in the sandbox. An entry that did not compile does nothing.
 func (b *Binary) Run(ctx context.Context, spec trial.Spec) (*trial.Record, error) {
+	defer b.Harness.subject.built() // the user's own command builds in its first run
+	if b.Harness.single {
+		spec.Entry = 0
+	}
 	record, err := trial.Run(ctx, b.program, spec)
 	if err != nil {
 		return nil, fmt.Errorf("the harness could not run: %w", err)
 	}
-	if host := b.Harness.host.Package; record.Dump != nil {
-		for _, g := range record.Dump.Goroutines {
-			for i, frame := range g.Stack {
-				// A test binary knows package main by its path.
-				if name, ok := strings.CutPrefix(frame.Func, host.ImportPath+"."); ok && host.Name == "main" {
-					g.Stack[i].Func = "main." + name
-				}
-				g.Stack[i].File = b.overlay.originalOf(filepath.FromSlash(frame.File))
-			}
+	host := b.Harness.host.Package
+	for frame := range record.Dump.Frames() {
+		// A test binary knows package main by its path.
+		if name, ok := strings.CutPrefix(frame.Func, host.ImportPath+"."); ok && host.Name == "main" {
+			frame.Func = "main." + name
 		}
 	}
 	return record, nil
@@ -145,6 +175,6 @@ func (b *Binary) Run(ctx context.Context, spec trial.Spec) (*trial.Record, error
 // IsHarness reports whether a frame is in gmplint's own code, or in the test runner under it.
 func IsHarness(frame trial.Frame) bool {
 	name := filepath.Base(frame.File)
-	return name == entriesFile || name == testsFile || name == "_testmain.go" ||
+	return strings.HasPrefix(name, ownPrefix) || name == "_testmain.go" ||
 		strings.Contains(frame.Func, probeFolder) || strings.HasPrefix(frame.Func, "testing.")
 }

@@ -3,7 +3,6 @@ package lab
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
@@ -31,26 +30,17 @@ func init() { println("gmplint: ` + trial.Announce + `", syscall.Getpid()) }
 // addAnnouncer makes every program that holds the site report its process id and
 // start the probe's monitors, since no harness calls Drive. It returns the edit
 // for the site's file.
-func (h *Harness) addAnnouncer(o *overlay, home *Module) (string, error) {
+func (h *Harness) addAnnouncer(o *trial.Overlay, home *Module) string {
 	probePath := path.Join(home.Path, probeFolder)
-	imports := fmt.Sprintf("; import _ %q", probePath+"/announce")
-	if _, err := fs.Stat(h.probe, "probe/drive"); err == nil {
-		imports += fmt.Sprintf("; import _ %q", probePath+"/drive")
-	}
-	return imports, o.add(filepath.Join(home.Dir, probeFolder, "announce", "announce.go"), "announce.go", []byte(announcer))
+	o.Added = append(o.Added, trial.File{Path: filepath.Join(home.Dir, probeFolder, "announce", "announce.go"), Name: "probe/announce.go", Text: []byte(announcer)})
+	return fmt.Sprintf("; import _ %q; import _ %q", probePath+"/announce", h.drivePath(probePath))
 }
 
-// commandBuild passes the overlay on in GOFLAGS, which reaches the go command through make and scripts too.
-func (l *Lab) commandBuild(flags []string) trial.Build {
+// commandBuild returns the build that the user's own command does.
+func (l *Lab) commandBuild(flags []string, o trial.Overlay) trial.Build {
 	// Package by package and verbosely, go test passes output on as it comes.
-	flags = append(flags, "-p=1", "-v", "-count=1", "-vet=off")
-	for i, flag := range flags {
-		if strings.ContainsAny(flag, " \t") {
-			flags[i] = "'" + flag + "'"
-		}
-	}
-	goflags := strings.TrimSpace(l.Toolchain.GOFLAGS + " " + strings.Join(flags, " "))
-	return trial.Build{Dir: l.Dir, Env: append(slices.Clone(l.target), "GOFLAGS="+goflags), Command: l.Command}
+	flags = slices.Concat(l.goFlags(), flags, []string{"-p=1", "-v", "-count=1", "-vet=off"})
+	return trial.Build{Dir: l.Dir, Env: l.target, Args: flags, Command: l.Command, Overlay: o}
 }
 
 // OwnPackages returns those of the user's packages that a host's program may hold.

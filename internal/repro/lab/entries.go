@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"fmt"
 	"go/format"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,8 +18,9 @@ import (
 
 // The "zz" makes the files' initialisers run after the package's own.
 const (
-	entriesFile = "zz_gmplint_entries_test.go"
-	testsFile   = "zz_gmplint_harness_test.go"
+	ownPrefix   = "zz_gmplint_"
+	entriesStem = ownPrefix + "entries"
+	harnessStem = ownPrefix + "harness"
 )
 
 //go:embed harness.tmpl
@@ -34,8 +36,8 @@ func (h Host) PackageName() string {
 	return h.Package.Name
 }
 
-// testFiles returns the harness's own files, by name.
-func (h *Harness) testFiles(drivePath string) (map[string][]byte, error) {
+// ownFiles returns the files that call the entries: as tests, or from the initialiser of a program.
+func (h *Harness) ownFiles(drivePath string, asProgram bool) ([]trial.File, error) {
 	data := struct {
 		Package, Drive string
 		UsesT          bool
@@ -61,8 +63,13 @@ func (h *Harness) testFiles(drivePath string) (map[string][]byte, error) {
 	slices.SortFunc(data.Imports, func(a, b Import) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Name, b.Name)) })
 	data.Imports = slices.Compact(data.Imports)
 
-	files := map[string][]byte{}
-	for name, part := range map[string]string{entriesFile: "entries", testsFile: "tests"} {
+	parts := [][2]string{{entriesStem + "_test.go", "entries"}, {harnessStem + "_test.go", "tests"}}
+	if asProgram {
+		parts = [][2]string{{entriesStem + ".go", "entries"}, {harnessStem + ".go", "program"}}
+	}
+	var files []trial.File
+	for _, named := range parts {
+		name, part := named[0], named[1]
 		var text bytes.Buffer
 		if err := harnessTemplate.ExecuteTemplate(&text, part, data); err != nil {
 			return nil, err
@@ -71,7 +78,7 @@ func (h *Harness) testFiles(drivePath string) (map[string][]byte, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the harness is not valid Go: %w", err)
 		}
-		files[name] = formatted
+		files = append(files, trial.File{Path: filepath.Join(h.host.Package.Dir, name), Name: name, Text: formatted})
 	}
 	return files, nil
 }
@@ -85,7 +92,7 @@ func (i Import) String() string {
 }
 
 var (
-	entryError = regexp.MustCompile(entriesFile + `:(\d+):`)
+	entryError = regexp.MustCompile(entriesStem + `(?:_test)?\.go:(\d+):`)
 	entryStart = regexp.MustCompile(`(?m)^func GmplintEntry(\d+)\(`)
 )
 

@@ -1,14 +1,16 @@
 package lab
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"go/parser"
 	"go/token"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
+
+	"gmplint.example/gmplint/internal/repro/trial"
 )
 
 // A Host is a package in which a harness can call its way to a site.
@@ -25,6 +27,7 @@ type Entry struct {
 	Main        bool   // it is the program's main
 	Test        bool   // it is a test or a benchmark
 	Fallback    bool   // its state is so unlikely that it is worth running only if no other entry gets to the site
+	MadeUp      string // what in its state the program's own code is not known to make, as in "pos = 2"
 	Closes      bool   // it closes a channel, or cancels a context, that the site polls
 	Body        string // Go statements, which may use t, a *testing.T, in a host with tests
 	Imports     []Import
@@ -36,17 +39,21 @@ type Import struct{ Name, Path string }
 // A Harness is a host, a probe package and edits to the user's files.
 // Its test binary has one test for each entry.
 type Harness struct {
+	Race     bool // build with the race detector
+	Profiled bool // build with the default.pgo of the user's program, which changes what is inlined
+
 	subject *Subject
 	host    Host
 	probe   fs.FS
-	edits   map[string][]edit // by file
-	cached  *Module           // the module in the module cache that has edits, if any
-	omitted map[int]bool      // entries that are left out, as those that do not compile are
-}
+	edits   map[string][]trial.Edit // by file
+	cached  *Module                 // the module in the module cache that has edits, if any
+	omitted map[int]bool            // entries that are left out, as those that do not compile are
+	single  bool                    // see Only
+	test    *trial.File             // a regression test, which stands in for the entries and the probe
 
-type edit struct {
-	start, end int
-	text       string
+	// What earlier builds have shown to be needed.
+	broken    []string // test files to leave out
+	linknames bool     // let the code reach into the runtime, as it could before Go 1.23
 }
 
 // ProbeName is the name by which edited files know the probe package.
@@ -54,7 +61,7 @@ const ProbeName = "gmplint"
 
 // NewHarness returns a harness that leaves the user's files as they are.
 func (s *Subject) NewHarness(host Host) *Harness {
-	return &Harness{subject: s, host: host, edits: map[string][]edit{}, omitted: map[int]bool{}}
+	return &Harness{subject: s, host: host, edits: map[string][]trial.Edit{}, omitted: map[int]bool{}}
 }
 
 // AddProbe sets the code that runs inside the harness: the package in the folder "probe" of files.
@@ -62,6 +69,7 @@ func (s *Subject) NewHarness(host Host) *Harness {
 // The harness hands the chosen entry to its func Drive(entry func()), and exits when that returns.
 // Drive may be in a package probe/drive instead, so that the user's files can import a probe
 // with fewer dependencies, which matters at the bottom of the standard library.
+// Beyond the standard library and each other, they may import package stacks.
 func (h *Harness) AddProbe(files fs.FS) { h.probe = files }
 
 // Insert adds text at a position of the subject's package. Insertions at one place keep their order.
@@ -75,7 +83,7 @@ func (h *Harness) Replace(pos, end token.Pos, text string) {
 
 // ReplaceIn is Replace for any loaded package.
 func (h *Harness) ReplaceIn(source *Source, pos, end token.Pos, text string) {
-	if module := source.Listing.Module; module != nil && within(module.Dir, h.subject.Toolchain.GOMODCACHE) {
+	if module := source.Listing.Module; module != nil && trial.Within(module.Dir, h.subject.Toolchain.GOMODCACHE) {
 		h.cached = module
 	}
 	file, from := source.locate(pos)
@@ -85,48 +93,41 @@ func (h *Harness) ReplaceIn(source *Source, pos, end token.Pos, text string) {
 
 // ReplaceBytes is Replace for any file.
 func (h *Harness) ReplaceBytes(file string, start, end int, text string) {
-	h.edits[file] = append(h.edits[file], edit{start, end, text})
+	h.edits[file] = append(h.edits[file], trial.Edit{Start: start, End: end, Text: text})
 }
 
-// edited returns the text of a file after its edits, importing the probe if they use it.
-func (h *Harness) edited(file, probePath, imports string) ([]byte, error) {
-	text, err := os.ReadFile(file)
+// patch returns the edits to a file, and adds imports to them: the probe too, if they use it.
+func (h *Harness) patch(file, probePath, imports string) (trial.Patch, error) {
+	text, err := h.subject.Files.ReadFile(file)
 	if err != nil {
-		return nil, err
+		return trial.Patch{}, err
 	}
 	edits := slices.Clone(h.edits[file])
-	if slices.ContainsFunc(edits, func(e edit) bool { return strings.Contains(e.text, ProbeName+".") }) {
+	if slices.ContainsFunc(edits, func(e trial.Edit) bool { return strings.Contains(e.Text, ProbeName+".") }) {
 		imports += fmt.Sprintf("; import %s %q", ProbeName, probePath)
 	}
 	if imports != "" {
 		fset := token.NewFileSet()
 		header, err := parser.ParseFile(fset, file, text, parser.PackageClauseOnly)
 		if err != nil {
-			return nil, err
+			return trial.Patch{}, err
 		}
 		at := fset.PositionFor(header.Name.End(), false).Offset
-		edits = append(edits, edit{at, at, imports})
+		edits = append(edits, trial.Edit{Start: at, End: at, Text: imports})
 	}
-	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(a.start-b.start, a.end-b.end) })
-
-	var out []byte
-	done := 0
-	for _, e := range edits {
-		if e.start < done || e.end < e.start || e.end > len(text) {
-			return nil, fmt.Errorf("cannot place the probes in %s", file)
-		}
-		out = append(append(out, text[done:e.start]...), e.text...)
-		done = e.end
+	slices.SortStableFunc(edits, func(a, b trial.Edit) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })
+	for i, edit := range edits {
+		edits[i].Line = 1 + bytes.Count(text[:min(edit.Start, len(text))], []byte("\n"))
 	}
-	return append(out, text[done:]...), nil
+	return trial.Patch{Path: file, Checksum: trial.Checksum(text), Edits: edits}, nil
 }
 
-// Only returns a harness like h with just one of its entries, under the same number.
+// Only returns a harness like h with just one of its entries, which it runs whatever the spec's number is.
 func (h *Harness) Only(entry int) *Harness {
-	only := *h
-	only.omitted = map[int]bool{}
-	for i := range h.host.Entries {
-		only.omitted[i] = i != entry
+	if h.single {
+		return h
 	}
+	only := *h
+	only.host.Entries, only.omitted, only.single = h.host.Entries[entry:entry+1], map[int]bool{}, true
 	return &only
 }

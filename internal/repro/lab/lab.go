@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"gmplint.example/gmplint/internal/repro/trial"
 )
 
 // Config describes the user's build.
@@ -29,20 +31,28 @@ type Config struct {
 type Lab struct {
 	Config
 	Toolchain Toolchain
+	Files     trial.View // the user's, as their GOFLAGS has the go command see them
 
 	target   []string // environment
 	listings memo[[]*Listing]
 	modules  memo[[]*Module]
 	sources  memo[*Source]
+	programs memo[trial.Program] // of the harnesses that have no edits
+
+	temp    string // holds those programs
+	life    context.Context
+	end     context.CancelFunc
+	working sync.WaitGroup
 }
 
 // A Toolchain is what go env says.
 type Toolchain struct {
 	GOROOT, GOMODCACHE, GOFLAGS, GOVERSION string
 	GOOS, GOARCH, GOHOSTOS, GOHOSTARCH     string
+	GOMOD, GOWORK                          string
 }
 
-// New prepares a lab.
+// New prepares a lab, which the caller must close.
 func New(ctx context.Context, cfg Config) (*Lab, error) {
 	if cfg.Env == nil {
 		cfg.Env = os.Environ()
@@ -58,39 +68,38 @@ func New(ctx context.Context, cfg Config) (*Lab, error) {
 	}
 	l.Env = slices.Concat(l.Env, l.target)
 
-	output, err := l.goCommand(ctx, "env", "-json", "GOROOT", "GOMODCACHE", "GOFLAGS", "GOVERSION", "GOOS", "GOARCH", "GOHOSTOS", "GOHOSTARCH")
+	output, err := l.goCommand(ctx, "env", "-json", "GOROOT", "GOMODCACHE", "GOFLAGS", "GOVERSION", "GOOS", "GOARCH", "GOHOSTOS", "GOHOSTARCH", "GOMOD", "GOWORK")
 	if err != nil {
 		return nil, err
 	}
 	if err := json.Unmarshal(output, &l.Toolchain); err != nil {
 		return nil, fmt.Errorf("reading go env: %w", err)
 	}
+	if l.Files, err = trial.ReadView(l.goFlag("overlay"), dir); err != nil {
+		return nil, fmt.Errorf("reading the overlay in GOFLAGS: %w", err)
+	}
+	if l.temp, err = os.MkdirTemp("", "gmplint-"); err != nil {
+		return nil, err
+	}
+	l.life, l.end = context.WithCancel(ctx)
 	return l, nil
 }
 
-// buildFlags undoes whatever in GOFLAGS would change the compiled code (-race
-// hides atomic spins, -N and -l add prologues) or the paths in stack traces, or
-// would write to go.mod.
-func (l *Lab) buildFlags() []string {
-	var flags []string
-	if l.Tags != "" {
-		flags = append(flags, "-tags="+l.Tags)
-	}
-	for flag := range strings.FieldsSeq(l.Toolchain.GOFLAGS) {
-		switch name, _, _ := strings.Cut(strings.TrimLeft(flag, "-"), "="); name {
-		case "race", "msan", "asan", "trimpath":
-			flags = append(flags, "-"+name+"=false")
-		case "cover", "covermode", "coverpkg":
-			flags = append(flags, "-cover=false")
-		case "mod":
-			if strings.HasSuffix(flag, "=mod") {
-				flags = append(flags, "-mod=readonly")
-			}
-		case "gcflags":
-			flags = append(flags, "-gcflags=all=")
+// Close ends the lab's builds and removes their files.
+func (l *Lab) Close() error {
+	l.end()
+	l.working.Wait()
+	return os.RemoveAll(l.temp)
+}
+
+// Checkout returns the folder of the user's workspace or module.
+func (l *Lab) Checkout() string {
+	for _, file := range []string{l.Toolchain.GOWORK, l.Toolchain.GOMOD} {
+		if filepath.IsAbs(file) && file != os.DevNull {
+			return filepath.Dir(file)
 		}
 	}
-	return flags
+	return l.Dir
 }
 
 func (l *Lab) goCommand(ctx context.Context, args ...string) ([]byte, error) {
@@ -104,10 +113,38 @@ func (l *Lab) goCommand(ctx context.Context, args ...string) ([]byte, error) {
 	return output, nil
 }
 
-// A memo computes the value of each key once.
-type memo[T any] struct{ values sync.Map }
+// A memo computes the value of each key once, for all sites.
+type memo[T any] struct {
+	mu      sync.Mutex
+	results map[string]*computed[T]
+}
 
-func (m *memo[T]) get(key string, compute func() (T, error)) (T, error) {
-	value, _ := m.values.LoadOrStore(key, sync.OnceValues(compute))
-	return value.(func() (T, error))()
+type computed[T any] struct {
+	done  chan struct{}
+	value T
+	err   error
+}
+
+// get waits no longer than ctx lasts. The work goes on, since another site may still have time for it.
+func (m *memo[T]) get(ctx context.Context, l *Lab, key string, compute func(context.Context) (T, error)) (value T, err error) {
+	m.mu.Lock()
+	result := m.results[key]
+	if result == nil {
+		if m.results == nil {
+			m.results = map[string]*computed[T]{}
+		}
+		result = &computed[T]{done: make(chan struct{})}
+		m.results[key] = result
+		l.working.Go(func() {
+			defer close(result.done)
+			result.value, result.err = compute(l.life)
+		})
+	}
+	m.mu.Unlock()
+	select {
+	case <-result.done:
+		return result.value, result.err
+	case <-ctx.Done():
+		return value, ctx.Err()
+	}
 }

@@ -20,13 +20,12 @@ func (l *Lab) launcher() ([]string, error) {
 	if t.GOARCH != "wasm" {
 		return nil, fmt.Errorf("a harness for %s/%s cannot run on %s/%s", t.GOOS, t.GOARCH, t.GOHOSTOS, t.GOHOSTARCH)
 	}
-	node, err := exec.LookPath("node")
-	if err != nil {
+	if _, err := exec.LookPath("node"); err != nil {
 		return nil, fmt.Errorf("a harness for %s/wasm needs Node.js: %w", t.GOOS, err)
 	}
 	// The stack is the size that Go's own launcher asks for. Optimising in the
 	// background would use CPU time that is not the program's.
-	command := []string{node, "--stack-size=8192", "--liftoff", "--no-wasm-tier-up", "--no-wasm-dynamic-tiering", "--no-warnings"}
+	command := []string{"node", "--stack-size=8192", "--liftoff", "--no-wasm-tier-up", "--no-wasm-dynamic-tiering", "--no-warnings"}
 	if t.GOOS == "wasip1" {
 		return append(command, "-e", wasiScript, "--"), nil
 	}

@@ -33,8 +33,8 @@ const listingFields = "-json=ImportPath,Name,Dir,Standard,Module,GoFiles,CgoFile
 
 // list describes the packages that match the patterns.
 func (l *Lab) list(ctx context.Context, patterns ...string) ([]*Listing, error) {
-	return l.listings.get(strings.Join(patterns, " "), func() ([]*Listing, error) {
-		output, err := l.goCommand(ctx, slices.Concat([]string{"list", "-e", listingFields}, l.buildFlags(), []string{"--"}, patterns)...)
+	return l.listings.get(ctx, l, strings.Join(patterns, " "), func(ctx context.Context) ([]*Listing, error) {
+		output, err := l.goCommand(ctx, slices.Concat([]string{"list", "-e", listingFields}, l.buildFlags(noProfile), []string{"--"}, patterns)...)
 		if err != nil {
 			return nil, err
 		}
@@ -44,8 +44,8 @@ func (l *Lab) list(ctx context.Context, patterns ...string) ([]*Listing, error) 
 
 // mainModules returns the modules that the user works on, which are none outside a module.
 func (l *Lab) mainModules(ctx context.Context) ([]*Module, error) {
-	return l.modules.get("", func() ([]*Module, error) {
-		output, err := l.goCommand(ctx, "list", "-m", "-json")
+	return l.modules.get(ctx, l, "", func(ctx context.Context) ([]*Module, error) {
+		output, err := l.goCommand(ctx, append([]string{"list", "-m", "-json"}, l.buildFlags(noProfile)...)...)
 		if err != nil {
 			return nil, err
 		}
@@ -86,4 +86,9 @@ func decodeAll[T any](stream []byte) ([]*T, error) {
 		values = append(values, value)
 	}
 	return values, nil
+}
+
+// Holds reports whether an import path lies in the module, which may be nil.
+func (m *Module) Holds(path string) bool {
+	return m != nil && (path == m.Path || strings.HasPrefix(path, m.Path+"/"))
 }

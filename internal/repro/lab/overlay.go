@@ -3,13 +3,12 @@ package lab
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"embed"
 	"errors"
 	"fmt"
 	"go/version"
 	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -17,74 +16,80 @@ import (
 	"strings"
 
 	"golang.org/x/mod/modfile"
+
+	"gmplint.example/gmplint/internal/repro/trial"
 )
 
 const probeFolder = "gmplintprobe"
 
-// probeImport matches a probe package's path in gmplint's own module.
-var probeImport = regexp.MustCompile(`"[^"\s]+/internal/repro/[^"\s]+/probe"`)
+// The paths, in gmplint's own module, of the packages that a probe may import.
+var (
+	probeImport  = regexp.MustCompile(`"[^"\s]+/internal/repro/[^"\s]+/probe"`)
+	stacksImport = regexp.MustCompile(`"[^"\s]+/internal/repro/lab/stacks"`)
+)
 
-// An overlay collects the files that the go command sees in place of the user's.
-type overlay struct {
-	dir     string            // where they are written
-	Replace map[string]string // the format of go build -overlay
-	copies  map[string]string // the copy of each module that the module cache protects
-	hasFile map[string]bool   // in dir
-}
+//go:embed stacks/stacks.go
+var stacksFiles embed.FS
 
-func (o *overlay) flags(l *Lab) ([]string, error) {
-	text, err := json.MarshalIndent(o, "", "\t")
+func (h *Harness) overlay(ctx context.Context, asProgram bool) (o trial.Overlay, err error) {
+	s := h.subject
+	o.Base = s.goFlag("overlay")
+	home, err := h.home(ctx, &o)
 	if err != nil {
-		return nil, err
+		return o, err
 	}
-	file := filepath.Join(o.dir, "overlay.json")
-	return append(l.buildFlags(), "-overlay="+file), os.WriteFile(file, text, 0o666)
-}
-
-func (h *Harness) overlay(ctx context.Context, dir string) (*overlay, error) {
-	o := &overlay{dir: dir, Replace: map[string]string{}, copies: map[string]string{}, hasFile: map[string]bool{}}
-	home, err := h.home(ctx, o)
-	if err != nil {
-		return nil, err
-	}
-	if module := cmp.Or(h.cached, h.subject.Listing.Module); module != nil && within(module.Dir, h.subject.Toolchain.GOMODCACHE) {
-		if err := o.copyModule(module, home); err != nil {
-			return nil, fmt.Errorf("copying %s out of the module cache: %w", module.Path, err)
+	if module := cmp.Or(h.cached, s.Listing.Module); module != nil && trial.Within(module.Dir, s.Toolchain.GOMODCACHE) {
+		patch, err := s.useCopy(module, home)
+		if err != nil {
+			return o, err
 		}
+		o.Copied, o.Edited = trial.Module{Dir: module.Dir, GoMod: module.GoMod}, append(o.Edited, patch)
 	}
+	if s.Command == nil {
+		// Hiding tests saves compiling them, and keeps their TestMain from running.
+		o.Hidden = trial.Hidden{Dir: h.host.Package.Dir, Internal: h.host.Tests < InternalTests, External: h.host.Tests < ExternalTests, Broken: h.broken}
+	}
+	if h.test != nil {
+		o.Added = append(o.Added, *h.test)
+		return o, nil
+	}
+
 	probePath := path.Join(home.Path, probeFolder)
-	if err := o.addProbe(h.probe, filepath.Join(home.Dir, probeFolder), probePath); err != nil {
-		return nil, err
+	if err := h.addProbe(&o, filepath.Join(home.Dir, probeFolder), probePath); err != nil {
+		return o, err
 	}
 	imports := map[string]string{} // more of them, by file
 	for file := range h.edits {
 		imports[file] = ""
 	}
-	if h.subject.Command != nil {
-		if imports[h.subject.Site.Stmt.File], err = h.addAnnouncer(o, home); err != nil {
-			return nil, err
-		}
+	if s.Command != nil {
+		imports[s.Site.Stmt.File] = h.addAnnouncer(&o, home)
 	}
 	for _, file := range slices.Sorted(maps.Keys(imports)) {
-		text, err := h.edited(file, probePath, imports[file])
+		patch, err := h.patch(file, probePath, imports[file])
 		if err != nil {
-			return nil, err
+			return o, err
 		}
-		if err := o.add(file, filepath.Base(file), text); err != nil {
-			return nil, err
-		}
+		o.Edited = append(o.Edited, patch)
 	}
-	if h.subject.Command != nil {
+	if s.Command != nil {
 		return o, nil
 	}
+	files, err := h.ownFiles(h.drivePath(probePath), asProgram)
+	o.Added = append(files, o.Added...)
+	return o, err
+}
+
+// drivePath returns the path of the package that has func Drive.
+func (h *Harness) drivePath(probePath string) string {
 	if _, err := fs.Stat(h.probe, "probe/drive"); err == nil {
-		probePath += "/drive"
+		return probePath + "/drive"
 	}
-	return o, h.addTests(o, probePath)
+	return probePath
 }
 
 // home returns the module that the probe package joins. Dependencies can import a main module's packages.
-func (h *Harness) home(ctx context.Context, o *overlay) (*Module, error) {
+func (h *Harness) home(ctx context.Context, o *trial.Overlay) (*Module, error) {
 	s := h.subject
 	if s.Listing.Standard {
 		return &Module{Dir: filepath.Join(s.Toolchain.GOROOT, "src")}, nil
@@ -102,112 +107,52 @@ func (h *Harness) home(ctx context.Context, o *overlay) (*Module, error) {
 	// Files outside any module get the toolchain's language version.
 	release, _, _ := strings.Cut(s.Toolchain.GOVERSION, " ")
 	goMod := "module gmplintharness\n\ngo " + strings.TrimPrefix(version.Lang(release), "go") + "\n"
-	return &Module{Path: "gmplintharness", Dir: s.Dir}, o.add(filepath.Join(s.Dir, "go.mod"), "go.mod.txt", []byte(goMod))
+	o.Added = append(o.Added, trial.File{Path: filepath.Join(s.Dir, "go.mod"), Name: "go.mod.txt", Text: []byte(goMod)})
+	return &Module{Path: "gmplintharness", Dir: s.Dir}, nil
 }
 
-// copyModule makes home use a copy of a module, since an overlay cannot touch the module cache.
-func (o *overlay) copyModule(module, home *Module) error {
-	target := filepath.Join(o.dir, "module")
-	if err := os.CopyFS(target, os.DirFS(module.Dir)); err != nil {
-		return err
-	}
-	o.copies[module.Dir] = target
-
-	// The go command makes up this file for a module that has none.
-	own, err := os.ReadFile(module.GoMod)
+// useCopy returns the patch that makes home use the overlay's copy of a module.
+func (l *Lab) useCopy(module, home *Module) (trial.Patch, error) {
+	text, err := l.Files.ReadFile(home.GoMod)
 	if err != nil {
-		return err
-	}
-	if err := os.WriteFile(filepath.Join(target, "go.mod"), own, 0o666); err != nil {
-		return err
-	}
-	text, err := os.ReadFile(home.GoMod)
-	if err != nil {
-		return err
+		return trial.Patch{}, err
 	}
 	goMod, err := modfile.Parse(home.GoMod, text, nil)
 	if err != nil {
-		return err
+		return trial.Patch{}, err
 	}
-	if err := goMod.AddReplace(module.Path, "", target, ""); err != nil {
-		return err
+	patch := trial.Patch{Path: home.GoMod, Checksum: trial.Checksum(text)}
+	for _, replace := range goMod.Replace {
+		if line := replace.Syntax; replace.Old.Path == module.Path {
+			patch.Edits = append(patch.Edits, trial.Edit{Line: line.Start.Line, Start: line.Start.Byte, End: line.End.Byte})
+		}
 	}
-	goMod.Cleanup()
-	return o.add(home.GoMod, "go.mod.txt", modfile.Format(goMod.Syntax))
+	replace := fmt.Sprintf("\nreplace %q => %q\n", module.Path, trial.CopyDir)
+	patch.Edits = append(patch.Edits, trial.Edit{Line: 1 + strings.Count(string(text), "\n"), Start: len(text), End: len(text), Text: replace})
+	return patch, nil
 }
 
-func (o *overlay) addProbe(files fs.FS, dir, importPath string) error {
-	if files == nil {
+func (h *Harness) addProbe(o *trial.Overlay, dir, importPath string) error {
+	if h.probe == nil {
 		return errors.New("the harness has no probe")
 	}
-	return fs.WalkDir(files, "probe", func(name string, entry fs.DirEntry, err error) error {
+	usesStacks := false
+	add := func(files fs.FS, name, kept string) error {
+		text, err := fs.ReadFile(files, name)
+		usesStacks = usesStacks || stacksImport.Match(text)
+		text = probeImport.ReplaceAllLiteral(text, fmt.Appendf(nil, "%q", importPath))
+		text = stacksImport.ReplaceAllLiteral(text, fmt.Appendf(nil, "%q", importPath+"/stacks"))
+		o.Added = append(o.Added, trial.File{Path: filepath.Join(dir, strings.TrimPrefix(kept, "probe")), Name: kept, Text: text})
+		return err
+	}
+	err := fs.WalkDir(h.probe, "probe", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || strings.HasSuffix(name, "_test.go") {
 			return err
 		}
-		text, err := fs.ReadFile(files, name)
-		if err != nil {
-			return err
-		}
-		text = probeImport.ReplaceAllLiteral(text, fmt.Appendf(nil, "%q", importPath))
-		return o.add(filepath.Join(dir, strings.TrimPrefix(name, "probe")), name, text)
+		return add(h.probe, name, name)
 	})
-}
-
-// addTests adds the harness's test files and hides those that it does not need,
-// which saves compiling them and keeps their TestMain from running.
-func (h *Harness) addTests(o *overlay, drivePath string) error {
-	pkg := h.host.Package
-	var hidden []string
-	if h.host.Tests < InternalTests {
-		hidden = append(hidden, pkg.TestGoFiles...)
+	if err != nil || !usesStacks {
+		return err
 	}
-	if h.host.Tests < ExternalTests {
-		hidden = append(hidden, pkg.XTestGoFiles...)
-	}
-	for _, name := range hidden {
-		o.Replace[o.copyOf(filepath.Join(pkg.Dir, name))] = ""
-	}
-	files, err := h.testFiles(drivePath)
-	for name, text := range files {
-		err = errors.Join(err, o.add(filepath.Join(pkg.Dir, name), name, text))
-	}
-	return err
-}
-
-// add makes the go command read text for file. It is kept under name, or a variant of that.
-func (o *overlay) add(file, name string, text []byte) error {
-	for o.hasFile[name] {
-		name = filepath.Join("other", name)
-	}
-	o.hasFile[name] = true
-	kept := filepath.Join(o.dir, name)
-	o.Replace[o.copyOf(file)] = kept
-	return errors.Join(os.MkdirAll(filepath.Dir(kept), 0o777), os.WriteFile(kept, text, 0o666))
-}
-
-// copyOf returns the path by which the go command knows one of the user's files.
-func (o *overlay) copyOf(file string) string {
-	for original, copied := range o.copies {
-		file = rebase(file, original, copied)
-	}
-	return file
-}
-
-// originalOf is the inverse of copyOf.
-func (o *overlay) originalOf(file string) string {
-	for original, copied := range o.copies {
-		file = rebase(file, copied, original)
-	}
-	return file
-}
-
-func rebase(file, from, to string) string {
-	if within(file, from) {
-		return to + file[len(from):]
-	}
-	return file
-}
-
-func within(file, dir string) bool {
-	return dir != "" && strings.HasPrefix(file, dir+string(filepath.Separator))
+	return add(stacksFiles, "stacks/stacks.go", "probe/stacks/stacks.go")
 }

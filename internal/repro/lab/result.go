@@ -2,8 +2,10 @@ package lab
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
+	"gmplint.example/gmplint/analyzers/site"
 	"gmplint.example/gmplint/internal/repro/trial"
 )
 
@@ -27,9 +29,26 @@ type Result struct {
 
 	Experiment, Control *Replay // what -o saves; either may be nil
 
-	// Regression is a test file for the host's folder that fails while the hazard
-	// shows. Only an experiment that edits none of the user's files can offer one.
-	Regression *Regression
+	Regression *Regression // a test for a confirmed finding, which -o tries out and saves
+
+	// Untaken says why the runs may have missed the path that a finding names, as a clause.
+	// A refutation of a finding stands only if it is empty. See Source.Fork.
+	Untaken string
+}
+
+// Through says which entry a result came from. A hazard in a state that gmplint made up is no proof.
+func (r *Result) Through(entry Entry) *Result {
+	r.Reached = entry.Description
+	if r.Verdict == Confirmed && entry.MadeUp != "" {
+		r.Verdict, r.Regression = Inconclusive, nil
+		r.Reason = fmt.Sprintf("the hazard showed, but only in a state that gmplint made up (%s)", entry.MadeUp)
+	}
+	return r
+}
+
+// Showed reports whether the hazard showed in some run, whatever the verdict.
+func (r *Result) Showed() bool {
+	return r.Verdict != Refuted && slices.ContainsFunc(r.Rows, func(row Row) bool { return row.Failed })
 }
 
 // Unsure returns an inconclusive result.
@@ -56,9 +75,20 @@ type Replay struct {
 	Spec    trial.Spec
 }
 
-// A Regression is a self-contained test file.
-type Regression struct {
-	Name string // of the file, ending in _test.go
-	Dir  string // that it belongs in
-	Text []byte
+// An Attempt is an entry that gave no verdict.
+type Attempt struct {
+	Host    Host
+	Entry   Entry
+	Reached bool
+	Outcome string // a predicate, such as "exited with status 2"
+}
+
+// Tried notes an attempt. If the site ends without a verdict, the report lists them and says what would settle it.
+func (s *Subject) Tried(host Host, entry int, reached bool, outcome string) {
+	s.Attempts = append(s.Attempts, Attempt{host, host.Entries[entry], reached, outcome})
+}
+
+// Settles reports whether a result is a refutation that will stand.
+func (s *Subject) Settles(r *Result) bool {
+	return r.Verdict == Refuted && (r.Untaken == "" || s.Site.Verdict != site.Hazard)
 }

@@ -2,17 +2,22 @@ package lab
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/token"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/packages"
 
 	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/internal/repro/trial"
 )
 
 // A Subject is a site with the code around it.
@@ -21,6 +26,9 @@ type Subject struct {
 	*Source
 	Site site.Site
 	Temp string // a folder for its harnesses, removed by Close
+
+	Attempts []Attempt // see Tried
+	built    func()    // starts the clock of its budget
 }
 
 // A Source is a package with syntax and types. It is shared, so never change it.
@@ -30,6 +38,9 @@ type Source struct {
 	Pkg     *packages.Package
 	Fset    *token.FileSet
 	Root    inspector.Cursor // of Pkg.Syntax
+
+	files   trial.View
+	derived *sync.Map // see Derived
 }
 
 // Tests says which of a package's test files take part.
@@ -55,11 +66,27 @@ func (l *Lab) Subject(ctx context.Context, s site.Site) (*Subject, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Subject{l, source, s, temp}, nil
+	return &Subject{Lab: l, Source: source, Site: s, Temp: temp, built: func() {}}, nil
 }
 
 // Close removes the subject's harnesses and binaries.
 func (s *Subject) Close() error { return os.RemoveAll(s.Temp) }
+
+// ErrTimeUp is the cause of a context whose budget is used up.
+var ErrTimeUp = errors.New("time is up")
+
+// WithBudget returns a context that ends so long after the subject's next build, which may have to compile all
+// its dependencies. A budget of zero is no limit.
+func (s *Subject) WithBudget(ctx context.Context, budget time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	s.built = sync.OnceFunc(func() {
+		if budget > 0 {
+			timer := time.AfterFunc(budget, func() { cancel(ErrTimeUp) })
+			context.AfterFunc(ctx, func() { timer.Stop() })
+		}
+	})
+	return ctx, func() { cancel(nil) }
+}
 
 // Load loads a package by its import path: the variant that holds file, if that is a test file.
 func (l *Lab) Load(ctx context.Context, path, file string) (*Source, error) {
@@ -73,7 +100,7 @@ func (l *Lab) Load(ctx context.Context, path, file string) (*Source, error) {
 	if pattern == adHoc {
 		pattern = file
 	}
-	return l.sources.get(fmt.Sprint(pattern, tests), func() (*Source, error) { return l.load(ctx, pattern, path, tests) })
+	return l.sources.get(ctx, l, fmt.Sprint(pattern, tests), func(ctx context.Context) (*Source, error) { return l.load(ctx, pattern, path, tests) })
 }
 
 func (l *Lab) load(ctx context.Context, pattern, path string, tests Tests) (*Source, error) {
@@ -81,8 +108,16 @@ func (l *Lab) load(ctx context.Context, pattern, path string, tests Tests) (*Sou
 	if err != nil {
 		return nil, err
 	}
+	overlay := map[string][]byte{}
+	for file := range l.Files {
+		text, err := l.Files.ReadFile(file)
+		if err != nil {
+			text = []byte("//go:build ignore\n\npackage deleted\n") // go/packages has no way to delete a file
+		}
+		overlay[file] = text
+	}
 	pkgs, err := packages.Load(&packages.Config{
-		Context: ctx, Dir: l.Dir, Env: l.Env, BuildFlags: l.buildFlags(), Tests: tests != NoTests,
+		Context: ctx, Dir: l.Dir, Env: l.Env, BuildFlags: l.buildFlags(noProfile), Overlay: overlay, Tests: tests != NoTests,
 		Mode: packages.LoadSyntax | packages.NeedForTest,
 	}, pattern)
 	if err != nil {
@@ -96,7 +131,13 @@ func (l *Lab) load(ctx context.Context, pattern, path string, tests Tests) (*Sou
 	if len(pkg.Errors) > 0 {
 		return nil, fmt.Errorf("package %s does not build: %s", path, firstLines(pkg.Errors[0].Msg))
 	}
-	return &Source{listings[0], tests, pkg, pkg.Fset, inspector.New(pkg.Syntax).Root()}, nil
+	return &Source{listings[0], tests, pkg, pkg.Fset, inspector.New(pkg.Syntax).Root(), l.Files, new(sync.Map)}, nil
+}
+
+// Derived returns what compute makes of a source, once for all its sites. There is one value of each type.
+func Derived[T any](s *Source, compute func() T) T {
+	value, _ := s.derived.LoadOrStore(reflect.TypeFor[T](), sync.OnceValue(compute))
+	return value.(func() T)()
 }
 
 // Node returns the innermost syntax that covers a span of this package.
@@ -128,7 +169,7 @@ func (s *Source) nodeByLine(file inspector.Cursor, span site.Span) (found inspec
 func (s *Source) Text(node ast.Node) string {
 	file, start := s.locate(node.Pos())
 	_, end := s.locate(node.End())
-	text, err := os.ReadFile(file)
+	text, err := s.files.ReadFile(file)
 	if err != nil || start > end || end > len(text) {
 		return ""
 	}
@@ -142,7 +183,7 @@ func (s *Source) locate(pos token.Pos) (file string, offset int) {
 		return parsed.Filename, parsed.Offset
 	}
 	written := s.Fset.Position(pos)
-	text, _ := os.ReadFile(written.Filename) // an unreadable file is reported when it is edited
+	text, _ := s.files.ReadFile(written.Filename) // an unreadable file is reported when it is edited
 	lines := strings.SplitAfter(string(text), "\n")
 	for _, line := range lines[:min(written.Line-1, len(lines))] {
 		offset += len(line)

@@ -12,13 +12,19 @@ const maxConstructorDepth = 3
 // construct assigns to a place the result of its type's constructor, and reports whether there is one.
 func (w *writer) construct(p place) bool {
 	named := namedBase(p.t)
-	if w.state.bare || p.depth > maxConstructorDepth || named == nil || named.Obj().Pkg() == nil {
+	if p.depth > maxConstructorDepth || named == nil || named.Obj().Pkg() == nil {
 		return false
 	}
 	fn, signature := w.constructor(named, p.t)
 	if fn == nil {
 		return false
 	}
+	if w.state.bare {
+		w.vouchSkipping(fn)
+		return false
+	}
+	defer func(owner types.Object) { w.owner = owner }(w.owner)
+	w.owner = fn
 	name := fn.Name()
 	if pkg := fn.Pkg(); pkg != w.source.Pkg.Types {
 		name = w.use(pkg.Path(), pkg.Name()) + "." + name

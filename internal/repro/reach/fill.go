@@ -126,22 +126,29 @@ func (w *writer) fillBasic(p place, t *types.Basic) {
 	setting := w.settingOf(p)
 	// An unset flag is the plain state of what a loop polls through a pointer or a field.
 	polledTarget := w.polled.has(p.slot) && (!p.argument || p.t != p.slot.Type())
+	usual, isUsual := w.usual(p.slot)
+	isUsual = isUsual && types.Identical(p.t, p.slot.Type())
 	switch {
 	case setting.kind == assign:
 		w.line("%s = %s", p.expr, setting.value)
 		w.note(p, "= "+setting.value)
+		w.vouchSetting(p, setting.value, "= "+setting.value)
 	case t.Kind() == types.UnsafePointer && setting.kind == flip:
 		w.line("%s = %s.Pointer(new([64]uintptr))", p.expr, w.std("unsafe"))
 		w.note(p, "not nil")
 	case p.built || polledTarget:
+	case isUsual && (p.argument && !p.slot.IsField() || w.inLoop.has(p.slot)):
+		w.line("%s = %s", p.expr, usual)
 	case isNamed(p.t, "time", "Duration"):
 		w.line("%s = %s.Millisecond", p.expr, w.std("time"))
 	case t.Info()&types.IsNumeric != 0 && p.argument:
 		w.line("%s = %d", p.expr, plainNumber)
+		w.vouchContent(p)
 	case t.Info()&types.IsNumeric != 0 && w.inLoop.has(p.slot):
 		w.line("%s = 1", p.expr) // it may be the limit on spins, which no program leaves at zero
 	case t.Info()&types.IsString != 0 && p.argument:
 		w.line("%s = %q", p.expr, "x")
+		w.vouchContent(p)
 	}
 }
 
@@ -154,6 +161,7 @@ func (w *writer) fillCell(p place, content types.Type) {
 	case !isPointer && setting.kind == assign:
 		w.line("%s.Store(%s)", p.expr, setting.value)
 		w.note(p, "= "+setting.value)
+		w.vouchSetting(p, setting.value, "= "+setting.value)
 	case isPointer && p.built && setting.kind == plain:
 		target := p.part(w.local(p.slot.Name()), content)
 		w.block(func() { w.fillTarget(target) }, "if %[1]s := %[2]s.Load(); %[1]s != nil", target.expr, p.expr)
@@ -163,6 +171,7 @@ func (w *writer) fillCell(p place, content types.Type) {
 		w.line("%s.Store(%s)", p.expr, w.declare(target))
 		if setting.kind == flip {
 			w.note(p, "not nil")
+			w.vouchSetting(p, "", "not nil")
 		}
 	}
 }
@@ -193,6 +202,7 @@ func (w *writer) fillReference(p place) {
 	if _, isChannel := p.t.Underlying().(*types.Chan); flipped && !isChannel {
 		w.line("%s = nil", p.expr)
 		w.note(p, "= nil")
+		w.vouchSetting(p, "nil", "= nil")
 		return
 	}
 	switch t := p.t.Underlying().(type) {
@@ -201,8 +211,14 @@ func (w *writer) fillReference(p place) {
 	case *types.Slice:
 		w.ifNil(p, func() { w.line("%s = make(%s, %d)", p.expr, w.typeText(p.t), plainLength) })
 		w.fillElements(p, t.Elem())
+		if !p.built {
+			w.vouchContent(p)
+		}
 	case *types.Map:
 		w.ifNil(p, func() { w.fillMap(p, t) })
+		if !p.built {
+			w.vouchContent(p)
+		}
 	case *types.Chan:
 		w.fillChannel(p, t, flipped)
 	case *types.Signature:

@@ -24,7 +24,8 @@ type generator struct {
 	opts    Options
 	bodies  map[types.Object]ast.Node
 	imports map[string]string // the name of each path, the same in every entry
-	closure bool              // the site is in a function literal
+	stores  stores
+	closure bool // the site is in a function literal
 
 	polled *survey // what the held loop's exit depends on
 	inLoop *survey // all that the held loop mentions
@@ -51,7 +52,7 @@ func generate(source *lab.Source, at inspector.Cursor, callers []caller, opts Op
 	if len(callers) == 0 {
 		return nil
 	}
-	g := &generator{source: source, opts: opts, bodies: funcBodies(source), imports: map[string]string{}}
+	g := &generator{source: source, opts: opts, bodies: funcBodies(source), imports: map[string]string{}, stores: storesOf(source)}
 	for range at.Enclosing((*ast.FuncLit)(nil)) {
 		g.closure = true
 	}
@@ -209,6 +210,7 @@ func (w *writer) entry() (lab.Entry, bool) {
 	} else {
 		w.line("%s", call)
 	}
+	w.vouchCall()
 	description := w.target.name
 	if arguments != "" {
 		description += " with generated arguments"
@@ -216,6 +218,7 @@ func (w *writer) entry() (lab.Entry, bool) {
 	return lab.Entry{
 		Description: strings.Join(append([]string{description}, w.notes...), ", "),
 		Fallback:    w.state.fallback,
+		MadeUp:      strings.Join(w.madeUp, ", "),
 		Closes:      w.closes,
 		Body:        strings.TrimSpace(w.body.String()),
 		Imports:     w.needed,

@@ -21,6 +21,8 @@ type survey struct {
 	vars      []*types.Var // in the order of their first mention
 	constants []constant.Value
 	seen      map[types.Object]bool
+
+	synchronises bool // it uses an atomic, a lock, a channel or the clock
 }
 
 // funcBodies indexes the package's functions.
@@ -62,6 +64,7 @@ func (s *survey) scan(root ast.Node) (callees []ast.Node) {
 			case *types.Var:
 				s.add(object)
 			case *types.Func:
+				s.synchronises = s.synchronises || object.Pkg() != nil && slices.Contains([]string{"atomic", "sync", "context", "time"}, object.Pkg().Name())
 				if body := s.bodies[object.Origin()]; body != nil && !s.seen[object.Origin()] {
 					s.seen[object.Origin()] = true
 					callees = append(callees, body)
@@ -91,7 +94,8 @@ func (s *survey) addEmbedded(selection *types.Selection) {
 
 func (s *survey) add(v *types.Var) {
 	if v = v.Origin(); !s.seen[v] {
-		s.seen[v] = true
+		_, isChannel := v.Type().Underlying().(*types.Chan)
+		s.seen[v], s.synchronises = true, s.synchronises || isChannel
 		s.vars = append(s.vars, v)
 	}
 }

@@ -19,7 +19,9 @@ type writer struct {
 	state  state
 
 	body    *strings.Builder
-	notes   []string // the settings that took effect
+	notes   []string     // the settings that took effect
+	madeUp  []string     // see invent
+	owner   types.Object // the function whose arguments are being written
 	needed  []lab.Import
 	locals  map[string]bool
 	aliases map[*types.Var]*types.Var // the declared variable that a made-up parameter stands for
@@ -29,7 +31,7 @@ type writer struct {
 }
 
 func (g *generator) newWriter(target callee, st state) *writer {
-	return &writer{generator: g, target: target, state: st, body: new(strings.Builder), locals: map[string]bool{"t": true}, aliases: map[*types.Var]*types.Var{}, filling: map[*types.TypeName]int{}}
+	return &writer{generator: g, target: target, owner: target.object, state: st, body: new(strings.Builder), locals: map[string]bool{"t": true}, aliases: map[*types.Var]*types.Var{}, filling: map[*types.TypeName]int{}}
 }
 
 func (w *writer) line(format string, args ...any) { fmt.Fprintf(w.body, format+"\n", args...) }

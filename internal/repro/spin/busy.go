@@ -15,6 +15,8 @@ const (
 	yielding = "yielding" // it used the CPU, but kept handing over its P
 	idle     = "idle"     // it used next to none
 	crowded  = "crowded"  // other goroutines used it too, or switched too often to tell
+
+	company = "company" // with a reading: the program has goroutines besides the entry's
 )
 
 // Busy tests whether a loop burns a core while it waits. The probes do not
@@ -60,8 +62,14 @@ func (b *bench) judgeBusy(ctx context.Context, seen sighting) (*lab.Result, erro
 	var r rank
 	if r, result.Reason = b.explainCalm(seen, event.Name); r == passed {
 		result.Verdict = lab.Refuted
-		if entry.Real && (event.Name == yielding || !b.loop.Idle) && b.rank < ambiguous {
-			return result, nil
+		b.settled = b.settled || entry.Real && (event.Name == yielding || !b.loop.Idle)
+		switch {
+		case !measured:
+			result.Untaken = "no wait was measured"
+		case event.Name == yielding && seen.Count(company) > 0:
+			result.Untaken = "other goroutines may have made those switches"
+		default:
+			result.Untaken = b.Fork(b.loop.at)
 		}
 	}
 	b.consider(r, result)
@@ -115,5 +123,10 @@ func (b *bench) confirmBusy(ctx context.Context, seen sighting, result *lab.Resu
 	}
 	result.Verdict, result.Reason = lab.Confirmed, "the loop goes round without ever blocking, and burns a core while nothing happens"
 	result.Control = &lab.Replay{Harness: b.scout.Harness, Spec: spec}
+	result.Regression = b.burnTest(seen)
+	if result.Through(b.host.Entries[seen.entry]).Verdict != lab.Confirmed {
+		b.consider(madeUp, result)
+		return nil, nil
+	}
 	return result, nil
 }

@@ -21,6 +21,7 @@ import (
 // or a call into which the compiler inlines another package's loop.
 type loop struct {
 	site.Loop
+	at         inspector.Cursor
 	node       ast.Node  // all of the cycle that is in this function
 	enter      token.Pos // before the statement and its labels
 	pass       token.Pos // at the top of the body; invalid for a call
@@ -39,7 +40,7 @@ func findLoop(s *lab.Subject) (*loop, error) {
 	if at.ParentEdgeKind() == edge.LabeledStmt_Label {
 		at = at.Parent()
 	}
-	l := &loop{Loop: *s.Site.Loop, node: at.Node()}
+	l := &loop{Loop: *s.Site.Loop, at: at, node: at.Node()}
 	switch n := at.Node().(type) {
 	case *ast.ForStmt:
 		l.pass, l.tested = n.Body.Lbrace+1, n.Cond != nil

@@ -1,48 +1,49 @@
 package spin
 
 import (
-	"bytes"
-	_ "embed"
 	"fmt"
-	"go/format"
-	"path/filepath"
-	"regexp"
-	"slices"
-	"strings"
-	"text/template"
 
 	"gmplint.example/gmplint/internal/repro/lab"
 )
 
-//go:embed regression.tmpl
-var regressionText string
-
-var (
-	regressionTemplate = template.Must(template.New("").Parse(regressionText))
-	notInNames         = regexp.MustCompile(`[^\pL\pN]+`)
-)
-
-// regression returns the confirmed experiment as a test that needs nothing of gmplint.
-func (b *bench) regression(seen sighting) (*lab.Regression, error) {
-	entry := b.host.Entries[seen.entry]
-	imports := slices.Clone(entry.Imports)
-	for _, path := range []string{"context", "os", "os/exec", "runtime", "testing", "time"} {
-		if needed := (lab.Import{Name: filepath.Base(path), Path: path}); !slices.Contains(imports, needed) {
-			imports = append(imports, needed)
-		}
+// hangTest returns a confirmed hang as a test that needs nothing of gmplint.
+func (b *bench) hangTest(seen sighting) *lab.Regression {
+	lasts := 4 * seen.blind(false).patience
+	test := &lab.Regression{
+		Host: b.host, Entry: seen.entry, Topic: "Preempt",
+		Claim:   fmt.Sprintf("A loop in %s must let other goroutines run on one P.", b.Site.Func),
+		Failure: "the loop kept the only P from every other goroutine",
+		Body:    fmt.Sprintf("go run()\ntime.Sleep(%d * time.Millisecond)\nruntime.GC()", lasts.Milliseconds()),
+		Imports: []string{"runtime"}, Env: []string{"GOMAXPROCS=1"}, Lasts: lasts,
 	}
-	name := fmt.Sprintf("%s_line%d", notInNames.ReplaceAllString(b.Site.Func, "_"), b.loop.first)
-	var text bytes.Buffer
-	err := regressionTemplate.Execute(&text, struct {
-		Package, Name, Func string
-		Entry               lab.Entry
-		Imports             []lab.Import
-		Always              bool
-		Milliseconds        int64
-	}{b.host.PackageName(), name, b.Site.Func, entry, imports, b.question == hangsAlways, 4 * seen.blind(false).patience.Milliseconds()})
-	if err != nil {
-		return nil, err
+	if b.question != hangsAlways {
+		test.Env = append(test.Env, "GODEBUG=asyncpreemptoff=1")
 	}
-	source, err := format.Source(text.Bytes())
-	return &lab.Regression{Name: "preempt_" + strings.ToLower(name) + "_test.go", Dir: b.host.Package.Dir, Text: source}, err
+	return test
+}
+
+// burnTest returns a confirmed busy wait as a test. On one P, the test's own goroutine runs
+// only when the loop's has blocked, which shows in its state, or has used up its time slice.
+// The function is named and not the line, which a fix may move.
+func (b *bench) burnTest(seen sighting) *lab.Regression {
+	return &lab.Regression{
+		Host: b.host, Entry: seen.entry, Topic: "Wait",
+		Claim:   fmt.Sprintf("A loop in %s must not keep a core busy while it waits.", b.Site.Func),
+		Failure: "the loop went round without ever blocking",
+		Body: fmt.Sprintf(`go run()
+		stacks, busy := make([]byte, 1<<20), 0
+		inLoop := regexp.MustCompile(%#q)
+		for start := time.Now(); time.Since(start) < %d*time.Millisecond || busy > 0; {
+			before := time.Now()
+			time.Sleep(time.Millisecond)
+			if busy++; time.Since(before) < 5*time.Millisecond || !inLoop.Match(stacks[:runtime.Stack(stacks, true)]) {
+				busy = 0
+			} else if busy == 4 {
+				println("the loop used up four time slices in a row")
+				break
+			}
+		}`, `\[runnable.*\n(.+\n)*`+b.FramePattern(), 4*seen.blind(false).patience.Milliseconds()),
+		Imports: []string{"runtime"}, Env: []string{"GOMAXPROCS=1"},
+		Symptom: "the loop used up four time slices",
+	}
 }

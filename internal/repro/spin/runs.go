@@ -152,7 +152,7 @@ func isParking(g *trial.Goroutine) bool {
 // is expected, and otherwise a good deal more than it took to get there.
 func (s sighting) blind(expectHang bool) pace {
 	p := s.pace
-	p.patience += p.watch
+	p.patience += 3 * p.watch
 	if !expectHang {
 		latest, _ := s.Last(passes, entered)
 		p.patience = min(p.patience, 50*time.Millisecond+time.Duration(latest.Beat)*5*time.Millisecond)

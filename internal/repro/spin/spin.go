@@ -40,6 +40,8 @@ type experiment struct {
 	reached bool        // by any entry so far
 	best    *lab.Result // the best that can be said, short of a verdict that ends the search
 	rank    rank
+	settled bool        // a real caller has held the loop without harm, so a generated state would prove nothing
+	latest  *lab.Result // what the entry at hand has shown
 }
 
 // A question is what an experiment asks of a loop.
@@ -59,6 +61,7 @@ const (
 	unreached
 	unheld
 	passed    // it went round and did not hang, but other state might make it
+	madeUp    // it hung, in a state that the program is not known to make
 	ambiguous // it hung, but something else is amiss
 )
 
@@ -83,6 +86,9 @@ func run(ctx context.Context, s *lab.Subject, q question) (*lab.Result, error) {
 		if result, err := e.search(ctx, host); result != nil || err != nil {
 			return result, err
 		}
+		if ctx.Err() != nil || e.settled && e.Settles(e.best) {
+			break
+		}
 	}
 	switch {
 	case e.best != nil:
@@ -102,7 +108,7 @@ func (l *loop) reachOptions() reach.Options {
 }
 
 func (e *experiment) consider(r rank, result *lab.Result) {
-	if r > e.rank {
+	if e.latest = result; r > e.rank {
 		e.rank, e.best = r, result
 	}
 }
@@ -119,6 +125,7 @@ type bench struct {
 
 func (e *experiment) harness(host lab.Host) *lab.Harness {
 	h := e.NewHarness(host)
+	h.Profiled = e.question != burns // a profile inlines calls that are otherwise preemption points
 	h.AddProbe(probeFiles)
 	for _, d := range e.detours {
 		d.instrument(h)
@@ -133,12 +140,13 @@ func (e *experiment) search(ctx context.Context, host lab.Host) (*lab.Result, er
 	scout, err := h.Build(ctx)
 	if err != nil {
 		e.consider(unbuilt, lab.Unsure("%v", err))
+		e.Tried(host, 0, false, "was not run: "+err.Error())
 		return nil, ctx.Err()
 	}
 	b := &bench{experiment: e, host: host, scout: scout}
 	reachedPlainly := e.reached
 	for i, entry := range host.Entries {
-		if !scout.Has(i) || entry.Fallback && reachedPlainly {
+		if !scout.Has(i) || entry.Fallback && reachedPlainly || !entry.Real && e.settled || entry.MadeUp != "" && e.rank >= madeUp {
 			continue
 		}
 		seen, err := b.look(ctx, i)
@@ -157,6 +165,7 @@ func (e *experiment) search(ctx context.Context, host lab.Host) (*lab.Result, er
 		judge := b.judge
 		if !seen.reached {
 			e.consider(unreached, lab.Unsure("the loop was not reached: %s %s", entry.Description, describeMiss(seen.Record)))
+			e.Tried(host, i, false, describeMiss(seen.Record))
 			continue
 		} else if e.question == burns {
 			judge = b.judgeBusy
@@ -164,6 +173,7 @@ func (e *experiment) search(ctx context.Context, host lab.Host) (*lab.Result, er
 		if result, err := judge(ctx, seen); result != nil || err != nil {
 			return result, err
 		}
+		e.Tried(host, i, true, e.latest.Reason)
 	}
 	return nil, nil
 }
@@ -240,16 +250,17 @@ func (b *bench) judge(ctx context.Context, seen sighting) (*lab.Result, error) {
 		b.retests++
 		return b.test(ctx, seen)
 	default:
-		return b.refute(seen, seen.Record, lab.Replay{Harness: b.harness(b.host), Spec: b.spec(seen.entry, seen.blind(false), signalsOff)}), nil
+		b.refute(seen, seen.Record, lab.Replay{Harness: b.harness(b.host), Spec: b.spec(seen.entry, seen.blind(false), signalsOff)})
 	}
 	return nil, nil
 }
 
-// refute returns a result if real callers have settled that the loop does not hang, and otherwise notes it.
-func (b *bench) refute(seen sighting, record *trial.Record, replay lab.Replay) *lab.Result {
+// refute notes that an entry did not make the loop hang.
+func (b *bench) refute(seen sighting, record *trial.Record, replay lab.Replay) {
 	entry := b.host.Entries[seen.entry]
 	result := b.reachedBy(entry, &lab.Result{Verdict: lab.Refuted, Rows: []lab.Row{b.row(signalsOff, record)}, Experiment: &replay})
-	settled := entry.Real
+	result.Untaken = b.Fork(b.loop.at)
+	held := true
 	switch {
 	case inScheduler(record):
 		result.Reason, result.Experiment = "the loop does not hold its P, though goroutines that wake at once kept others waiting", nil
@@ -260,16 +271,17 @@ func (b *bench) refute(seen sighting, record *trial.Record, replay lab.Replay) *
 		result.Reason = "other goroutines kept running while the loop went round"
 	case seen.rounds > 1:
 		result.Reason = fmt.Sprintf("the loop went round %d times or more, and nothing hung", seen.rounds)
-		settled = settled && !b.loop.reachOptions().Generate
+		held = false
 	default:
 		result.Reason = "the loop was reached, and nothing hung"
-		settled = settled && !b.loop.reachOptions().Generate
+		held = false
 	}
-	if settled && b.rank < ambiguous {
-		return result
+	if !held && b.loop.reachOptions().Generate {
+		result.Untaken = "the loop was never kept waiting"
+	} else if entry.Real {
+		b.settled = true
 	}
 	b.consider(passed, result)
-	return nil
 }
 
 func (b *bench) reachedBy(entry lab.Entry, result *lab.Result) *lab.Result {

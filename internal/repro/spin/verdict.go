@@ -61,7 +61,7 @@ func (b *bench) test(ctx context.Context, seen sighting) (*lab.Result, error) {
 	case err != nil:
 		return nil, err
 	case inScheduler(off.Record):
-		return b.refute(seen, off.Record, off.replay), nil
+		b.refute(seen, off.Record, off.replay)
 	case b.hungInLoop(off, seen) && b.detours != nil && off.Count(detoured) == 0:
 		// They were for another entry, and without them the experiment changes none of the user's files.
 		b.detours, b.written = nil, nil
@@ -78,7 +78,7 @@ func (b *bench) test(ctx context.Context, seen sighting) (*lab.Result, error) {
 	case seen.spun:
 		b.consider(ambiguous, b.reachedBy(entry, lab.Unsure("the loop hung with probes in it, but not as written")))
 	default:
-		return b.refute(seen, off.Record, off.replay), nil
+		b.refute(seen, off.Record, off.replay)
 	}
 	return nil, nil
 }
@@ -93,7 +93,8 @@ func (b *bench) confirm(ctx context.Context, seen sighting, off outcome) (*lab.R
 			return nil, err
 		}
 		if inScheduler(on.Record) { // the earlier stacks were taken between two parks
-			return b.refute(seen, on.Record, on.replay), nil
+			b.refute(seen, on.Record, on.replay)
+			return nil, nil
 		}
 		result.Rows = append(result.Rows, b.row(signalsOn, on.Record))
 		if always = b.hungInLoop(on, seen); b.question == hangsAlways {
@@ -104,6 +105,7 @@ func (b *bench) confirm(ctx context.Context, seen sighting, off outcome) (*lab.R
 	b.reachedBy(b.host.Entries[seen.entry], result)
 	if b.question == hangsAlways && !always {
 		result.Verdict, result.Reason = lab.Refuted, "a signal preempts the loop as it is called here, so it hangs only when async preemption is off"
+		result.Untaken = b.Fork(b.loop.at)
 		b.consider(passed, result)
 		return nil, nil
 	}
@@ -120,12 +122,16 @@ func (b *bench) confirm(ctx context.Context, seen sighting, off outcome) (*lab.R
 		return nil, nil
 	}
 	result.Verdict, result.Reason, result.Control = lab.Confirmed, b.finding(always), &control.replay
+	if result.Through(b.host.Entries[seen.entry]).Verdict != lab.Confirmed {
+		b.consider(madeUp, result)
+		return nil, nil
+	}
 	if seen.pace.stress {
 		result.Reached += ", run again and again on two Ps beside the GC"
 	} else if len(b.detours) == 0 && !b.isWasm() && b.Command == nil {
-		result.Regression, err = b.regression(seen)
+		result.Regression = b.hangTest(seen)
 	}
-	return result, err
+	return result, nil
 }
 
 func (e *experiment) finding(always bool) string {

@@ -61,8 +61,17 @@ func Run(ctx context.Context, s *lab.Subject) (*lab.Result, error) {
 				continue
 			}
 			result, settled, err := w.try(ctx, host, binary, i)
-			if settled || err != nil {
-				return result, err
+			if err != nil {
+				return nil, err
+			}
+			if result != nil && result.Verdict == lab.Refuted {
+				result.Untaken = w.untaken()
+			}
+			if settled {
+				return result.Through(host.Entries[i]), nil
+			}
+			if result != nil {
+				s.Tried(host, i, true, result.Reason)
 			}
 			if result != nil && best.Verdict != lab.Refuted {
 				best = result
@@ -70,6 +79,12 @@ func Run(ctx context.Context, s *lab.Subject) (*lab.Result, error) {
 		}
 	}
 	return best, ctx.Err()
+}
+
+// untaken looks at the function around the site, where a branch may make the work small.
+func (w *work) untaken() string {
+	at, _ := w.Node(w.Site.Stmt)
+	return w.Fork(lab.FunctionAround(at))
 }
 
 func (w *work) spec(entry int, env ...string) trial.Spec {

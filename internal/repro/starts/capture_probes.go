@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
+
+	"gmplint.example/gmplint/internal/repro/edit"
 )
 
 // instrument places the probes. In a control, each goroutine gets a copy of the storage as it was at its start.
@@ -18,7 +20,7 @@ func (sh *sharing) instrument(e editor, control bool) {
 	// What goes at the top of a block comes before what goes ahead of its first statement.
 	for i, u := range sh.uses {
 		if control && !u.handed {
-			e.atTop(bodyAround(u.at), "%[1]s := %[2]s; gmplint.Restore(%[3]d, &%[1]s)", copyName(i), u.operand, i)
+			e.AtTop(edit.BodyAround(u.at), "%[1]s := %[2]s; gmplint.Restore(%[3]d, &%[1]s)", copyName(i), u.operand, i)
 		}
 	}
 	for _, write := range sh.writes {
@@ -28,22 +30,22 @@ func (sh *sharing) instrument(e editor, control bool) {
 		seen := u.String()
 		if control {
 			seen = copyName(i)
-			e.replace(u.expr, u.through(seen))
+			e.Replace(u.expr, u.through(seen))
 		}
 		if !u.handed {
 			for _, starter := range u.sharers {
-				e.before(starter, "gmplint.Share(%d, %s)", i, u.operand)
+				e.Before(starter, "gmplint.Share(%d, %s)", i, u.operand)
 			}
 			for _, branch := range branchesAround(u.at) {
-				e.before(branch, "if gmplint.AtBranches { gmplint.Use(%d, %s) }", i, seen)
+				e.Before(branch, "if gmplint.AtBranches { gmplint.Use(%d, %s) }", i, seen)
 			}
-			e.before(u.at, "gmplint.Use(%d, %s)", i, seen)
+			e.Before(u.at, "gmplint.Use(%d, %s)", i, seen)
 			continue
 		}
 		if control {
-			e.before(u.at, "%[1]s := %[2]s; gmplint.Detach(&%[1]s)", seen, u.operand)
+			e.Before(u.at, "%[1]s := %[2]s; gmplint.Detach(&%[1]s)", seen, u.operand)
 		}
-		e.before(u.at, "gmplint.Hand(%d, %s)", i, seen)
+		e.Before(u.at, "gmplint.Hand(%d, %s)", i, seen)
 		sh.probeParameter(e, i, u)
 	}
 	if send, ok := sh.start.Node().(*ast.SendStmt); ok && len(sh.launches) == 0 {
@@ -57,9 +59,9 @@ func (sh *sharing) instrument(e editor, control bool) {
 
 // branchesAround returns the if and switch statements, in its own function, that decide whether a use is run.
 func branchesAround(use inspector.Cursor) (branches []inspector.Cursor) {
-	own, _ := statementOf(use)
+	own, _ := edit.StatementOf(use)
 	for branch := range own.Enclosing((*ast.IfStmt)(nil), (*ast.SwitchStmt)(nil), (*ast.TypeSwitchStmt)(nil)) {
-		if branch != own && isListed(branch) && bodyAround(branch) == bodyAround(use) {
+		if branch != own && edit.IsListed(branch) && edit.BodyAround(branch) == edit.BodyAround(use) {
 			branches = append(branches, branch)
 		}
 	}
@@ -70,7 +72,7 @@ func (sh *sharing) probeWrite(e editor, write inspector.Cursor) {
 	switch write.ParentEdgeKind() {
 	case edge.AssignStmt_Lhs, edge.IncDecStmt_X, edge.RangeStmt_Key, edge.RangeStmt_Value:
 		p, ok := pathOf(sh.source, write.Node())
-		if ok && p.last() == write.Node() && e.after(write.Parent(), "gmplint.Wrote(&"+types.ExprString(p.last())+")") {
+		if ok && p.last() == write.Node() && e.After(write.Parent(), "gmplint.Wrote(&"+types.ExprString(p.last())+")") {
 			return
 		}
 	}
@@ -81,24 +83,24 @@ func (sh *sharing) probeWrite(e editor, write inspector.Cursor) {
 		}
 	}
 	probe := "gmplint.Writing(" + strings.Join(slices.Compact(operands), ", ") + ")"
-	e.before(write, "%s", probe)
+	e.Before(write, "%s", probe)
 	// A loop's header also runs at the end of each round.
-	holder, _ := statementOf(write)
+	holder, _ := edit.StatementOf(write)
 	for loop := range write.Enclosing((*ast.ForStmt)(nil)) {
 		if node := loop.Node().(*ast.ForStmt); holder.Contains(loop) && node.Cond != nil {
-			e.surround(node.Cond, probe+" && (", ")")
+			e.Surround(node.Cond, probe+" && (", ")")
 		}
 	}
 }
 
 // probeParameter gates the callee's uses of what it is handed, since it may let the loop go on before them.
 func (sh *sharing) probeParameter(e editor, index int, u use) {
-	stmt, _ := statementOf(u.at)
+	stmt, _ := edit.StatementOf(u.at)
 	if _, ok := stmt.Node().(*ast.GoStmt); !ok {
 		return
 	}
 	call := stmt.ChildAt(edge.GoStmt_Call, -1)
-	function, ok := calleeOf(sh.source, call)
+	function, ok := sh.source.CalleeOf(call)
 	if !ok {
 		return
 	}
@@ -112,9 +114,9 @@ func (sh *sharing) probeParameter(e editor, index int, u use) {
 			continue
 		}
 		if isBuffer(parameter.Type()) {
-			e.before(cur, "gmplint.Use(%d, %s)", index, parameter.Name())
+			e.Before(cur, "gmplint.Use(%d, %s)", index, parameter.Name())
 		} else if len(p.steps) > 1 {
-			e.before(cur, "if %s != nil { gmplint.Use(%d, %s) }", parameter.Name(), index, operand{p.steps[1], true})
+			e.Before(cur, "if %s != nil { gmplint.Use(%d, %s) }", parameter.Name(), index, operand{p.steps[1], true})
 		}
 	}
 }
@@ -155,7 +157,7 @@ func (sh *sharing) probeChannel(e editor, send *ast.SendStmt) {
 		}
 		return types.Typ[types.Invalid]
 	}
-	e.before(sh.start, "gmplint.Sending(%s)", types.ExprString(send.Chan))
+	e.Before(sh.start, "gmplint.Sending(%s)", types.ExprString(send.Chan))
 	for cur := range sh.source.Root.Preorder((*ast.RangeStmt)(nil), (*ast.UnaryExpr)(nil)) {
 		var channel ast.Expr
 		if loop, ok := cur.Node().(*ast.RangeStmt); ok {
@@ -164,7 +166,7 @@ func (sh *sharing) probeChannel(e editor, send *ast.SendStmt) {
 			channel, cur = receive.X, cur.Parent()
 		}
 		if p, ok := pathOf(sh.source, channel); ok && p.last() == channel && types.Identical(element(channel), element(send.Chan)) {
-			e.after(cur, "gmplint.Received("+types.ExprString(channel)+")")
+			e.After(cur, "gmplint.Received("+types.ExprString(channel)+")")
 		}
 	}
 }

@@ -9,9 +9,11 @@ import (
 
 	"golang.org/x/tools/go/ast/inspector"
 
+	"gmplint.example/gmplint/internal/repro/edit"
 	"gmplint.example/gmplint/internal/repro/lab"
 	"gmplint.example/gmplint/internal/repro/reach"
 	"gmplint.example/gmplint/internal/repro/starts/probe"
+	"gmplint.example/gmplint/internal/repro/study"
 	"gmplint.example/gmplint/internal/repro/trial"
 )
 
@@ -24,7 +26,7 @@ func Exit(ctx context.Context, s *lab.Subject) (*lab.Result, error) {
 	}
 	// Where the check could not follow the goroutine, the run may yet show that it has work.
 	if facts := s.Site.Start; facts == nil || facts.Daemon && !facts.Opaque {
-		return merelyReach(ctx, s, reach.Options{MainOnly: true}, "the goroutine has no work that the program must wait for")
+		return lab.Unsure("there is nothing to probe: the goroutine is not seen to have work that the program must wait for"), nil
 	}
 	x := &exitStudy{start: start, launches: launchesOf(ctx, s, start)}
 	if len(x.launches) == 0 {
@@ -33,12 +35,12 @@ func Exit(ctx context.Context, s *lab.Subject) (*lab.Result, error) {
 	x.work = workOf(ctx, s, x.launches)
 	x.returnIsExit = x.endsWithItsFunction(s)
 	options := reach.Options{MainOnly: !x.returnIsExit, Generate: x.returnIsExit}
-	x.study = study{subject: s, options: options, needsExit: true, instrument: x.placeProbes, try: x.tryEntry}
-	return x.conduct(ctx)
+	x.Study = newStudy(s, start, x, options, true)
+	return x.Conduct(ctx)
 }
 
 type exitStudy struct {
-	study
+	*study.Study
 	start    inspector.Cursor
 	launches []launch
 	work     []work // a probe knows each by its index
@@ -50,10 +52,10 @@ type exitStudy struct {
 // endsWithItsFunction reports whether nobody could wait for the goroutine once the function around
 // it has returned: that function is a command's action, or a server that keeps its joins to itself.
 func (x *exitStudy) endsWithItsFunction(s *lab.Subject) bool {
-	within := func(cur inspector.Cursor) bool { return bodyAround(cur) == bodyAround(x.start) }
+	within := func(cur inspector.Cursor) bool { return edit.BodyAround(cur) == edit.BodyAround(x.start) }
 	exit, exits := s.Node(s.Site.Start.Exit)
 	if slices.ContainsFunc(x.work, work.drains) {
-		return exits && within(exit) || slices.ContainsFunc(nodes(s.Source, s.Site.Start.Joins), within)
+		return exits && within(exit) || slices.ContainsFunc(s.Nodes(s.Site.Start.Joins), within)
 	}
 	return exits && within(exit) && s.Listing.Name != "main"
 }
@@ -80,7 +82,7 @@ func (x *exitStudy) placeProbes(ctx context.Context, e editor, host lab.Host) er
 
 	e.watchTimers(e.Root, e.isPlainDelay)
 	if host.Package != e.Listing && host.Package.Name == "main" {
-		program, err := x.subject.Load(ctx, host.Package.ImportPath, "")
+		program, err := x.Subject.Load(ctx, host.Package.ImportPath, "")
 		if err != nil {
 			return err
 		}
@@ -89,9 +91,9 @@ func (x *exitStudy) placeProbes(ctx context.Context, e editor, host lab.Host) er
 	return nil
 }
 
-func (x *exitStudy) specFor(a *attempt) trial.Spec {
+func (x *exitStudy) specFor(a attempt) trial.Spec {
 	spec := a.spec(probe.ExitExperiment, probe.EventLost)
-	if x.returnIsExit && !a.host.Entries[a.entry].Main {
+	if x.returnIsExit && !a.Host.Entries[a.Entry].Main {
 		spec = with(spec, probe.ReturnVariable)
 		spec.Until = append(spec.Until, probe.EventReturned)
 	}
@@ -122,7 +124,7 @@ func (r run) census() (c census, ok bool) {
 
 const slowedRun = "goroutine slowed"
 
-func (x *exitStudy) tryEntry(ctx context.Context, a *attempt) (*lab.Result, error) {
+func (x *exitStudy) tryEntry(ctx context.Context, a attempt) (*lab.Result, error) {
 	r, err := a.runPatiently(ctx, x.specFor(a), run.lostWork)
 	if err != nil || !r.has(probe.EventReached) {
 		return nil, err
@@ -143,7 +145,7 @@ func (x *exitStudy) tryEntry(ctx context.Context, a *attempt) (*lab.Result, erro
 	case r.lostWork():
 		return x.confirm(ctx, a, r, atExit)
 	case !r.succeeded():
-		return lab.Unsure("the start was reached, but not a successful exit: the program %s", ending(r.Record)), nil
+		return lab.Unsure("the start was reached, but not a successful exit: the program %s", r.Ending()), nil
 	case !exited:
 		return lab.Unsure("the start was reached, but the program exited where no probe could see it"), nil
 	case atExit.started == 0:
@@ -152,16 +154,60 @@ func (x *exitStudy) tryEntry(ctx context.Context, a *attempt) (*lab.Result, erro
 		return lab.Unsure("the goroutine was still blocked at the exit, and never came to its work"), nil
 	case atExit.unbegun > 0:
 		return lab.Unsure("the program did not wait for the goroutine, which had no work to do in this run"), nil
+	case !r.has(probe.EventWorked):
+		return lab.Unsure("the goroutine had no work to do in this run"), nil
+	case r.unwatched() != "":
+		return lab.Unsure("the goroutine finished before the exit, but %s", r.unwatched()), nil
 	}
 	return &lab.Result{
 		Verdict:    lab.Refuted,
 		Reason:     "however much the goroutine was slowed, the program did not exit before its work was done",
 		Rows:       []lab.Row{r.row(slowedRun, fmt.Sprintf("exit 0 with the work of %s done", goroutines(atExit.started)), false)},
-		Experiment: &lab.Replay{Harness: a.harness, Spec: r.spec},
+		Untaken:    x.untaken(),
+		Experiment: &lab.Replay{Harness: a.Binary.Harness, Spec: r.spec},
 	}, nil
 }
 
-func (x *exitStudy) confirm(ctx context.Context, a *attempt, r run, atExit census) (*lab.Result, error) {
+// untaken looks at all the code from the start to the finding's exit, which must be in its package.
+func (x *exitStudy) untaken() string {
+	s := x.Subject
+	exit, ok := s.Node(s.Site.Start.Exit)
+	if !ok {
+		return "the finding's exit is out of sight"
+	}
+	return s.Fork(lab.FunctionAround(x.start), lab.FunctionAround(exit))
+}
+
+// regression looks, when the entry returns, for a goroutine from the function that created the lost one.
+// A few yields tell one that has work left from one that is on its way out.
+func (x *exitStudy) regression(a attempt, r run) *lab.Regression {
+	creator, ok := r.Last(probe.EventCreator)
+	if !ok || r.has(probe.EventInterrupted) {
+		return nil
+	}
+	return &lab.Regression{
+		Host: a.Host, Entry: a.Entry, Topic: "Join",
+		Claim:   fmt.Sprintf("The goroutine that %s starts must have done its work when the program ends.", x.Subject.Site.Func),
+		Failure: "the goroutine still had work to do",
+		Body: fmt.Sprintf(`alive := func() bool {
+			stacks := make([]byte, 1<<20)
+			return bytes.Contains(stacks[:runtime.Stack(stacks, true)], []byte(%q))
+		}
+		if run(); alive() {
+			println("\nthe program has ended")
+			for i := 0; i < 10; i++ {
+				runtime.Gosched()
+			}
+			if alive() {
+				println("its goroutine has not")
+			}
+		}`, "created by "+creator.Detail+" "),
+		Imports: []string{"bytes", "runtime"}, Env: []string{"GOMAXPROCS=1"},
+		Symptom: `the program has ended\n(?s:.)`,
+	}
+}
+
+func (x *exitStudy) confirm(ctx context.Context, a attempt, r run, atExit census) (*lab.Result, error) {
 	control, err := a.run(ctx, with(r.spec, probe.ControlVariable))
 	if err != nil {
 		return nil, err
@@ -169,7 +215,7 @@ func (x *exitStudy) confirm(ctx context.Context, a *attempt, r run, atExit censu
 	const controlRun = "control: a join before the exit"
 	ended := "the program exited with status 0"
 	if r.has(probe.EventReturned) {
-		ended = x.subject.Site.Func + " returned"
+		ended = x.Subject.Site.Func + " returned"
 	}
 	lost := r.Count(probe.EventLost)
 	result := &lab.Result{
@@ -177,12 +223,12 @@ func (x *exitStudy) confirm(ctx context.Context, a *attempt, r run, atExit censu
 		Reason:     fmt.Sprintf("%s while %s started here had work left", ended, goroutines(lost)),
 		Rows:       []lab.Row{r.row(slowedRun, fmt.Sprintf("ended with %d of %d unfinished", lost, atExit.started), true)},
 		Sections:   []lab.Section{x.stillRunning(r)},
-		Experiment: &lab.Replay{Harness: a.harness, Spec: r.spec},
+		Experiment: &lab.Replay{Harness: a.Binary.Harness, Spec: r.spec},
 	}
 	switch {
 	case !control.succeeded() || !control.has(probe.EventJoined):
-		result.Reason += ", but with a join the program " + ending(control.Record)
-		result.Rows = append(result.Rows, control.row(controlRun, ending(control.Record), true))
+		result.Reason += ", but with a join the program " + control.Ending()
+		result.Rows = append(result.Rows, control.row(controlRun, control.Ending(), true))
 	case control.has(probe.EventLost):
 		result.Reason += ", but a join would wait for ever"
 		result.Rows = append(result.Rows, control.row(controlRun, "the goroutine never finished", true))
@@ -192,7 +238,8 @@ func (x *exitStudy) confirm(ctx context.Context, a *attempt, r run, atExit censu
 	default:
 		result.Verdict = lab.Confirmed
 		result.Rows = append(result.Rows, control.row(controlRun, "ended with all the work done", false))
-		result.Control = &lab.Replay{Harness: a.harness, Spec: control.spec}
+		result.Control = &lab.Replay{Harness: a.Binary.Harness, Spec: control.spec}
+		result.Regression = x.regression(a, r)
 	}
 	return result, nil
 }
@@ -212,11 +259,11 @@ func (x *exitStudy) stillRunning(r run) lab.Section {
 			section.Lines = append(section.Lines, fmt.Sprintf("and %d more", r.Count(probe.EventLost)-limit))
 			break
 		}
-		left := work{x.subject.Source, x.start}
+		left := work{x.Subject.Source, x.start}
 		if index != probe.WholeTask {
 			left = x.work[index]
 		}
-		section.Lines = append(section.Lines, fmt.Sprintf("goroutine %d had yet to finish %s", goroutine, place(left.source, left.at.Node())))
+		section.Lines = append(section.Lines, fmt.Sprintf("goroutine %d had yet to finish %s", goroutine, left.source.Place(left.at.Node())))
 	}
 	return section
 }

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/types/typeutil"
 
+	"gmplint.example/gmplint/internal/repro/edit"
 	"gmplint.example/gmplint/internal/repro/lab"
 )
 
@@ -37,7 +38,7 @@ func workOf(ctx context.Context, s *lab.Subject, launches []launch) []work {
 			}
 		}
 	}
-	for _, cur := range nodes(s.Source, s.Site.Start.Work) {
+	for _, cur := range s.Nodes(s.Site.Start.Work) {
 		switch cur.Node().(type) {
 		case *ast.ExprStmt, *ast.DeferStmt, *ast.GoStmt:
 			cur, _ = cur.FirstChild()
@@ -74,7 +75,7 @@ func (w work) drains() bool {
 	}
 	method, ok := typeutil.Callee(w.source.Pkg.TypesInfo, call).(*types.Func)
 	return ok && method.Signature().Recv() != nil && method.Pkg() != nil && method.Pkg() != w.source.Pkg.Types &&
-		!inModule(w.source.Listing.Module, method.Pkg().Path()) &&
+		!w.source.Listing.Module.Holds(method.Pkg().Path()) &&
 		(strings.HasPrefix(method.Name(), "Shutdown") || method.Name() == "GracefulStop")
 }
 
@@ -85,29 +86,29 @@ func (w work) gate(e editor, index int) {
 	call, _ := w.at.Node().(*ast.CallExpr)
 	if w.at.ParentEdgeKind() == edge.DeferStmt_Call {
 		if w.drains() {
-			e.before(w.at, "defer %s", probe)
+			e.Before(w.at, "defer %s", probe)
 		}
-		e.after(w.at.Parent(), "defer "+probe)
+		e.After(w.at.Parent(), "defer "+probe)
 		return
 	}
-	e.before(w.at, "%s", probe)
+	e.Before(w.at, "%s", probe)
 	switch {
 	case w.at.ParentEdgeKind() == edge.GoStmt_Call:
 	case w.drains() && w.at.ParentEdgeKind() == edge.ExprStmt_X:
-		e.after(w.at.Parent(), probe)
+		e.After(w.at.Parent(), probe)
 	case w.drains() && types.Identical(e.Pkg.TypesInfo.TypeOf(call), types.Universe.Lookup("error").Type()):
-		e.surround(call, fmt.Sprintf("gmplint.Drained(%d, ", index), ")")
+		e.Surround(call, fmt.Sprintf("gmplint.Drained(%d, ", index), ")")
 	}
-	if strings.HasPrefix(calledName(w.source, w.at.Node()), "io.Copy") && len(call.Args) > 1 {
-		e.surround(call.Args[0], fmt.Sprintf("gmplint.Gated(%d, ", index), ")")
+	if strings.HasPrefix(w.source.CalledName(w.at.Node()), "io.Copy") && len(call.Args) > 1 {
+		e.Surround(call.Args[0], fmt.Sprintf("gmplint.Gated(%d, ", index), ")")
 	}
 }
 
 // watchReturn lets the return of a function stand for the exit, and lets the probe cancel its context.
 func (e editor) watchReturn(start inspector.Cursor) {
 	for function := range start.Enclosing((*ast.FuncDecl)(nil), (*ast.FuncLit)(nil)) {
-		body := bodyAround(start)
-		e.atTop(body, "defer gmplint.Return()")
+		body := edit.BodyAround(start)
+		e.AtTop(body, "defer gmplint.Return()")
 		for child := range function.Children() {
 			typ, ok := child.Node().(*ast.FuncType)
 			if !ok {
@@ -115,7 +116,7 @@ func (e editor) watchReturn(start inspector.Cursor) {
 			}
 			for _, field := range typ.Params.List {
 				if len(field.Names) > 0 && field.Names[0].Name != "_" && e.Pkg.TypesInfo.TypeOf(field.Type).String() == "context.Context" {
-					e.atTop(body, "%[1]s = gmplint.Cancellable(%[1]s)", field.Names[0].Name)
+					e.AtTop(body, "%[1]s = gmplint.Cancellable(%[1]s)", field.Names[0].Name)
 				}
 			}
 		}
@@ -125,11 +126,12 @@ func (e editor) watchReturn(start inspector.Cursor) {
 
 // watchExits routes the exits of the user's packages through the probe. A
 // harness calls main itself, but the user's own command does not.
-func watchExits(h *lab.Harness, packages []*lab.Listing, wrapMain bool) {
+func watchExits(s *lab.Subject, h *lab.Harness, packages []*lab.Listing) {
 	for _, pkg := range packages {
 		for _, name := range slices.Concat(pkg.GoFiles, pkg.CgoFiles) {
 			path, fset := filepath.Join(pkg.Dir, name), token.NewFileSet()
-			file, err := parser.ParseFile(fset, path, nil, parser.SkipObjectResolution)
+			text, _ := s.Files.ReadFile(path) // one that cannot be read does not parse
+			file, err := parser.ParseFile(fset, path, string(text), parser.SkipObjectResolution)
 			if err != nil {
 				continue // the build will say so
 			}
@@ -145,7 +147,7 @@ func watchExits(h *lab.Harness, packages []*lab.Listing, wrapMain bool) {
 						insert(node.Args[0].End(), ")")
 					}
 				case *ast.FuncDecl:
-					if wrapMain && pkg.Name == "main" && node.Recv == nil && node.Name.Name == "main" {
+					if s.Command != nil && pkg.Name == "main" && node.Recv == nil && node.Name.Name == "main" {
 						insert(node.Name.End(), "() { gmplint.Principal(); gmplintMain(); gmplint.Exit(0) }; func gmplintMain")
 					}
 				}

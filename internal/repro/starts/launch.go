@@ -14,6 +14,7 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/types/typeutil"
 
+	"gmplint.example/gmplint/internal/repro/edit"
 	"gmplint.example/gmplint/internal/repro/lab"
 )
 
@@ -105,7 +106,7 @@ func (d *descent) search(source *lab.Source, function inspector.Cursor, depth in
 			return false
 		}
 		// WaitGroup.Go and its kin. A func that is called on the spot never becomes a task.
-		if values := funcValues(source, cur); len(values) > 0 && strings.HasSuffix(calledName(source, cur.Node()), "Go") {
+		if values := funcValues(source, cur); len(values) > 0 && strings.HasSuffix(source.CalledName(cur.Node()), "Go") {
 			d.found = append(d.found, launch{source, values[0], true})
 			return false
 		}
@@ -119,11 +120,11 @@ func (d *descent) resolve(source *lab.Source, call inspector.Cursor) (*lab.Sourc
 	if _, ok := call.Node().(*ast.CallExpr); !ok {
 		return nil, call, false
 	}
-	if function, ok := calleeOf(source, call); ok {
+	if function, ok := source.CalleeOf(call); ok {
 		return source, function, true
 	}
 	callee := typeutil.StaticCallee(source.Pkg.TypesInfo, call.Node().(*ast.CallExpr))
-	if callee == nil || callee.Pkg() == nil || len(d.found) > 0 || !inModule(source.Listing.Module, callee.Pkg().Path()) {
+	if callee == nil || callee.Pkg() == nil || len(d.found) > 0 || !source.Listing.Module.Holds(callee.Pkg().Path()) {
 		return nil, call, false
 	}
 	return d.find(callee.FullName())
@@ -154,16 +155,12 @@ func (d *descent) find(name string) (source *lab.Source, function inspector.Curs
 	return nil, function, false
 }
 
-func inModule(module *lab.Module, path string) bool {
-	return module != nil && (path == module.Path || strings.HasPrefix(path, module.Path+"/"))
-}
-
 // follow makes the goroutines of a start into tasks of the probe.
 func (e editor) follow(start inspector.Cursor, launches []launch) {
 	if slices.ContainsFunc(launches, func(l launch) bool { return l.shared }) {
-		e.before(start, "gmplint.Enter()")
-		if stmt, _ := statementOf(start); isSimple(stmt.Node()) {
-			e.after(stmt, "gmplint.Leave()")
+		e.Before(start, "gmplint.Enter()")
+		if stmt, _ := edit.StatementOf(start); isSimple(stmt.Node()) {
+			e.After(stmt, "gmplint.Leave()")
 		}
 	}
 	for _, l := range launches {
@@ -184,11 +181,11 @@ func isSimple(stmt ast.Node) bool {
 }
 
 func (e editor) followValue(value inspector.Cursor, shared bool) {
-	typ := e.typeText(value, e.Pkg.TypesInfo.TypeOf(value.Node().(ast.Expr)))
+	typ := e.TypeText(value, e.Pkg.TypesInfo.TypeOf(value.Node().(ast.Expr)))
 	if literal, ok := value.Node().(*ast.FuncLit); ok {
 		typ = types.ExprString(literal.Type)
 	}
-	e.surround(value.Node(), "gmplint.Followed(", fmt.Sprintf(", %t).(%s)", shared, typ))
+	e.Surround(value.Node(), "gmplint.Followed(", fmt.Sprintf(", %t).(%s)", shared, typ))
 }
 
 // followGo turns "go f(x)" into "{ run := f; Follow(&run); go run(x) }", which
@@ -199,13 +196,13 @@ func (e editor) followGo(cur inspector.Cursor, stmt *ast.GoStmt, shared bool) {
 	callee := typeutil.Callee(e.Pkg.TypesInfo, stmt.Call)
 	if _, builtin := callee.(*types.Builtin); builtin || callee != nil && strings.HasPrefix(callee.Name(), "_Cfunc_") {
 		// These cannot be values.
-		e.harness.ReplaceIn(e.Source, stmt.Go, keywordEnd, "{ gmplintRun := func() {")
-		e.suffix(stmt, " }"+launch+"() }")
+		e.Harness.ReplaceIn(e.Source, stmt.Go, keywordEnd, "{ gmplintRun := func() {")
+		e.Suffix(stmt, " }"+launch+"() }")
 		return
 	}
-	e.harness.ReplaceIn(e.Source, stmt.Go, keywordEnd, "{ gmplintRun :=")
-	e.harness.ReplaceIn(e.Source, stmt.Call.Lparen, stmt.Call.Lparen, e.inferredTypes(cur, stmt.Call.Fun)+launch)
-	e.suffix(stmt, " }")
+	e.Harness.ReplaceIn(e.Source, stmt.Go, keywordEnd, "{ gmplintRun :=")
+	e.Harness.ReplaceIn(e.Source, stmt.Call.Lparen, stmt.Call.Lparen, e.inferredTypes(cur, stmt.Call.Fun)+launch)
+	e.Suffix(stmt, " }")
 }
 
 // inferredTypes returns the type arguments that a generic function needs to be a value.
@@ -216,7 +213,7 @@ func (e editor) inferredTypes(cur inspector.Cursor, function ast.Expr) string {
 	name, _ := function.(*ast.Ident)
 	var args []string
 	for typ := range e.Pkg.TypesInfo.Instances[name].TypeArgs.Types() {
-		args = append(args, e.typeText(cur, typ))
+		args = append(args, e.TypeText(cur, typ))
 	}
 	if len(args) == 0 {
 		return ""

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 
+	"gmplint.example/gmplint/internal/repro/edit"
 	"gmplint.example/gmplint/internal/repro/lab"
 )
 
@@ -113,7 +114,7 @@ func isBuffer(typ types.Type) bool { return is[*types.Slice](typ) || is[*types.M
 
 // visibleBefore reports whether the path means the same ahead of the statement that holds cur.
 func (p path) visibleBefore(source *lab.Source, cur inspector.Cursor) bool {
-	stmt, ok := statementOf(cur)
+	stmt, ok := edit.StatementOf(cur)
 	if !ok || p.root.Pkg() != source.Pkg.Types {
 		return ok
 	}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 
 	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/internal/repro/edit"
 	"gmplint.example/gmplint/internal/repro/lab"
 )
 
@@ -39,7 +40,7 @@ func newSharing(ctx context.Context, s *lab.Subject, capture *site.Capture) (*sh
 	if err != nil {
 		return nil, err
 	}
-	sh := &sharing{source: s.Source, name: capture.Name, start: start, launches: launchesOf(ctx, s, start), writes: nodes(s.Source, capture.Writes)}
+	sh := &sharing{source: s.Source, name: capture.Name, start: start, launches: launchesOf(ctx, s, start), writes: s.Nodes(capture.Writes)}
 	if _, sends := start.Node().(*ast.SendStmt); !sends && len(sh.launches) == 0 {
 		return nil, errors.New("the goroutine is started where no probe can be placed")
 	}
@@ -48,7 +49,7 @@ func newSharing(ctx context.Context, s *lab.Subject, capture *site.Capture) (*sh
 		name, _ := decl.Node().(*ast.Ident)
 		variable = s.Pkg.TypesInfo.ObjectOf(name)
 	}
-	for _, cur := range nodes(s.Source, capture.Uses) {
+	for _, cur := range s.Nodes(capture.Uses) {
 		for _, cur := range sh.spelledOut(cur, variable) {
 			if u, ok := sh.newUse(cur, variable, capture.Contents); ok && !slices.ContainsFunc(sh.uses, u.overlaps) {
 				sh.uses = append(sh.uses, u)
@@ -84,7 +85,7 @@ func reachable(source *lab.Source, root inspector.Cursor) []inspector.Cursor {
 	functions := []inspector.Cursor{root}
 	for i := 0; i < len(functions); i++ {
 		for name := range functions[i].Preorder((*ast.Ident)(nil)) {
-			function, ok := declaration(source, source.Pkg.TypesInfo.Uses[name.Node().(*ast.Ident)])
+			function, ok := source.Declaration(source.Pkg.TypesInfo.Uses[name.Node().(*ast.Ident)])
 			if ok && !slices.Contains(functions, function) {
 				functions = append(functions, function)
 			}
@@ -110,7 +111,7 @@ func (sh *sharing) newUse(cur inspector.Cursor, variable types.Object, contents 
 		return use{}, false
 	}
 	u := use{at: cur}
-	u.handed = slices.ContainsFunc(sh.starters(), func(starter inspector.Cursor) bool { return bodyAround(starter) == bodyAround(cur) })
+	u.handed = slices.ContainsFunc(sh.starters(), func(starter inspector.Cursor) bool { return edit.BodyAround(starter) == edit.BodyAround(cur) })
 	if u.handed && isBuffer(sh.source.Pkg.TypesInfo.TypeOf(expr)) {
 		u.operand = operand{expr: expr}
 		return u, true

@@ -12,9 +12,11 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/internal/repro/edit"
 	"gmplint.example/gmplint/internal/repro/lab"
 	"gmplint.example/gmplint/internal/repro/reach"
 	"gmplint.example/gmplint/internal/repro/starts/probe"
+	"gmplint.example/gmplint/internal/repro/study"
 	"gmplint.example/gmplint/internal/repro/trial"
 )
 
@@ -32,16 +34,16 @@ func Threads(ctx context.Context, s *lab.Subject) (*lab.Result, error) {
 	if threads := s.Site.Threads; threads != nil {
 		t.byInput = threads.ByInput
 		d := newDescent(ctx, s)
-		for _, call := range nodes(s.Source, threads.Calls) {
+		for _, call := range s.Nodes(threads.Calls) {
 			t.addCalls(d, s.Source, call)
 		}
 	}
-	t.study = study{subject: s, options: reach.Options{Generate: t.byInput}, instrument: t.placeProbes, try: t.tryEntry}
-	return t.conduct(ctx)
+	t.Study = newStudy(s, start, t, reach.Options{Generate: t.byInput}, false)
+	return t.Conduct(ctx)
 }
 
 type threadStudy struct {
-	study
+	*study.Study
 	start    inspector.Cursor
 	launches []launch
 	calls    []work // that keep their thread
@@ -70,7 +72,7 @@ func (t *threadStudy) addCalls(d *descent, source *lab.Source, call inspector.Cu
 }
 
 func isCgo(source *lab.Source, call inspector.Cursor) bool {
-	return strings.Contains(calledName(source, call.Node()), "._Cfunc_") || strings.Contains(calledName(source, call.Node()), "._C2func_")
+	return strings.Contains(source.CalledName(call.Node()), "._Cfunc_") || strings.Contains(source.CalledName(call.Node()), "._C2func_")
 }
 
 // entersKernel reports whether a call is to one of the packages that wrap system calls, and can fail.
@@ -90,12 +92,12 @@ func entersKernel(source *lab.Source, call inspector.Cursor) bool {
 func (t *threadStudy) placeProbes(_ context.Context, e editor, _ lab.Host) error {
 	for _, call := range t.calls {
 		if call.at.ParentEdgeKind() != edge.GoStmt_Call {
-			e.in(call.source).before(call.at, "gmplint.Calling()")
+			e.in(call.source).Before(call.at, "gmplint.Calling()")
 		}
 	}
 	e.follow(t.start, t.launches)
 	if loop, ok := t.outermostLoop(); ok {
-		e.surround(loop.Node(), fmt.Sprintf("for gmplint.Again(%t) { ", t.byInput), " }")
+		e.Surround(loop.Node(), fmt.Sprintf("for gmplint.Again(%t) { ", t.byInput), " }")
 	}
 	return nil
 }
@@ -104,8 +106,8 @@ func (t *threadStudy) placeProbes(_ context.Context, e editor, _ lab.Host) error
 // A loop with no condition may be what ends its function, and cannot be put in another.
 func (t *threadStudy) outermostLoop() (loop inspector.Cursor, ok bool) {
 	for cur := range t.start.Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil)) {
-		if plain, isFor := cur.Node().(*ast.ForStmt); bodyAround(cur) == bodyAround(t.start) {
-			loop, _ = statementOf(cur)
+		if plain, isFor := cur.Node().(*ast.ForStmt); edit.BodyAround(cur) == edit.BodyAround(t.start) {
+			loop, _ = edit.StatementOf(cur)
 			ok = !isFor || plain.Cond != nil
 		}
 	}
@@ -118,7 +120,7 @@ type burst struct {
 	started, ended, calling, before, threads int
 }
 
-func (a *attempt) burst(ctx context.Context, spec trial.Spec) (b burst, counted bool, err error) {
+func (a attempt) burst(ctx context.Context, spec trial.Spec) (b burst, counted bool, err error) {
 	if b.run, err = a.run(ctx, spec); err != nil {
 		return b, false, err
 	}
@@ -131,7 +133,7 @@ func (b burst) row(name string) lab.Row {
 	return b.run.row(name, fmt.Sprintf("%d threads for %s", b.threads, goroutines(b.started)), b.has(probe.EventHogged))
 }
 
-func (t *threadStudy) tryEntry(ctx context.Context, a *attempt) (*lab.Result, error) {
+func (t *threadStudy) tryEntry(ctx context.Context, a attempt) (*lab.Result, error) {
 	spec := a.spec(probe.ThreadsExperiment, probe.EventHogged)
 	spec.Until = append(spec.Until, probe.EventCounted)
 	b, counted, err := a.burst(ctx, spec)
@@ -150,9 +152,10 @@ func (t *threadStudy) tryEntry(ctx context.Context, a *attempt) (*lab.Result, er
 		rows = append(rows, b.row("calls made slow"))
 	}
 	if !counted {
-		return lab.Unsure("the start was reached, but before its threads were counted the run %s", ending(b.Record)), nil
+		return lab.Unsure("the start was reached, but before its threads were counted the run %s", b.Ending()), nil
 	}
-	result := &lab.Result{Verdict: lab.Refuted, Rows: rows, Experiment: &lab.Replay{Harness: a.harness, Spec: b.spec}}
+	result := &lab.Result{Verdict: lab.Refuted, Rows: rows, Experiment: &lab.Replay{Harness: a.Binary.Harness, Spec: b.spec}}
+	result.Untaken = t.Subject.Fork(lab.FunctionAround(t.start))
 	switch {
 	case b.has(probe.EventHogged):
 		return result, t.confirm(ctx, a, b, slowed, result)
@@ -168,19 +171,19 @@ func (t *threadStudy) tryEntry(ctx context.Context, a *attempt) (*lab.Result, er
 	return result, nil
 }
 
-func (t *threadStudy) confirm(ctx context.Context, a *attempt, b burst, slowed bool, result *lab.Result) error {
+func (t *threadStudy) confirm(ctx context.Context, a attempt, b burst, slowed bool, result *lab.Result) error {
 	result.Verdict = lab.Inconclusive
 	result.Reason = fmt.Sprintf("%s at once took the program from %d threads to %d", goroutines(b.started), b.before, b.threads)
 	if slowed {
 		result.Reason = "with their calls made slow, " + result.Reason
 		section := lab.Section{Title: "a blocking read stood in for the time spent in"}
 		for _, call := range t.calls[:min(len(t.calls), 3)] {
-			section.Lines = append(section.Lines, place(call.source, call.at.Node()))
+			section.Lines = append(section.Lines, call.source.Place(call.at.Node()))
 		}
 		result.Sections = append(result.Sections, section)
 	}
 	// A run this small cannot tell a high limit from none.
-	if s := t.subject.Site; s.Threads != nil && s.Verdict == site.Safe {
+	if s := t.Subject.Site; s.Threads != nil && s.Verdict == site.Safe {
 		result.Reason += ", but the loop has a limit that is too high to try"
 		return nil
 	}
@@ -194,6 +197,6 @@ func (t *threadStudy) confirm(ctx context.Context, a *attempt, b burst, slowed b
 	}
 	result.Verdict = lab.Confirmed
 	result.Rows = append(result.Rows, control.row(fmt.Sprintf("control: %d at a time", probe.ControlLimit)))
-	result.Control = &lab.Replay{Harness: a.harness, Spec: control.spec}
+	result.Control = &lab.Replay{Harness: a.Binary.Harness, Spec: control.spec}
 	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"go/types"
 
 	"golang.org/x/tools/go/ast/inspector"
+
+	"gmplint.example/gmplint/internal/repro/edit"
 )
 
 // timerCalls gives the position of the duration among each function's arguments.
@@ -19,8 +21,8 @@ var timerCalls = map[string]int{
 func (e editor) watchTimers(root inspector.Cursor, mayShorten func(call inspector.Cursor) bool) {
 	for cur := range root.Preorder((*ast.CallExpr)(nil)) {
 		call := cur.Node().(*ast.CallExpr)
-		if i, ok := timerCalls[calledName(e.Source, call)]; ok && i < len(call.Args) && !is[*types.Tuple](e.Pkg.TypesInfo.TypeOf(call.Args[i])) {
-			e.surround(call.Args[i], "gmplint.Timer(", fmt.Sprintf(", %t)", mayShorten(cur)))
+		if i, ok := timerCalls[e.CalledName(call)]; ok && i < len(call.Args) && !is[*types.Tuple](e.Pkg.TypesInfo.TypeOf(call.Args[i])) {
+			e.Surround(call.Args[i], "gmplint.Timer(", fmt.Sprintf(", %t)", mayShorten(cur)))
 		}
 	}
 }
@@ -28,7 +30,7 @@ func (e editor) watchTimers(root inspector.Cursor, mayShorten func(call inspecto
 // isPlainDelay reports whether a timer only passes time. One that may be an arm
 // of a select is a grace period, whose length its author chose.
 func (e editor) isPlainDelay(call inspector.Cursor) bool {
-	name, body := calledName(e.Source, call.Node()), bodyAround(call)
+	name, body := e.CalledName(call.Node()), edit.BodyAround(call)
 	if name == "time.Sleep" || body == nil {
 		return body != nil
 	}

@@ -32,7 +32,7 @@ func (p Program) command(spec Spec, dir string) sandbox.Command {
 		c.Unfenced, c.Memory = true, commandMemory
 		return c
 	}
-	c.Args = slices.Concat(c.Args, []string{"-test.run=^" + TestName(spec.Entry) + "$"})
+	c.Args = slices.Concat(c.Args, []string{"-test.run=^" + cmp.Or(spec.Test, TestName(spec.Entry)) + "$"})
 	c.Env = slices.Clone(spec.Env)
 	for _, name := range inherited {
 		c.Env = append(c.Env, name+"="+os.Getenv(name))

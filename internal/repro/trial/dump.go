@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 	"strconv"
@@ -118,4 +119,20 @@ func (d *Dump) Running() []*Goroutine {
 		}
 	}
 	return running
+}
+
+// Frames returns those of every goroutine. The dump may be nil.
+func (d *Dump) Frames() iter.Seq[*Frame] {
+	return func(yield func(*Frame) bool) {
+		if d == nil {
+			return
+		}
+		for _, g := range d.Goroutines {
+			for i := range g.Stack {
+				if !yield(&g.Stack[i]) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -2,6 +2,8 @@ package trial
 
 import (
 	"cmp"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -47,7 +49,22 @@ func (r *Record) Last(names ...string) (Event, bool) {
 
 // Failed reports whether the run showed the hazard that spec describes.
 func (r *Record) Failed(spec Spec) bool {
-	return r.End == Hung || r.Count(spec.Hazard) > 0 || r.Count(spec.Begin) > r.Count(spec.End)
+	return r.End == Hung || r.Count(spec.Hazard) > 0 || spec.Symptom != "" && regexp.MustCompile(spec.Symptom).MatchString(r.Output)
+}
+
+// Ending says how the run ended, as a predicate.
+func (r *Record) Ending() string {
+	switch {
+	case r.End == TimedOut:
+		return "was still running when its time was up"
+	case r.End == Stopped:
+		return "came to wait for something that never happened"
+	case r.Status == 0:
+		return "ended normally"
+	case r.Complaint() == "":
+		return fmt.Sprintf("ended with status %d", r.Status)
+	}
+	return fmt.Sprintf("ended with status %d (%s)", r.Status, r.Complaint())
 }
 
 // Complaint returns the line of output that best explains a failed process: its panic,

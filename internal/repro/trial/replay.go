@@ -10,66 +10,42 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
-	"slices"
+	"strings"
 	"time"
 )
 
 // Source holds this package's files, for saved harnesses.
 //
-//go:embed trial.go command.go record.go log.go dump.go replay.go
+//go:embed trial.go build.go overlay.go command.go record.go log.go dump.go replay.go
 var Source embed.FS
-
-// A Build says how the go command makes a harness, and what runs it.
-type Build struct {
-	Dir      string
-	Env      []string `json:",omitempty"` // added to the user's
-	Args     []string // of go test -c
-	Launcher []string `json:",omitempty"` // the interpreter of a binary that is not native
-	WorkDir  string   `json:",omitempty"` // see Program
-	Command  []string `json:",omitempty"` // the user's own, which does the building itself
-}
-
-// Compile builds the harness in dir under the environment env.
-func (b Build) Compile(ctx context.Context, env []string, dir string) (Program, error) {
-	if b.Command != nil {
-		return Program{Command: b.Command, WorkDir: b.Dir, UsersEnv: slices.Concat(env, b.Env, []string{"PWD=" + b.Dir})}, nil
-	}
-	binary := filepath.Join(dir, "harness.exe")
-	cmd := exec.CommandContext(ctx, "go", slices.Concat([]string{"test", "-c", "-o", binary}, b.Args)...)
-	cmd.Dir, cmd.Env = b.Dir, slices.Concat(env, b.Env, []string{"PWD=" + b.Dir, "GOTMPDIR=" + dir})
-	if output, err := cmd.CombinedOutput(); ctx.Err() != nil {
-		return Program{}, ctx.Err()
-	} else if _, ok := errors.AsType[*exec.ExitError](err); ok {
-		return Program{}, &BuildError{string(output)}
-	} else if err != nil {
-		return Program{}, err
-	}
-	return Program{Command: append(slices.Clone(b.Launcher), binary), WorkDir: b.WorkDir}, nil
-}
-
-// A BuildError holds what the go command said about a harness that does not build.
-type BuildError struct{ Output string }
-
-func (e *BuildError) Error() string { return "the harness does not build: " + e.Output }
 
 // A Plan is one run of a saved harness. It is read from NAME.json.
 type Plan struct {
-	Build Build
-	Spec  Spec
+	Checkout string // relative to the harness's folder
+	Instead  string `json:",omitempty"` // the plan to carry out once the code has changed
+	Spec     Spec
+	Build    Build // its paths start with one of the roots
 }
+
+// The roots of a plan's paths.
+const (
+	RootCheckout = "${CHECKOUT}"
+	RootGo       = "${GOROOT}"
+	RootModules  = "${GOMODCACHE}"
+)
 
 // Main is the program of a saved harness: "go run . NAME" carries out the plan NAME.
 func Main() {
-	if len(os.Args) != 2 {
-		fmt.Fprintln(os.Stderr, "usage: go run . experiment|control")
+	if len(os.Args) < 2 || len(os.Args) > 3 {
+		fmt.Fprintln(os.Stderr, "usage: go run . experiment|control [CHECKOUT]")
 		os.Exit(2)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	failed, err := replay(ctx, os.Args[1]+".json")
+	failed, err := replay(ctx, os.Args[1], os.Args[2:])
 	stop()
 	switch {
 	case err != nil:
-		fmt.Fprintln(os.Stderr, err)
+		fmt.Fprintln(os.Stderr, "no verdict:", err)
 		os.Exit(2)
 	case failed:
 		fmt.Println("FAIL: the hazard showed")
@@ -78,14 +54,56 @@ func Main() {
 	fmt.Println("ok: the hazard did not show")
 }
 
-func replay(ctx context.Context, file string) (failed bool, err error) {
-	text, err := os.ReadFile(file)
+// readPlan returns a plan whose paths are this machine's. It takes the checkout from args, if they name one.
+func readPlan(ctx context.Context, name string, args []string) (plan Plan, err error) {
+	text, err := os.ReadFile(name + ".json")
+	if err != nil {
+		return plan, err
+	}
+	if err := json.Unmarshal(text, &plan); err != nil {
+		return plan, fmt.Errorf("%s.json: %w", name, err)
+	}
+	if len(args) > 0 {
+		plan.Checkout = args[0]
+	}
+	// A relative path goes by where the folder really is, and not by the links that lead to it.
+	here, err := os.Getwd()
+	if err != nil {
+		return plan, err
+	}
+	if here, err = filepath.EvalSymlinks(here); err != nil {
+		return plan, err
+	}
+	checkout := plan.Checkout
+	if !filepath.IsAbs(checkout) {
+		checkout = filepath.Join(here, checkout)
+	}
+	goEnv := exec.CommandContext(ctx, "go", "env", "GOROOT", "GOMODCACHE")
+	goEnv.Dir = checkout
+	output, err := goEnv.Output()
+	if err != nil {
+		return plan, fmt.Errorf("running go env in the checkout, which is named by the second argument if it has moved: %w", err)
+	}
+	goRoot, modules, _ := strings.Cut(strings.TrimSpace(string(output)), "\n")
+	roots := strings.NewReplacer(RootCheckout, checkout, RootGo, goRoot, RootModules, modules)
+	plan.Build = plan.Build.MapPaths(func(path string) string {
+		if strings.HasPrefix(path, "${") {
+			return filepath.Clean(roots.Replace(path))
+		}
+		return path
+	})
+	for i, file := range plan.Build.Overlay.Added {
+		if plan.Build.Overlay.Added[i].Text, err = os.ReadFile(file.Name); err != nil {
+			return plan, err
+		}
+	}
+	return plan, nil
+}
+
+func replay(ctx context.Context, name string, args []string) (failed bool, err error) {
+	plan, err := readPlan(ctx, name, args)
 	if err != nil {
 		return false, err
-	}
-	var plan Plan
-	if err := json.Unmarshal(text, &plan); err != nil {
-		return false, fmt.Errorf("%s: %w", file, err)
 	}
 	dir, err := os.MkdirTemp("", "gmplint-")
 	if err != nil {
@@ -93,7 +111,13 @@ func replay(ctx context.Context, file string) (failed bool, err error) {
 	}
 	defer os.RemoveAll(dir)
 	program, err := plan.Build.Compile(ctx, os.Environ(), dir)
-	if err != nil {
+	switch {
+	case errors.Is(err, ErrChanged) && plan.Instead != "":
+		fmt.Printf("%v, so the %s runs in its place\n", err, plan.Instead)
+		return replay(ctx, plan.Instead, args)
+	case errors.Is(err, ErrChanged):
+		return false, fmt.Errorf("%w: make it again with gmplint repro -o", err)
+	case err != nil:
 		return false, err
 	}
 

@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"gmplint.example/gmplint/internal/repro/sandbox"
@@ -17,6 +18,7 @@ import (
 // A Spec says how to run a harness and when to stop it.
 type Spec struct {
 	Entry   int           // which of the harness's entries to call
+	Test    string        `json:",omitempty"` // the test to run, if it is none of those
 	Env     []string      `json:",omitempty"`
 	Timeout time.Duration `json:",omitempty"` // by the clock, so it never counts as a hang
 	Until   []string      `json:",omitempty"` // events that end the run
@@ -25,8 +27,8 @@ type Spec struct {
 	// CPU time since its last Beat. A busy machine gives it less CPU, not more.
 	HangCPU time.Duration `json:",omitempty"`
 
-	// A run fails if it hangs, reports Hazard, or reports Begin more often than End.
-	Hazard, Begin, End string `json:",omitempty"`
+	// A run fails if it hangs, reports the event Hazard, or prints what the regular expression Symptom matches.
+	Hazard, Symptom string `json:",omitempty"`
 }
 
 // Beat is the event by which a harness shows that its scheduler still works.
@@ -59,6 +61,8 @@ type Program struct {
 
 	// UsersEnv, if set, makes Command the user's own: it runs in this environment, and with no fence.
 	UsersEnv []string
+
+	copied, copy string // a folder of the module cache, and what was built in its place
 }
 
 // Run runs a program as spec says.
@@ -106,6 +110,9 @@ func attempt(ctx context.Context, program Program, spec Spec) (*Record, error) {
 		return nil, nil
 	}
 	record := log.record(end, status, cpu)
+	for frame := range record.Dump.Frames() {
+		frame.File = Rebase(filepath.FromSlash(frame.File), program.copy, program.copied)
+	}
 	return record, program.check(record)
 }
 

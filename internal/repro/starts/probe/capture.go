@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"time"
 	"unsafe"
+
+	"gmplint.example/gmplint/internal/repro/lab/stacks"
 )
 
 // The events of the capture experiment. The first three have the details TASK USE "AT START" "SEEN".
@@ -18,7 +20,7 @@ const (
 	EventKept     = "kept"     // the loop went on to write, but not to what the task uses
 	EventEarly    = "early"    // the use came before the loop wrote anything
 	EventRepeated = "repeated" // the loop wrote or started again after a start
-	EventEnough   = "enough"   // so many uses were sound that a longer run would show no more
+	EventEnough   = "enough"   // so many uses were sound that a longer run is not worth its time
 )
 
 // BranchesVariable is set to count it as a use when a task comes to the branch that holds one.
@@ -80,6 +82,8 @@ func (t *task) takeViews(starter int) {
 	for _, s := range shares[starter] {
 		if snapshotBytes += len(s.live.bytes()); snapshotBytes <= maxSnapshotBytes {
 			t.views = append(t.views, &view{share: s, atStart: s.live.clone()})
+		} else {
+			unwatched("what they share is too large to follow")
 		}
 	}
 	if t.number > 1 {
@@ -168,14 +172,14 @@ func Sending(channel any) {
 
 // Received follows a receive from a channel of that type. The task ends with its first use.
 func Received(channel any) {
-	id, key := goroutineID(), reflect.ValueOf(channel).Pointer()
+	g, key := stacks.Current(), reflect.ValueOf(channel).Pointer()
 	mu.Lock()
 	queue := inTransit[key]
 	if len(queue) > 0 {
 		inTransit[key] = queue[1:]
 	}
 	mu.Unlock()
-	if len(queue) > 0 && queue[0].claim(id) {
+	if len(queue) > 0 && queue[0].claim(g) {
 		defer queue[0].end()
 		queue[0].receive()
 	}
@@ -203,6 +207,7 @@ func (t *task) judgeUse(index int, used storage) {
 			event = EventKept
 		}
 		if v.used = true; t.number == enoughTasks && event != EventStale {
+			unwatched("the run was ended after " + strconv.Itoa(enoughTasks) + " goroutines")
 			defer reportOnce(EventEnough)
 		}
 		if key := event + strconv.Itoa(index); !seenUses[key] {

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"gmplint.example/gmplint/internal/repro/lab/stacks"
 )
 
 // The events of the exit experiment.
@@ -17,6 +19,8 @@ const (
 	EventInterrupted = "interrupted" // the probe sent the program an interrupt
 	EventExit        = "exit"        // the program is exiting successfully: TASKS UNENDED UNBEGUN
 	EventLost        = "lost"        // a task had work to do after that: TASK GOROUTINE WORK
+	EventCreator     = "creator"     // of such a task: FUNCTION
+	EventWorked      = "worked"      // a task came to its work
 	EventUnended     = "unended"     // a task neither came to its work nor ended: TASK
 	EventReturned    = "returned"    // the function whose return stands for the exit has been judged
 	EventJoined      = "joined"      // in a control, the tasks did that work: COUNT
@@ -75,6 +79,7 @@ func Work(index int) {
 func (t *task) work(index int) {
 	t.hold()
 	mu.Lock()
+	reportOnce(EventWorked)
 	if _, noted := lateWork[t]; exiting && !noted {
 		lateWork[t] = index
 	}
@@ -176,6 +181,10 @@ func judgeExit() {
 	for _, t := range unended(caller) {
 		if work, ok := lateWork[t]; ok {
 			report(EventLost, t.number, t.goroutine, work)
+			if !reported[EventCreator] {
+				reported[EventCreator] = true
+				report(EventCreator, t.creator)
+			}
 		} else if t.goroutine != 0 {
 			report(EventUnended, t.number)
 		}
@@ -185,8 +194,8 @@ func judgeExit() {
 // reportJoin accepts a task that has done its work and now offers a result that nobody takes.
 func reportJoin(caller int) {
 	states := map[int]string{}
-	for _, g := range otherGoroutines() {
-		states[g.id] = g.state
+	for _, g := range stacks.Others() {
+		states[g.ID] = g.State
 	}
 	for _, t := range unended(caller) {
 		if work, ok := lateWork[t]; ok && states[t.goroutine] != "chan send" {

@@ -5,7 +5,10 @@ package probe
 import (
 	"runtime"
 	"strings"
+	"sync"
 	"time"
+
+	"gmplint.example/gmplint/internal/repro/lab/stacks"
 )
 
 // The pacer decides by the states of the goroutines, and counts time only while it
@@ -21,6 +24,9 @@ const (
 	longPatience  = 3 * shortenedTimer
 	maxPlaces     = 8
 
+	stubbornHold = 4 * time.Second        // stands in for the patience and the budget
+	promptExit   = 300 * time.Millisecond // within which a program that polls for its tasks is over
+
 	shortenedTimer   = 200 * time.Millisecond
 	idleLimit        = 1500 * time.Millisecond
 	commandIdleLimit = 10 * time.Second
@@ -28,14 +34,15 @@ const (
 
 // A waiter is a goroutine at a gate.
 type waiter struct {
-	task    *task
-	release chan struct{}
+	task *task
+	gate *sync.Mutex // locked until its release; at a channel it would let synctest.Wait return
 }
 
 var (
 	waiters   []waiter
 	gatesOpen bool
-	pacing    bool
+	// For how long the program has gone on since holdBudget opened the gates, or -1.
+	sinceBudget time.Duration = -1
 )
 
 // hold blocks until the rest of the program cannot go on without a held task.
@@ -46,10 +53,11 @@ func (t *task) hold() {
 		runtime.Gosched()
 		return
 	}
-	w := waiter{t, make(chan struct{})}
+	w := waiter{t, new(sync.Mutex)}
+	w.gate.Lock()
 	waiters = append(waiters, w)
 	mu.Unlock()
-	<-w.release
+	w.gate.Lock()
 }
 
 // openGates ends all holding. It requires mu.
@@ -71,7 +79,7 @@ func releaseIf(chosen func(*task) bool) {
 	var kept []waiter
 	for _, w := range waiters {
 		if chosen(w.task) {
-			close(w.release)
+			w.gate.Unlock()
 		} else {
 			kept = append(kept, w)
 		}
@@ -88,40 +96,48 @@ type activity struct {
 	signals           bool   // the program listens for signals
 }
 
+// A tally counts the goroutines of a group that need no other to make progress.
+type tally struct{ running, sleeping, calling int }
+
+func (t *tally) add(g stacks.Goroutine) {
+	switch {
+	case g.WantsCPU():
+		t.running++
+	case strings.HasPrefix(g.State, "sleep") && !g.Bubbled:
+		t.sleeping++
+	case g.State == "syscall":
+		t.calling++
+	}
+}
+
+func (t tally) willGoOn() bool { return t != tally{} }
+
 func (a activity) stands() bool { return !a.principals.willGoOn() && !a.tasks.willGoOn() }
 
 // observe waits for one tick.
 func observe() activity {
 	before := time.Now()
 	time.Sleep(tick)
-	goroutines := otherGoroutines()
+	goroutines := stacks.Others()
 	a := activity{elapsed: min(time.Since(before), longestGap)}
 
 	mu.Lock()
 	defer mu.Unlock()
 	for _, g := range goroutines {
-		if strings.Contains(g.stack, "probe.observe\n") || strings.Contains(g.stack, "probe.(*pacer).run\n") {
+		if strings.Contains(g.Stack, "probe.observe\n") || strings.Contains(g.Stack, "probe.(*pacer).run\n") {
 			continue
 		}
-		a.running = a.running || g.wantsCPU()
-		a.signals = a.signals || strings.Contains(g.stack, "os/signal.loop")
-		if t := taskOf[g.id]; t != nil && !t.ended {
+		a.running = a.running || g.WantsCPU()
+		a.signals = a.signals || strings.Contains(g.Stack, "os/signal.loop")
+		if t := taskOf[g.ID]; t != nil && !t.ended {
 			a.tasks.add(g)
-		} else if principals[g.id] || driven.Load() && strings.Contains(g.stack, "\ntesting.tRunner\n") {
+		} else if principals[g.ID] || driven.Load() && strings.Contains(g.Stack, "\ntesting.tRunner\n") {
 			// An entry that is a test runs on goroutines of the test runner's.
 			a.principals.add(g)
-			a.place += g.stack
+			a.place += g.Stack
 		}
 	}
 	return a
-}
-
-// startPacer requires mu.
-func startPacer() {
-	if !pacing {
-		pacing = true
-		go (&pacer{waitedAt: map[string]bool{}}).run()
-	}
 }
 
 type pacer struct {
@@ -131,6 +147,9 @@ type pacer struct {
 	place       string
 	waitedAt    map[string]bool
 	interrupted bool
+
+	releasedAt string        // the place where tasks were last released, while the principals are still there
+	lingered   time.Duration // for how long they have stayed since all the tasks ended
 }
 
 func (p *pacer) run() {
@@ -141,9 +160,10 @@ func (p *pacer) run() {
 		}
 		mu.Lock()
 		holding := len(waiters) > 0
+		p.checkRelease(a)
 		if holding {
 			p.considerRelease(a)
-		} else if p.blocked > idleLimit && !exiting {
+		} else if p.blocked > idleLimit && !exiting && len(principals) > 0 {
 			p.endIdleness(a)
 		}
 		mu.Unlock()
@@ -154,19 +174,51 @@ func (p *pacer) run() {
 	}
 }
 
+// checkRelease notes if the tasks were let go although the program was not waiting for them. It requires mu.
+func (p *pacer) checkRelease(a activity) {
+	if sinceBudget >= 0 {
+		sinceBudget += a.elapsed + 4*tick
+	}
+	switch {
+	case a.place != p.releasedAt:
+		p.releasedAt, p.lingered = "", 0
+	case p.releasedAt != "" && a.stands() && !a.running && len(unended(-1)) == 0:
+		if p.lingered += a.elapsed + 4*tick; p.lingered > shortPatience/2 {
+			reportOnce(EventImpatient)
+			unwatched("the program was waiting for something else meanwhile")
+		}
+	}
+}
+
+// noteExit tells a program that polled for its tasks from one that merely outlasted the hold.
+func noteExit() {
+	mu.Lock()
+	defer mu.Unlock()
+	if sinceBudget > promptExit {
+		reportOnce(EventImpatient)
+		unwatched("the program ran for longer than the goroutine was held")
+	}
+}
+
 func (p *pacer) considerRelease(a activity) {
-	patience := shortPatience
-	if patient {
+	patience, budget := shortPatience, holdBudget
+	if stubborn {
+		budget = 2 * stubbornHold
+	}
+	if stubborn && len(p.waitedAt) == 0 {
+		patience = stubbornHold
+	} else if patient {
 		patience = longPatience
 	}
 	if a.stands() && p.blocked < patience && !p.waitedAt[a.place] && len(p.waitedAt) < maxPlaces {
 		return
 	}
 	quiet := a.stands() && !a.running
-	if p.spent += a.elapsed; p.spent > holdBudget {
+	if p.spent += a.elapsed; p.spent > budget {
+		sinceBudget = 0
 		openGates()
 	} else if quiet && p.wasQuiet {
-		p.waitedAt[a.place], p.blocked, quiet = true, 0, false
+		p.waitedAt[a.place], p.releasedAt, p.blocked, quiet = true, a.place, 0, false
 		releaseSome()
 	}
 	p.wasQuiet = quiet

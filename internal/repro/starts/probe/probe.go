@@ -13,13 +13,16 @@ import (
 	"reflect"
 	"sync"
 	"sync/atomic"
+
+	"gmplint.example/gmplint/internal/repro/lab/stacks"
 )
 
 // The variables that set up a run.
 const (
 	ExperimentVariable = "GMPLINT_EXPERIMENT"
-	ControlVariable    = "GMPLINT_CONTROL" // set in a control run
-	PatientVariable    = "GMPLINT_PATIENT" // set to hold goroutines until the program's timers have fired
+	ControlVariable    = "GMPLINT_CONTROL"  // set in a control run
+	PatientVariable    = "GMPLINT_PATIENT"  // set to hold goroutines until the program's timers have fired
+	StubbornVariable   = "GMPLINT_STUBBORN" // set to hold them for several seconds, whatever the program does
 )
 
 // The values of ExperimentVariable.
@@ -34,21 +37,34 @@ const (
 	EventReached = "reached" // the start was executed
 	EventTimer   = "timer"   // the program set a timer that a short hold may not outlast
 	EventIdle    = "idle"    // the program waits for something that will not come
+
+	// What keeps a run without the hazard from being a refutation.
+	EventUnwatched = "unwatched" // its detail says why, as a clause
+	EventImpatient = "impatient" // a longer hold may help
 )
 
 var (
 	experiment = os.Getenv(ExperimentVariable)
 	control    = os.Getenv(ControlVariable) != ""
 	patient    = os.Getenv(PatientVariable) != ""
+	stubborn   = os.Getenv(StubbornVariable) != ""
 )
+
+// The pacer must not start in a bubble of testing/synctest, whose clock it would then go by.
+func init() {
+	if experiment != "" {
+		go (&pacer{waitedAt: map[string]bool{}}).run()
+	}
+}
 
 // maxTasks bounds the cost of a loop that starts very many goroutines. Later ones run freely.
 const maxTasks = 1000
 
 // A task is one execution of the start.
 type task struct {
-	number    int // from 1
-	goroutine int // 0 until it runs
+	number    int    // from 1
+	goroutine int    // 0 until it runs
+	creator   string // the function that holds its go statement
 	ended     bool
 
 	views     []*view    // what it shares with the loop
@@ -79,6 +95,16 @@ func reportOnce(event string) {
 	}
 }
 
+// unwatched requires mu.
+func unwatched(why string) {
+	if !reported[EventUnwatched] {
+		reported[EventUnwatched] = true
+		report(EventUnwatched, why)
+	}
+}
+
+func goroutineID() int { return stacks.Current().ID }
+
 // Drive runs an entry. Its return stands for the end of the program.
 func Drive(entry func()) {
 	driven.Store(true)
@@ -93,11 +119,11 @@ func Principal() {
 	mu.Lock()
 	defer mu.Unlock()
 	principals[id] = true
-	startPacer()
 }
 
 // Exit is called with the status that the program is about to exit with, and returns it.
 func Exit(status int) int {
+	noteExit()
 	switch {
 	case experiment == CaptureExperiment:
 		letUsesHappen()
@@ -149,7 +175,7 @@ func Followed(f any, shared bool) any {
 		call = value.CallSlice
 	}
 	return reflect.MakeFunc(value.Type(), func(args []reflect.Value) []reflect.Value {
-		if id := goroutineID(); id != starter && t.claim(id) {
+		if g := stacks.Current(); g.ID != starter && t.claim(g) {
 			defer t.end()
 			t.begin()
 		}
@@ -160,25 +186,28 @@ func Followed(f any, shared bool) any {
 func newTask(starter int, shared bool) *task {
 	mu.Lock()
 	defer mu.Unlock()
-	if shared && !entered[starter] || len(tasks) >= maxTasks {
+	if shared && !entered[starter] {
+		return nil
+	}
+	if len(tasks) >= maxTasks {
+		unwatched(fmt.Sprint("only the first ", maxTasks, " goroutines were followed"))
 		return nil
 	}
 	t := &task{number: len(tasks) + 1}
 	tasks = append(tasks, t)
 	principals[starter] = true
 	t.takeViews(starter)
-	startPacer()
 	return t
 }
 
 // claim gives the task to the first goroutine that runs it.
-func (t *task) claim(id int) bool {
+func (t *task) claim(g stacks.Goroutine) bool {
 	mu.Lock()
 	defer mu.Unlock()
 	if t.goroutine != 0 {
 		return false
 	}
-	t.goroutine, taskOf[id] = id, t
+	t.goroutine, t.creator, taskOf[g.ID] = g.ID, g.Creator, t
 	return true
 }
 
@@ -212,17 +241,22 @@ var lookups atomic.Int64
 
 // currentTask returns the task that the caller runs, or with inherit the one that started the caller.
 func currentTask(inherit bool) *task {
-	if lookups.Add(1) > maxLookups {
+	if count := lookups.Add(1); count > maxLookups {
+		if count == maxLookups+1 {
+			mu.Lock()
+			defer mu.Unlock()
+			unwatched("the goroutines came by so often that the probe stopped looking")
+		}
 		return nil
 	}
-	self := currentGoroutine()
+	self := stacks.Current()
 	mu.Lock()
 	defer mu.Unlock()
-	if t := taskOf[self.id]; t != nil && !t.ended {
+	if t := taskOf[self.ID]; t != nil && !t.ended {
 		return t
 	}
 	if inherit {
-		return taskOf[self.parent]
+		return taskOf[self.Parent]
 	}
 	return nil
 }

@@ -25,6 +25,9 @@ const (
 	// sharedBeats is how many beats during one long stay in the loop show that it shares its P.
 	sharedBeats = 4
 
+	// maxRenewals is how often new visits to the loop prolong the watch.
+	maxRenewals = 4
+
 	ownGoroutines = 3 // the test runner's two and the witness
 )
 
@@ -103,9 +106,11 @@ func call(entry func()) {
 
 func witness() {
 	var (
-		left            = patience
-		reached, ending bool
-		judge           = new(sharing).beat
+		left     = patience
+		ending   bool
+		noted    uint // the visits so far, when the watch last began
+		renewals int
+		judge    = new(sharing).beat
 	)
 	if metered {
 		judge = new(meter).beat
@@ -119,10 +124,12 @@ func witness() {
 		}
 		last = now
 
-		if !reached && probe.Entries > 0 {
-			reached, left = true, watch
+		// One harmless visit says nothing of the next.
+		if probe.Entries != noted && (noted == 0 || left < watch/2 && renewals < maxRenewals) {
+			left, noted = watch, probe.Entries
+			renewals++
 		}
-		if reached && !ending && !stress && judge() {
+		if noted > 0 && !ending && !stress && judge() {
 			left = 0
 		}
 		if returned.Load() {
@@ -139,19 +146,20 @@ func witness() {
 type sharing struct {
 	entries, passes uint
 	beats           int
+	reported        bool
 }
 
-// beat reports whether the loop has been seen to share its P.
+// beat reports whether the run has shown what it is for, which only a control has before its time is up.
 func (s *sharing) beat() bool {
 	if probe.Entries == s.entries && probe.Passes > s.passes {
 		s.beats++
 	}
 	s.entries, s.passes = probe.Entries, probe.Passes
-	if s.beats < sharedBeats {
-		return false
+	if s.beats >= sharedBeats && !s.reported {
+		s.reported = true
+		println("gmplint: shared")
 	}
-	println("gmplint: shared")
-	return true
+	return s.reported && probe.Yields
 }
 
 // finish stops the world, which a tight loop prevents however many Ps the program has given itself.

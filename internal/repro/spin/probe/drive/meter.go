@@ -3,6 +3,7 @@
 package drive
 
 import (
+	"runtime"
 	"runtime/metrics"
 	"time"
 
@@ -36,7 +37,7 @@ type meter struct {
 	uneven bool
 }
 
-// beat reports whether the stay has been judged.
+// beat reports whether the run has shown what it is for. After a harmless stay, a later one may still burn.
 func (m *meter) beat() bool {
 	if probe.Entries != m.entries || m.since.IsZero() {
 		*m = meter{since: time.Now(), cpu: cpuTime(), entries: probe.Entries, passes: probe.Passes, switches: switches()}
@@ -61,8 +62,11 @@ func (m *meter) beat() bool {
 		return false
 	}
 	println("gmplint:", event, int64(cpu), int64(time.Since(m.since)), passes)
+	if runtime.NumGoroutine() > ownGoroutines {
+		println("gmplint: company")
+	}
 	m.since = time.Time{}
-	return event == "burning" || event == "yielding" || probe.Sleep != nil
+	return event == "burning" || probe.Sleep != nil
 }
 
 // switches estimates how often a goroutine has been scheduled, from the runtime's sample of one in eight.
