@@ -6,8 +6,10 @@ import (
 
 	"gmplint.example/gmplint/analyzers/busywait"
 	"gmplint.example/gmplint/analyzers/gcstall"
+	"gmplint.example/gmplint/analyzers/goroutineleak"
 	"gmplint.example/gmplint/analyzers/loopcapture"
 	"gmplint.example/gmplint/analyzers/nosplitloop"
+	"gmplint.example/gmplint/analyzers/sharedwrite"
 	"gmplint.example/gmplint/analyzers/threadhog"
 	"gmplint.example/gmplint/analyzers/tightloop"
 	"gmplint.example/gmplint/analyzers/unawaited"
@@ -26,6 +28,8 @@ var All = []Check{
 	{Analyzer: loopcapture.Analyzer},
 	{Analyzer: unawaited.Analyzer},
 	{Analyzer: busywait.Analyzer},
+	{Analyzer: sharedwrite.Analyzer},
+	{Analyzer: goroutineleak.Analyzer},
 	{Analyzer: gcstall.Analyzer},
 	{Analyzer: threadhog.Analyzer, OffByDefault: true},
 }

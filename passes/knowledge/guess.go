@@ -35,3 +35,27 @@ func GuessLock(fn *types.Func) LockOp {
 	}
 	return 0
 }
+
+// GuessAborts reports whether a function of that name may end the process or the goroutine.
+func GuessAborts(name string) bool {
+	name = strings.ToLower(name)
+	return strings.Contains(name, "fatal") || strings.HasPrefix(name, "panic") || strings.HasPrefix(name, "exit") ||
+		strings.HasSuffix(name, "exit") || name == "failnow" || name == "fail"
+}
+
+// guessModel makes a function that is out of sight stop a path, or order two accesses.
+func guessModel(fn *types.Func) Model {
+	results := fn.Signature().Results()
+	switch name := fn.Name(); {
+	case GuessAborts(name):
+		return Halts
+	case GuessLock(fn) == Release:
+		return UnlocksMutex
+	case GuessLock(fn) == Acquire && results.Len() == 0:
+		return LocksMutex
+	case results.Len() == 1 && results.At(0).Type() == types.Universe.Lookup("error").Type() && fn.Signature().Recv() == nil &&
+		(strings.HasPrefix(name, "New") || strings.HasPrefix(name, "Error") || strings.HasPrefix(name, "Wrap")):
+		return MakesError
+	}
+	return Opaque
+}

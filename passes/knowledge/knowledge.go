@@ -26,9 +26,11 @@ type Row struct {
 }
 
 // Of returns the row of fn, which may be nil.
-func Of(fn *types.Func) Row {
+func Of(fn *types.Func) Row { return lookup(rows, fn) }
+
+func lookup[R any](rows map[key]R, fn *types.Func) (none R) {
 	if fn == nil || fn.Pkg() == nil {
-		return Row{}
+		return none
 	}
 	k := key{path: unvendored(fn.Pkg().Path()), name: fn.Name()}
 	if recv := fn.Signature().Recv(); recv != nil {
@@ -38,7 +40,7 @@ func Of(fn *types.Func) Row {
 		}
 		named, ok := t.(*types.Named)
 		if !ok {
-			return Row{} // a method of an interface literal
+			return none // a method of an interface literal
 		}
 		k.receiver = named.Obj().Name()
 	}

@@ -82,6 +82,9 @@ func TestNamesExist(t *testing.T) {
 			}
 		}
 	}
+	for k := range modelRows {
+		check(k)
+	}
 	for symbol := range unchecked {
 		check(symbolKey(symbol))
 	}

@@ -1,0 +1,70 @@
+// Package goroutineleak defines an Analyzer that reports goroutines left blocked for ever.
+//
+// # Analyzer goroutineleak
+//
+// goroutineleak: report goroutines that are left blocked for ever
+//
+// A goroutine that nobody can wake keeps its stack, and all that it points to,
+// until the process ends. The usual trigger is a timeout or an error that tests
+// do not take.
+//
+// The check runs each function that starts a goroutine on an abstract machine,
+// through its callees, with both outcomes of each error and timeout. It reports
+// a start if some run ends with the goroutine parked on a channel, select,
+// WaitGroup, Cond or io.Pipe that no live code can reach. That covers
+//
+//   - a send that a timeout, a cancelled context or an early return abandons,
+//     the first of several results, and a buffer smaller than the sends;
+//   - a range over a channel that some path never closes or over a stopped
+//     ticker, and a producer whose consumer leaves early;
+//   - a skipped Done, a Cond that nobody signals, a pipe end left open, and a
+//     context whose cancel func is lost, even if its parent may end some day;
+//   - an object that owns a goroutine, if it is dropped without being closed, or
+//     if its Close, Shutdown or Stop method does not wake the goroutine.
+//
+// A path that ends the process or fails a test leaks nothing, nor does a
+// goroutine that main can still reach when it returns. A goroutine that another
+// package starts is reported at the call into that package.
+//
+// # Wrong
+//
+//	func fetch(ctx context.Context, load func() []byte) ([]byte, error) {
+//		loaded := make(chan []byte)
+//		go func() { loaded <- load() }()
+//		select {
+//		case data := <-loaded:
+//			return data, nil
+//		case <-ctx.Done():
+//			return nil, ctx.Err()
+//		}
+//	}
+//
+// # Right
+//
+// Give the channel room for every send, or give the goroutine a second way out.
+//
+//	func fetch(ctx context.Context, load func() []byte) ([]byte, error) {
+//		loaded := make(chan []byte, 1)
+//		go func() { loaded <- load() }()
+//		select {
+//		case data := <-loaded:
+//			return data, nil
+//		case <-ctx.Done():
+//			return nil, ctx.Err()
+//		}
+//	}
+//
+// # Fix
+//
+// The buffer is added when the channel is local, one goroutine sends on it, and
+// each send is the last thing that the goroutine does.
+//
+// # Limits
+//
+// The runs are a sample of the paths, so a start without a finding is "not
+// judged", never "safe". A channel that came from outside the function, or that
+// is handed to code out of sight, can always be woken. So can one in a dependency,
+// except for errgroup, oklog/run and sourcegraph/conc. Unknown lengths and counts
+// are taken to be equal and at most 3, so a leak that needs more items than a
+// large buffer holds is missed.
+package goroutineleak

@@ -1,0 +1,202 @@
+package goroutineleak
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"go/ast"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/analyzers/internal/report"
+	"gmplint.example/gmplint/analyzers/internal/witness"
+	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/passes/simulate"
+)
+
+//go:embed doc.go
+var doc string
+
+var Analyzer = &analysis.Analyzer{
+	Name:       "goroutineleak",
+	Doc:        report.Doc(doc),
+	Requires:   report.Requires(simulate.Analyzer),
+	ResultType: report.ResultType,
+	Run:        run,
+}
+
+type checker struct {
+	*report.Reporter
+	source witness.Source
+}
+
+func run(pass *analysis.Pass) (any, error) {
+	c := checker{report.New(pass), witness.New(pass)}
+	result := simulate.Of(pass)
+	leaking := map[ssa.Instruction]bool{}
+	for _, leak := range result.Leaks {
+		leaking[leak.Start] = true
+		c.Add(c.hazard(leak))
+	}
+	for _, start := range result.Starts {
+		if node := c.source.Node(start.Instr); node != nil && !leaking[start.Instr] {
+			message := "no abstract run left the goroutine blocked, but the runs cover only some paths"
+			if start.Runs == 0 {
+				message = "no abstract run reached this start"
+			}
+			c.Add(site.Site{Verdict: site.Unknown, At: c.head(node), Stmt: c.Span(node), Message: message, Leak: new(site.Leak)})
+		}
+	}
+	return c.Finish(), nil
+}
+
+// head is a start without the body of its func literal.
+func (c checker) head(start ast.Node) site.Span {
+	for node := range ast.Preorder(start) {
+		if literal, ok := node.(*ast.FuncLit); ok {
+			return c.Between(start.Pos(), literal.Type.End())
+		}
+	}
+	return c.Span(start)
+}
+
+// maxPath is how many of the last decisions a finding shows.
+const maxPath = 3
+
+func (c checker) hazard(leak simulate.Leak) site.Site {
+	start, blocked := c.source.Node(leak.Start), c.source.Node(leak.Blocked.Last())
+	operation, object := operationOf(leak, blocked)
+	s := site.Site{
+		Verdict: site.Hazard, At: c.head(start), Stmt: c.Span(start), Subject: cmp.Or(object, operation),
+		Leak: &site.Leak{
+			Blocks: c.source.SpanOf(blocked), Operation: operation,
+			Object: c.source.Span(leak.Made.Last()), Leaves: c.source.Span(leak.Exit),
+		},
+	}
+	waiting := waitingFor(operation, object)
+	if leak.Blocked.Foreign != "" {
+		waiting += " in " + witness.ShortName(leak.Blocked.Foreign)
+	}
+	reason := func(at site.Span, text string) {
+		if at.IsValid() {
+			s.Reasons = append(s.Reasons, site.Reason{At: at, Text: text})
+		}
+	}
+	root := witness.FuncName(leak.Root)
+	reason(s.Leak.Object, made(leak, operation))
+	if leak.Starter {
+		s.Message = fmt.Sprintf("goroutine can return without waking %s, which then blocks for ever %s", root, waiting)
+		s.Remedy = "signal on every path of the goroutine, best with defer"
+		reason(s.Leak.Leaves, "the goroutine returns here")
+		reason(s.Leak.Blocks, root+" stays here")
+		return s
+	}
+	s.Message = fmt.Sprintf("goroutine can block for ever %s, %s", waiting, cause(leak, operation, root))
+	s.Remedy = remedy(leak, operation)
+	reason(s.Leak.Blocks, "the goroutine stays here")
+	for i, decision := range leak.Path {
+		if at := c.source.Branch(decision.Instr, decision.Side); at.IsValid() {
+			if s.Leak.Path = append(s.Leak.Path, at); i >= len(leak.Path)-maxPath {
+				reason(at, taken(decision))
+			}
+		}
+	}
+	if leak.Exit != nil {
+		reason(s.Leak.Leaves, witness.FuncName(leak.Exit.Parent())+" returns here, and nothing is left that could wake it")
+	}
+	s.Fix = c.addBuffer(leak)
+	return s
+}
+
+// operationOf returns how the goroutine blocks, and on what, if that has a name.
+func operationOf(leak simulate.Leak, blocked ast.Node) (operation, object string) {
+	operation = string(leak.Operation)
+	if leak.Blocked.Foreign != "" {
+		return operation, ""
+	}
+	switch node := blocked.(type) {
+	case *ast.SendStmt:
+		object = witness.Text(node.Chan)
+	case *ast.UnaryExpr:
+		object = witness.Text(node.X)
+	case *ast.RangeStmt:
+		operation, object = "range", witness.Text(node.X)
+	case *ast.CallExpr, *ast.DeferStmt:
+		if leak.Operation == simulate.WaitsForGroup || leak.Operation == simulate.WaitsOnCond {
+			object = witness.Receiver(node)
+		}
+	}
+	return operation, object
+}
+
+func waitingFor(operation, object string) string {
+	switch simulate.Operation(operation) {
+	case simulate.Sends:
+		return "sending on " + cmp.Or(object, "a channel")
+	case simulate.Receives:
+		return "receiving from " + cmp.Or(object, "a channel")
+	case simulate.Selects:
+		return "in a select"
+	case simulate.WaitsForGroup:
+		return "in " + cmp.Or(object, "WaitGroup") + ".Wait"
+	case simulate.WaitsOnCond:
+		return "in " + cmp.Or(object, "Cond") + ".Wait"
+	case simulate.WritesPipe:
+		return "writing to a pipe"
+	case simulate.ReadsPipe:
+		return "reading from a pipe"
+	}
+	return "ranging over " + cmp.Or(object, "a channel")
+}
+
+func cause(leak simulate.Leak, operation, root string) string {
+	switch {
+	case leak.Cause == simulate.Stopped:
+		return "because stopping a timer or ticker does not close its channel"
+	case leak.Closer != nil:
+		return "because " + leak.Closer.Name() + " does not wake it"
+	case leak.Cause == simulate.Deadlocked:
+		return "while " + root + " is blocked too"
+	case leak.Exit == nil:
+		return "because " + root + " can go on without it"
+	case leak.Cause == simulate.Uncancelled:
+		return "because " + root + " can return without cancelling its context"
+	}
+	undone := map[string]string{
+		"send": "receiving", "receive": "sending or closing", "range": "closing it", "select": "waking it",
+		"WaitGroup.Wait": "a Done for each Add", "Cond.Wait": "signalling", "pipe write": "closing the reader", "pipe read": "closing the writer",
+	}
+	return "because " + root + " can return without " + undone[operation]
+}
+
+func made(leak simulate.Leak, operation string) string {
+	switch {
+	case operation != string(simulate.Sends):
+		return "what it waits on is made here"
+	case leak.Capacity == 0:
+		return "the channel has no buffer"
+	}
+	return "the channel's buffer can fill up"
+}
+
+func taken(decision simulate.Decision) string {
+	if _, isSelect := decision.Instr.(*ssa.Select); isSelect {
+		return "this case is taken"
+	}
+	return fmt.Sprintf("this is %t", decision.Side == 0)
+}
+
+func remedy(leak simulate.Leak, operation string) string {
+	switch {
+	case leak.Cause == simulate.Stopped:
+		return "select on a second channel too, and close that where the timer is stopped"
+	case leak.Closer != nil:
+		return "make " + leak.Closer.Name() + " close the channel or cancel the context that the goroutine waits on"
+	case leak.Cause == simulate.Uncancelled:
+		return "cancel the context on every path, best with defer"
+	case operation == string(simulate.Sends):
+		return "give the channel room for every send, or send in a select with a context that is cancelled on return"
+	}
+	return "wake the goroutine on every path, best with defer, or start it after the last early return"
+}

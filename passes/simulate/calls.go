@@ -1,0 +1,289 @@
+package simulate
+
+import (
+	"slices"
+
+	"gmplint.example/gmplint/passes/bytecode"
+	"gmplint.example/gmplint/passes/knowledge"
+)
+
+// A call is a callee with its operands.
+type call struct {
+	callee   bytecode.Callee
+	args     []value
+	bindings []value
+	flags    bytecode.Flags
+	inert    int32 // a bit for each operand that cannot carry a signal
+	deferred point // the defer statement, if there is one
+	forced   bool  // it is followed whatever it weighs
+}
+
+func (m *machine) callAt(f *frame, in *bytecode.Instr) call {
+	return call{callee: f.code.Callees[in.X], args: m.operands(f, in), flags: in.Flags, inert: in.Y}
+}
+
+// callOf returns the call of a func value.
+func callOf(fn value, args ...value) call {
+	return call{callee: bytecode.Callee{Kind: bytecode.Dynamic, Results: 1}, args: append([]value{fn}, args...), forced: true}
+}
+
+// bind finds the function behind a func value or an interface.
+func (m *machine) bind(g *goroutine, c call) call {
+	switch c.callee.Kind {
+	case bytecode.Dynamic:
+		switch fn := resolved(c.args[0]).(type) {
+		case nil:
+			m.halted = true
+		case *closure:
+			c.callee, c.args, c.bindings, c.inert = fn.callee, c.args[1:], fn.bindings, c.inert>>1
+			c.forced = c.forced || len(fn.bindings) > 0
+		}
+	case bytecode.Interface:
+		switch receiver := resolved(c.args[0]).(type) {
+		case nil:
+			m.halted = true
+		case boxed:
+			if i := slices.IndexFunc(receiver.typ.Methods, func(method bytecode.Method) bool { return method.Name == c.callee.Name }); i >= 0 {
+				return m.bindMethod(g, c, receiver.typ.Methods[i], receiver.value)
+			}
+		}
+	}
+	return c
+}
+
+func (m *machine) bindMethod(g *goroutine, c call, method bytecode.Method, receiver value) call {
+	for _, step := range method.Path {
+		if step == bytecode.Indirect {
+			receiver = m.dereference(receiver).read()
+		} else {
+			receiver = m.kid(m.dereference(receiver), number(int64(step)))
+		}
+	}
+	c.callee, c.args = method.Callee, append([]value{receiver}, c.args[1:]...)
+	return m.bind(g, c)
+}
+
+// start runs a call on a new goroutine, and then the func, which may be nil.
+func (m *machine) start(parent *goroutine, c call, then func(*goroutine)) *goroutine {
+	g := m.spawn(parent)
+	c.forced = true
+	g.entry = c
+	g.resume = func() {
+		m.invoke(g, c, func(value) {
+			if g.state = finished; then != nil {
+				then(g)
+			}
+		})
+	}
+	m.started(g)
+	return g
+}
+
+// invoke makes a call. If g blocks instead, done is not called, and the call will be made again.
+func (m *machine) invoke(g *goroutine, c call, done func(value)) {
+	if c = m.bind(g, c); m.halted {
+		return
+	}
+	g.deferred = c.deferred
+	if c.callee.Kind == bytecode.Builtin {
+		done(m.builtin(g, c))
+		return
+	}
+	if m.model(g, c, done) {
+		return
+	}
+	if c.callee.Kind == bytecode.Static {
+		traits, known := m.library.TraitsOf(c.callee.Name)
+		if m.halted = traits.Halts; known && !m.halted && m.follows(g, c, traits) {
+			m.enter(g, m.library.Body(c.callee.Name), c, done)
+			return
+		}
+	}
+	if c.flags&bytecode.Iterates != 0 {
+		m.iterate(g, c.args[len(c.args)-1], m.plan.lengths, done)
+		return
+	}
+	m.opaque(g, c, done)
+}
+
+// The weights up to which a callee is followed.
+const (
+	alwaysFollowed  = 60   // so that getters and tests of a state agree with each other
+	followedBeside  = 400  // while other goroutines run, for its accesses
+	followedToStart = 1500 // for the goroutines that it starts
+)
+
+// follows decides whether a callee is worth its steps. One that is not is opaque.
+func (m *machine) follows(g *goroutine, c call, t bytecode.Traits) bool {
+	recursions := 0
+	for _, f := range g.stack {
+		if f.code.Name == c.callee.Name {
+			recursions++
+		}
+	}
+	switch {
+	case recursions > 1 || len(g.stack) >= maxDepth:
+		return false
+	case c.forced || t.Weight <= alwaysFollowed || t.Launch > 0 && t.Weight <= followedToStart:
+		return true
+	case t.Weight <= followedBeside && (len(m.goroutines) > 1 || t.Coordinates):
+		return true
+	}
+	// A large callee matters only for the private channels and the like that it is given.
+	private := false
+	each(c.args, m.reach(func(h holder) bool {
+		_, isChannel := h.(*channel)
+		c, isCell := h.(*cell)
+		private = private || !h.base().exposed && (isChannel || isCell && c.sync != nil)
+		return !private && !h.base().exposed
+	}))
+	return private && t.Coordinates && len(g.stack) < 4
+}
+
+func (m *machine) enter(g *goroutine, code *bytecode.Code, c call, done func(value)) {
+	f := &frame{code: code, registers: make([]value, code.Registers), done: done, deferred: c.deferred}
+	copy(f.registers[:code.Params], c.args)
+	copy(f.registers[code.Params:], c.bindings)
+	g.stack, g.deferred = append(g.stack, f), point{}
+}
+
+// iterate runs the body of a range over an iterator that is out of sight.
+func (m *machine) iterate(g *goroutine, body value, left int64, done func(value)) {
+	if g.guessed = true; left == 0 {
+		done(nil)
+		return
+	}
+	m.invoke(g, callOf(body, new(symbol), new(symbol)), func(more value) {
+		if resolved(more) == nil {
+			left = 1
+		}
+		m.iterate(g, body, left-1, done)
+	})
+}
+
+// opaque makes a call whose body is not run. It may keep its operands, and
+// wait for or signal any goroutine that uses one of them.
+func (m *machine) opaque(g *goroutine, c call, done func(value)) {
+	if m.throughStream(g, c, done) {
+		return
+	}
+	each(c.args, m.expose)
+	each(c.bindings, m.expose)
+	var meetings []*object
+	for i, arg := range slices.Concat(c.args, c.bindings) {
+		if target := m.target(arg); target != nil && (i >= 31 || c.inert&(1<<i) == 0) {
+			for target.parent != nil {
+				target = target.parent
+			}
+			meetings = append(meetings, &target.object)
+		}
+	}
+	if len(m.goroutines) > 1 {
+		if !g.takeUrge() {
+			for _, o := range meetings {
+				o.clock.joinMaybe(g.clock)
+			}
+			m.outside.joinMaybe(g.clock)
+			if g.tick(); m.plan.patient {
+				g.state = pausing
+				return
+			}
+		}
+		for _, o := range meetings {
+			g.clock.joinMaybe(o.clock)
+		}
+		g.clock.joinMaybe(m.signals)
+	}
+	done(m.unknownResult(g, c))
+}
+
+// A result is that of an earlier call with the same operands.
+type result struct {
+	value value
+	at    *bytecode.Instr
+}
+
+// unknownResult lets two tests of one getter agree, but not two iterations of one test:
+//
+//	if cfg.Async() { go ... }
+//	if cfg.Async() { <-done }
+func (m *machine) unknownResult(g *goroutine, c call) value {
+	if c.flags&bytecode.Scalar == 0 || len(g.stack) == 0 {
+		return new(symbol)
+	}
+	key := derivation{op: calls, x: text(c.callee.Name)}
+	for _, arg := range c.args {
+		key.y = m.derive(derivation{calls, key.y, resolved(arg)})
+	}
+	if earlier, ok := m.results[key]; !ok || earlier.at == g.instr() {
+		m.results[key] = result{new(symbol), g.instr()}
+	}
+	return m.results[key].value
+}
+
+func (m *machine) builtin(g *goroutine, c call) value {
+	switch c.callee.Name {
+	case "len":
+		return m.length(g, c.args[0])
+	case "cap":
+		if ch, ok := c.args[0].(*channel); ok {
+			return number(ch.capacity)
+		}
+		if s, ok := c.args[0].(*symbol); ok {
+			return m.length(g, s)
+		}
+	case "append":
+		return m.appended(c.args...)
+	case "close":
+		m.close(g, m.channelOf(c.args[0]))
+	case "delete":
+		m.remove(g, c.args[0], c.args[1])
+	case "min", "max":
+		op, result := least, c.args[0]
+		if c.callee.Name == "max" {
+			op = greatest
+		}
+		for _, arg := range c.args[1:] {
+			result = m.binary(op, result, arg, 0)
+		}
+		return result
+	case "recover":
+		return nil
+	case "ssa:wrapnilchk":
+		return c.args[0]
+	case "copy", "clear":
+		each(c.args, m.expose)
+	}
+	return new(symbol)
+}
+
+// model runs a library function, and reports whether it is one that is known.
+func (m *machine) model(g *goroutine, c call, done func(value)) bool {
+	switch model := c.callee.Model; {
+	case model == knowledge.Opaque:
+		return false
+	case model.Coordinates():
+		return m.synchronize(g, c, done) || m.keepTime(g, c, done) || m.runTest(g, c, done) || m.usePipe(g, c, done)
+	case model == knowledge.Halts:
+		m.halted = true
+	case model == knowledge.MarksFailed:
+		m.failed = true
+		done(nil)
+	case model == knowledge.MakesError:
+		done(nonzero())
+	case model == knowledge.Yields:
+		if g.takeUrge() {
+			done(nil)
+		} else {
+			g.state = pausing
+		}
+	case model == knowledge.Pure || model == knowledge.Plain:
+		if model == knowledge.Plain {
+			each(c.args, m.expose)
+		}
+		done(m.unknownResult(g, c))
+	default:
+		m.useStream(g, c, done)
+	}
+	return true
+}

@@ -1,0 +1,157 @@
+package simulate
+
+import "slices"
+
+// element returns the address of an element of a slice or an array.
+func (m *machine) element(of, index value) value {
+	array := m.dereference(of)
+	n, known := asInteger(index)
+	if s, ok := unboxed(of).(slice); ok && known {
+		m.halted = m.halted || n < 0 || n >= s.count
+		index = number(s.start + n)
+	}
+	if array.find(index) == nil && (!known || slices.ContainsFunc(array.kids, hasUnknownKey)) {
+		m.blur(array)
+	}
+	return m.kid(array, index)
+}
+
+func hasUnknownKey(c *cell) bool {
+	_, unknown := resolved(c.key).(*symbol)
+	return unknown
+}
+
+// blur gives up on the elements of a container, once it is not known which of them is meant.
+func (m *machine) blur(container *cell) {
+	for _, kid := range container.kids {
+		m.expose(kid.read())
+	}
+	if _, unknown := resolved(container.content).(*symbol); !unknown && len(container.kids) > 0 {
+		container.content = new(symbol)
+	}
+}
+
+func (m *machine) reslice(of, low, high value, toEnd bool) value {
+	var whole slice
+	switch of := of.(type) {
+	case nil:
+		return nil
+	case slice:
+		whole = of
+	case *cell:
+		whole = slice{array: of, count: of.length}
+	}
+	start, startKnown := asInteger(low)
+	end, endKnown := asInteger(high)
+	if toEnd {
+		end = whole.count
+	}
+	switch {
+	case whole.count > 0 && startKnown && endKnown && 0 <= start && start <= end:
+		return slice{whole.array, whole.start + start, end - start}
+	case toEnd && low == nil && whole.array == nil:
+		return of
+	case !toEnd && high == nil:
+		return slice{array: new(cell)}
+	}
+	m.expose(of)
+	return new(symbol)
+}
+
+func (m *machine) length(g *goroutine, of value) value {
+	switch of := of.(type) {
+	case nil:
+		return nil
+	case slice:
+		return number(of.count)
+	case table:
+		if m.touch(g, of.cell, reads); of.content == nil {
+			return number(int64(len(of.kids)))
+		}
+	case *channel:
+		if !of.exposed {
+			return number(int64(len(of.buffer)))
+		}
+		return new(symbol)
+	case *symbol:
+		if of.channel != nil {
+			return new(symbol)
+		}
+	}
+	return resolved(m.derive(derivation{op: measures, x: of}))
+}
+
+// maxElements is the length up to which append copies a slice element by element.
+const maxElements = 64
+
+// appended always makes a new array: sharing of spare capacity is not modelled.
+func (m *machine) appended(parts ...value) value {
+	result := slice{array: new(cell)}
+	for _, part := range parts {
+		s, ok := part.(slice)
+		if part != nil && (!ok || s.count > maxElements) {
+			each(parts, m.expose)
+			return nonzero()
+		}
+		for i := range s.count {
+			m.write(m.kid(result.array, number(result.count)), m.kid(s.array, number(s.start+i)).read())
+			result.count++
+		}
+	}
+	return result
+}
+
+func (m *machine) lookup(g *goroutine, in, key value) (v, found value) {
+	entries := m.target(in)
+	if entries == nil {
+		return nil, nil
+	}
+	m.touch(g, entries, reads)
+	if entry := entries.find(key); entry != nil {
+		return entry.read(), truth(true)
+	}
+	if _, unknown := key.(*symbol); unknown || slices.ContainsFunc(entries.kids, hasUnknownKey) {
+		m.blur(entries)
+	}
+	if entries.content == nil {
+		return nil, nil
+	}
+	return m.member(entries.content, key), m.derive(derivation{contains, entries.content, key})
+}
+
+func (m *machine) update(g *goroutine, in, key, v value) {
+	entries := m.dereference(in)
+	m.touch(g, entries, writes)
+	m.write(m.kid(entries, key), v)
+}
+
+func (m *machine) remove(g *goroutine, from, key value) {
+	if entries := m.target(from); entries != nil {
+		m.touch(g, entries, writes)
+		entries.kids = slices.DeleteFunc(slices.Clone(entries.kids), func(entry *cell) bool { return resolved(entry.key) == key })
+	}
+}
+
+// next returns whether there is another entry of a map or string, its key and its value.
+func (m *machine) next(g *goroutine, it *iterator) value {
+	n := it.next
+	it.next++
+	switch over := resolved(it.over).(type) {
+	case nil:
+		return tuple(nil, nil, nil)
+	case table:
+		if m.touch(g, over.cell, reads); n < int64(len(over.kids)) {
+			return tuple(truth(true), over.kids[n].key, over.kids[n].read())
+		}
+		if len(over.kids) > 0 || over.content == nil {
+			return tuple(nil, nil, nil)
+		}
+	}
+	if n >= m.count(m.length(g, resolved(it.over))) {
+		return tuple(nil, nil, nil)
+	}
+	key := m.derive(derivation{keys, resolved(it.over), number(n)})
+	v, found := m.lookup(g, resolved(it.over), key)
+	m.assume(g, found, true)
+	return tuple(truth(true), key, v)
+}

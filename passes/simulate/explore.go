@@ -1,0 +1,182 @@
+package simulate
+
+import (
+	"go/types"
+	"math/rand/v2"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/bytecode"
+	"gmplint.example/gmplint/passes/knowledge"
+)
+
+// The effort for one root. Runs go on while steps are left, or new choices turn up.
+const (
+	minRuns      = 8
+	maxRuns      = 160
+	patience     = 6 // runs without a new choice
+	stepsPerRoot = 12000
+	maxRootSteps = 60000
+	testShare    = 4 // a test gets that much less
+)
+
+var plans = []plan{
+	{lengths: 2, numbers: 2, patient: true, bias: .9, eager: 0},
+	{lengths: 2, numbers: 2, patient: true, bias: .5, eager: .5},
+	{lengths: 3, numbers: 3, patient: false, bias: .2, eager: .3},
+	{lengths: 2, numbers: 1, patient: true, bias: .8, eager: .1},
+	{lengths: 1, numbers: 1, patient: true, bias: .5, eager: .8},
+	{lengths: 3, numbers: 3, patient: true, bias: .6, eager: .05},
+	{lengths: 2, numbers: 2, patient: false, bias: .7, eager: .6},
+	{lengths: 2, numbers: 2, patient: true, bias: 0, eager: .2},
+}
+
+// An explorer makes the runs of one root, and gathers what they show.
+type explorer struct {
+	*Result
+	library *bytecode.Library
+	root    *ssa.Function
+
+	covered map[choice]bool
+	doubted map[pair]bool // some run had them ordered by code that is not run
+	races   map[pair]bool
+	found   []race
+}
+
+type choice struct {
+	at   *bytecode.Instr
+	side int
+}
+
+type race struct {
+	pair
+	Race
+}
+
+func (e *explorer) cover(c choice) { e.covered[c] = true }
+
+func (r *Result) explore(library *bytecode.Library, root *ssa.Function, isTest bool) {
+	e := &explorer{Result: r, library: library, root: root, covered: map[choice]bool{}, doubted: map[pair]bool{}, races: map[pair]bool{}}
+	share := 1
+	if isTest {
+		share = testShare
+	}
+	// The seed is the same for all code, so that no renaming changes a result.
+	random := rand.New(rand.NewPCG(1, 1))
+	steps, quiet := 0, 0
+	for runs := 0; runs < maxRuns/share && (runs < minRuns/share || steps < maxRootSteps/share); runs++ {
+		before, findings := len(e.covered), len(e.found)
+		steps += e.runOnce(plans[runs%len(plans)], random)
+		if quiet++; len(e.covered) > before {
+			quiet = 0
+		}
+		// A race stands only if no other run casts doubt on it, so it buys more runs.
+		if len(e.found) > findings && share > 1 {
+			share = 1
+		}
+		if runs >= minRuns && quiet >= patience && steps >= stepsPerRoot/share {
+			break
+		}
+	}
+	for _, found := range e.found {
+		if !e.doubted[found.pair] {
+			r.Races = append(r.Races, found.Race)
+		}
+	}
+}
+
+// runOnce calls the root with unknown operands, and returns the steps that it took.
+func (e *explorer) runOnce(p plan, random *rand.Rand) int {
+	m := &machine{
+		explorer: e, plan: p, random: random, derived: map[derivation]*symbol{}, optional: map[*symbol]bool{},
+		globals: map[string]*cell{}, leanings: map[*bytecode.Instr]int{}, results: map[derivation]result{},
+	}
+	c := call{callee: e.library.Callee(e.root), forced: true}
+	for range e.root.Params {
+		c.args = append(c.args, new(symbol))
+	}
+	if e.root.Signature.Recv() != nil {
+		c.args[0] = nonzero()
+	}
+	for range e.root.FreeVars {
+		c.bindings = append(c.bindings, nonzero())
+	}
+	g := m.spawn(nil)
+	g.test = new(subtest)
+	var kept []value
+	m.enter(g, e.library.Body(c.callee.Name), c, func(results value) {
+		g.state, kept = finished, append(kept, results)
+		m.endTest(g)
+	})
+	first := g.top()
+	m.run()
+	// What main still has when it returns was needed for as long as the program ran.
+	if isMain(e.root) {
+		kept = first.registers
+	}
+	m.judge(kept)
+	if g.state == finished && !m.halted && len(m.goroutines) > 1 && !isMain(e.root) {
+		m.closeOwner(g, c.args, kept[0])
+	}
+	return m.steps
+}
+
+func isMain(fn *ssa.Function) bool {
+	return fn.Name() == "main" && fn.Parent() == nil && fn.Signature.Recv() == nil && fn.Pkg.Pkg.Name() == "main"
+}
+
+// closeOwner does what the user of a constructor, or of a method such as Start,
+// does in the end: it closes the object, and lets go of it.
+func (m *machine) closeOwner(g *goroutine, args []value, results value) {
+	var owner value
+	var typ types.Type
+	switch signature := m.root.Signature; {
+	case signature.Results().Len() > 1:
+		owner = m.member(results, number(0))
+	case signature.Results().Len() == 1:
+		owner = results
+	}
+	if _, made := unboxed(owner).(*cell); made {
+		typ = concreteResult(m.root)
+	} else if m.root.Signature.Recv() != nil && owner == nil {
+		owner, typ = args[0], m.root.Params[0].Type()
+	}
+	if typ == nil {
+		return
+	}
+	for _, name := range knowledge.ClosingMethods() {
+		method, ok := m.library.MethodOf(typ, name)
+		if !ok || method.Callee.Name == m.library.Callee(m.root).Name {
+			continue
+		}
+		c := m.bindMethod(g, call{args: []value{nil, new(symbol), new(symbol)}, forced: true}, method, unboxed(owner))
+		if code := m.library.Body(c.callee.Name); code != nil && code.Func() != nil {
+			g.state, g.exit, g.path, m.closer = runnable, point{}, nil, code.Func()
+			m.enter(g, code, c, func(value) { g.state = finished })
+			m.run()
+			if m.closed = true; g.state == finished {
+				m.judge(nil)
+			}
+		}
+		return
+	}
+}
+
+// concreteResult returns the type of the object that fn returns first, also behind an interface.
+func concreteResult(fn *ssa.Function) types.Type {
+	typ := fn.Signature.Results().At(0).Type()
+	if !types.IsInterface(typ) {
+		return typ
+	}
+	var only types.Type
+	for _, block := range fn.Blocks {
+		if ret, ok := block.Instrs[len(block.Instrs)-1].(*ssa.Return); ok {
+			if box, ok := ret.Results[0].(*ssa.MakeInterface); ok && only != nil && !types.Identical(only, box.X.Type()) {
+				return nil
+			} else if ok {
+				only = box.X.Type()
+			}
+		}
+	}
+	return only
+}

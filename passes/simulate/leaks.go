@@ -1,0 +1,143 @@
+package simulate
+
+import "slices"
+
+// An Operation is a way to block.
+type Operation string
+
+const (
+	Sends         Operation = "send"
+	Receives      Operation = "receive"
+	Selects       Operation = "select"
+	WaitsForGroup Operation = "WaitGroup.Wait"
+	WaitsOnCond   Operation = "Cond.Wait"
+	WritesPipe    Operation = "pipe write"
+	ReadsPipe     Operation = "pipe read"
+
+	// locks is any wait that is no leak by itself: for a mutex, a Once, a subtest or a timer's func.
+	locks Operation = "lock"
+)
+
+// stuck returns the goroutines that nothing can wake, by the runtime's own rule:
+// no goroutine that can still run, and nothing outside, reaches what they wait on.
+func (m *machine) stuck(kept []value) []*goroutine {
+	reached := map[holder]bool{}
+	visit := m.reach(func(h holder) bool {
+		reached[h] = true
+		return !h.base().exposed
+	})
+	each(kept, visit)
+	parked := slices.Clone(m.goroutines)
+	for changed := true; changed; {
+		changed = false
+		parked = slices.DeleteFunc(parked, func(g *goroutine) bool {
+			if g.state == blocked && !m.mayWake(g, reached) {
+				return false
+			}
+			if g.state != finished {
+				changed = true
+				g.holds(visit)
+			}
+			return true
+		})
+	}
+	return parked
+}
+
+func (g *goroutine) holds(visit func(value)) {
+	each(g.entry.args, visit)
+	if g.group != nil {
+		visit(g.group)
+	}
+	for _, f := range g.stack {
+		each(f.registers, visit)
+		for _, c := range f.defers {
+			each(c.args, visit)
+		}
+	}
+}
+
+func (m *machine) mayWake(g *goroutine, reached map[holder]bool) bool {
+	return g.wait.operation == locks || slices.ContainsFunc(g.wait.objects, func(h holder) bool {
+		ch, isChannel := h.(*channel)
+		switch {
+		case isChannel && ch.context != nil:
+			return mayEnd(ch.context, reached)
+		case isChannel && ch.hope != none:
+			return true
+		case isChannel && ch.stopped && m.closed:
+			return false // nobody resets the ticker of an object that was closed
+		}
+		return reached[h] || h.base().exposed
+	})
+}
+
+// mayEnd does not count on the caller's context to end one whose own cancel func is lost.
+func mayEnd(c *context, reached map[holder]bool) bool {
+	lost := false
+	for ; c != nil; c = c.parent {
+		switch {
+		case c.hope == onTime, c.hope == onCancel && !lost:
+			return true
+		case c.canceler != nil && (reached[c.canceler] || c.canceler.exposed):
+			return true
+		}
+		lost = lost || c.canceler != nil
+	}
+	return false
+}
+
+// judge records the leaks of a run that has come to rest. kept is what the root's caller still has.
+func (m *machine) judge(kept []value) {
+	if m.halted || m.failed || m.uneven {
+		return
+	}
+	parked := m.stuck(kept)
+	rootIsStuck := len(parked) > 0 && parked[0].id == 0
+	for _, g := range parked {
+		switch {
+		case !m.isCredible(g, rootIsStuck):
+			return // the others may be stuck because of it
+		case m.closed && slices.ContainsFunc(g.wait.offers, func(o offer) bool { return o.sends }):
+			return // users may be expected to drain it
+		}
+	}
+	for _, g := range parked {
+		if g.id > 0 {
+			m.leaked(g, g)
+		} else if len(parked) == 1 {
+			m.blame(g)
+		}
+	}
+}
+
+// isCredible rules out a wait that may only be due to counts which the run made up.
+func (m *machine) isCredible(g *goroutine, rootIsStuck bool) bool {
+	if g.doubtful && g.id == 0 {
+		return false
+	}
+	for _, o := range g.wait.offers {
+		if o.channel != nil && o.channel.guessed {
+			return false
+		}
+	}
+	return !rootIsStuck || m.counted <= 1 && !slices.ContainsFunc(m.goroutines, func(g *goroutine) bool { return g.guessed })
+}
+
+// blame finds the goroutine that has ended without waking the root, as by a skipped Done.
+func (m *machine) blame(root *goroutine) {
+	for _, g := range slices.Backward(m.goroutines[1:]) {
+		has := false
+		each(g.entry.args, m.reach(func(h holder) bool {
+			has = has || slices.Contains(root.wait.objects, h)
+			return !h.base().exposed
+		}))
+		if has && g.state == finished && !slices.ContainsFunc(root.wait.objects, func(h holder) bool { return h.base().past.has(g) }) {
+			m.leaked(g, root)
+			return
+		}
+	}
+}
+
+// has reports whether anything that g did happens before c.
+func (c clock) has(g *goroutine) bool { return g.id < len(c) && c[g.id].maybe > 0 }

@@ -1,0 +1,288 @@
+package simulate
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/bytecode"
+)
+
+// The limits of one run. A goroutine that passes one is set aside: all that it
+// holds stays reachable, and it is never said to leak.
+const (
+	maxRunSteps   = 6000
+	maxIterations = 40 // of the loops of one call
+	maxDepth      = 48
+	maxWakings    = 3  // of one goroutine at one place, by the outside world
+	stepsPerStart = 60 // added to maxRunSteps, so that many starts are no cliff
+)
+
+// A plan holds the choices that last for a whole run.
+type plan struct {
+	lengths, numbers int64
+	// patient makes each opaque call last until the other goroutines can do no more,
+	// which shows whatever order the call may impose.
+	patient bool
+	bias    float64 // towards the main path of each function
+	eager   float64 // the chance that a timeout or the like comes before a partner
+}
+
+// A machine makes one run of a root function.
+type machine struct {
+	*explorer
+	plan       plan
+	random     *rand.Rand
+	goroutines []*goroutine
+	steps      int
+	traversals int
+
+	derived  map[derivation]*symbol
+	optional map[*symbol]bool
+	globals  map[string]*cell
+	leanings map[*bytecode.Instr]int // for each choice, the side that this run prefers
+	results  map[derivation]result
+
+	// What opaque calls, and operations on exposed objects, have released.
+	outside, signals clock
+
+	counted   int  // how many unknown counts were given a value
+	uneven    bool // see [machine.count]
+	halted    bool // the process has ended, or the path cannot be taken
+	failed    bool // a test has failed
+	inherited bool // a mutex was unlocked that the root's caller must have locked
+	closed    bool // closer has been called on the root's object
+	closer    *ssa.Function
+}
+
+type state uint8
+
+const (
+	runnable state = iota
+	blocked        // until another goroutine, or the outside world, wakes it
+	pausing        // in an opaque call or a sleep
+	setAside
+	finished
+)
+
+// A goroutine is a stack of frames, and what it waits for.
+type goroutine struct {
+	id     int
+	stack  []*frame
+	origin []point // the stack of its starter, at the start
+	parent *goroutine
+	state  state
+	clock  clock
+	held   []hold
+
+	entry    call
+	resume   func() // what it does while it has no frame
+	group    *cell  // the WaitGroup that it leaves in the end
+	deferred point  // the defer statement whose call it is making
+
+	wait     wait
+	urged    bool     // the outside world acts now
+	outcome  *outcome // a partner has completed its channel operation
+	wakings  map[*bytecode.Instr]int
+	doubtful bool // it has taken a path that may not exist, so its accesses prove nothing
+	guessed  bool // it has gone round a loop a number of times that is no count
+
+	sleep   *sleep
+	test    *subtest
+	running *goroutine // the subtest that it is in T.Run for
+	exit    point      // the return from its first frame
+	path    []decision // in its first frame, since the first start
+}
+
+// A frame is one call.
+type frame struct {
+	code       *bytecode.Code
+	pc         int
+	registers  []value
+	defers     []call
+	deferred   point // the defer statement that called it, if one did
+	iterations int
+	done       func(result value)
+}
+
+// A point is an instruction.
+type point struct {
+	code *bytecode.Code
+	pc   int
+}
+
+func (p point) source() ssa.Instruction {
+	if p.code == nil {
+		return nil
+	}
+	return p.code.Source(p.pc)
+}
+
+func (g *goroutine) top() *frame { return g.stack[len(g.stack)-1] }
+
+func (g *goroutine) instr() *bytecode.Instr { return &g.top().code.Instrs[g.top().pc] }
+
+// points returns the calls that g is in, outermost first.
+func (g *goroutine) points() []point {
+	points := make([]point, len(g.stack))
+	for i, f := range g.stack {
+		points[i] = point{f.code, f.pc}
+		if f.deferred.code != nil && i > 0 {
+			points[i-1] = f.deferred
+		}
+	}
+	return points
+}
+
+// spawn adds a goroutine, which must then be given a call.
+func (m *machine) spawn(parent *goroutine) *goroutine {
+	g := &goroutine{id: len(m.goroutines), parent: parent}
+	if parent != nil {
+		g.origin, g.clock, g.doubtful = parent.points(), slices.Clone(parent.clock), parent.doubtful
+		parent.tick()
+	}
+	g.tick()
+	m.goroutines = append(m.goroutines, g)
+	return g
+}
+
+// run goes on until no goroutine can.
+func (m *machine) run() {
+	for !m.halted {
+		g := m.pick()
+		if g == nil {
+			return
+		}
+		for g.state = runnable; g.state == runnable && !m.halted; {
+			if m.steps++; m.steps > maxRunSteps+stepsPerStart*min(len(m.goroutines), 400) {
+				return
+			}
+			if m.step(g) && m.random.IntN(3) == 0 {
+				break
+			}
+		}
+	}
+}
+
+// pick prefers goroutines that can run, to those that need time to pass.
+func (m *machine) pick() *goroutine {
+	var ready, waiting []*goroutine
+	for _, g := range m.goroutines {
+		switch {
+		case g.state == runnable:
+			ready = append(ready, g)
+		case g.state == pausing || g.state == blocked && m.mayBeUrged(g):
+			waiting = append(waiting, g)
+		}
+	}
+	if len(ready) > 0 {
+		return ready[m.random.IntN(len(ready))]
+	}
+	if len(waiting) == 0 {
+		return nil
+	}
+	// The outside world is slow to end a wait that the goroutines may yet end themselves.
+	slices.SortStableFunc(waiting, func(a, b *goroutine) int { return a.reluctance() - b.reluctance() })
+	equals := 1
+	for equals < len(waiting) && waiting[equals].reluctance() == waiting[0].reluctance() {
+		equals++
+	}
+	g := waiting[m.random.IntN(equals)]
+	if g.state == blocked {
+		if g.wakings == nil {
+			g.wakings = map[*bytecode.Instr]int{}
+		}
+		g.wakings[g.wait.at]++
+	}
+	g.urged = true
+	return g
+}
+
+func (g *goroutine) reluctance() int {
+	switch {
+	case g.state == pausing && g.id > 0:
+		return 0
+	case g.state == pausing || g.id > 0 && g.wait.hope > onCancel:
+		return 1
+	}
+	return 2
+}
+
+func (m *machine) mayBeUrged(g *goroutine) bool {
+	// Once the root has returned, its caller's context may well last for ever.
+	if g.wait.hope == none || g.wait.hope == onCancel && m.goroutines[0].state != blocked {
+		return false
+	}
+	return g.wakings[g.wait.at] < maxWakings
+}
+
+// A hope says what, besides the goroutines of the run, may end a wait.
+type hope uint8
+
+const (
+	none     hope = iota
+	onCancel      // a context that came from outside
+	onTime
+	onOutside // code that is not run
+)
+
+// A wait is what a blocked goroutine needs.
+type wait struct {
+	at        *bytecode.Instr
+	operation Operation
+	objects   []holder // whoever reaches one of them can wake it
+	offers    []offer
+	hope      hope
+}
+
+// block makes g try its instruction again when one of the objects changes.
+func (m *machine) block(g *goroutine, w wait) {
+	if len(g.stack) > 0 {
+		w.at = g.instr()
+	}
+	for _, h := range w.objects {
+		h.base().waiters = append(h.base().waiters, g)
+	}
+	g.wait, g.state, g.urged = w, blocked, false
+}
+
+func (m *machine) wake(o *object) {
+	for _, g := range o.waiters {
+		if g.state == blocked {
+			g.state = runnable
+		}
+	}
+	o.waiters = o.waiters[:0]
+}
+
+// takeUrge reports whether the outside world ends g's wait now.
+func (g *goroutine) takeUrge() bool {
+	urged := g.urged
+	g.urged = false
+	return urged
+}
+
+// A decision is a branch or a select case that a goroutine took.
+type decision struct {
+	point
+	side int
+}
+
+// lean picks one of n sides. Each run has a habit at each place, so that a loop
+// can fail in every iteration, and prefers sides that no run has taken yet.
+func (m *machine) lean(at *bytecode.Instr, n int, main int) int {
+	side, known := m.leanings[at]
+	if !known {
+		side = m.random.IntN(n)
+		if main >= 0 && m.random.Float64() < m.plan.bias && (m.covered[choice{at, side}] || m.random.IntN(2) == 0) {
+			side = main
+		}
+		m.leanings[at] = side
+	} else if m.random.IntN(5) == 0 {
+		side = m.random.IntN(n)
+	}
+	side %= n
+	m.cover(choice{at, side})
+	return side
+}

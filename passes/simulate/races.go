@@ -1,0 +1,167 @@
+package simulate
+
+import "slices"
+
+// A clock is a vector clock: for each goroutine, the last of its moments that happens before now.
+type clock []moment
+
+// A moment is known by two orders. Sure follows only edges that the memory model
+// gives. Maybe also follows those that code which is not run might add.
+type moment struct{ sure, maybe int32 }
+
+func (c *clock) grow(n int) {
+	for len(*c) < n {
+		*c = append(*c, moment{})
+	}
+}
+
+func (c *clock) join(other clock) {
+	c.grow(len(other))
+	for i, t := range other {
+		(*c)[i] = moment{max((*c)[i].sure, t.sure), max((*c)[i].maybe, t.maybe)}
+	}
+}
+
+func (c *clock) joinMaybe(other clock) {
+	c.grow(len(other))
+	for i, t := range other {
+		(*c)[i].maybe = max((*c)[i].maybe, t.maybe)
+	}
+}
+
+func (g *goroutine) tick() {
+	g.clock.grow(g.id + 1)
+	g.clock[g.id].sure++
+	g.clock[g.id].maybe++
+}
+
+// release returns what a goroutine that synchronises with g through o comes after.
+func (m *machine) release(g *goroutine, o *object) clock {
+	released := slices.Clone(g.clock)
+	if g.tick(); o.exposed {
+		m.signals.joinMaybe(released)
+	} else {
+		o.past.joinMaybe(released)
+	}
+	return released
+}
+
+// acquire is sure only of a private object: of an exposed one, another partner might have been met.
+func (m *machine) acquire(g *goroutine, o *object, released clock) {
+	if o.exposed {
+		g.clock.joinMaybe(released)
+	} else {
+		g.clock.join(released)
+	}
+}
+
+type accessKind uint8
+
+const (
+	reads accessKind = iota
+	writes
+	changes // through a method of a library object
+)
+
+// An access is the last of its kind that one goroutine made at one place in its code.
+type access struct {
+	by    *goroutine
+	when  int32
+	kind  accessKind
+	stack []point
+	held  []hold
+}
+
+func (a *access) at() point { return a.stack[len(a.stack)-1] }
+
+// maxHistory is how many accesses a cell remembers.
+const maxHistory = 12
+
+// touch checks an access against the earlier ones that overlap it, and records it.
+func (m *machine) touch(g *goroutine, c *cell, kind accessKind) {
+	if len(m.goroutines) == 1 || !m.plan.patient || len(g.stack) == 0 {
+		return
+	}
+	now := access{by: g, when: g.clock[g.id].sure, kind: kind, held: g.held}
+	here := point{g.top().code, g.top().pc}
+	i := slices.IndexFunc(c.history, func(old access) bool { return old.by == g && old.kind == kind && old.at() == here })
+	if i >= 0 {
+		now.stack = c.history[i].stack
+	} else {
+		now.stack = g.points()
+	}
+	for whole := c.parent; whole != nil; whole = whole.parent {
+		m.check(&now, whole)
+	}
+	m.checkParts(&now, c)
+	switch {
+	case g.doubtful:
+	case i >= 0:
+		c.history[i] = now
+	case len(c.history) < maxHistory:
+		c.history = append(c.history, now)
+	default:
+		c.history[m.random.IntN(maxHistory)] = now
+	}
+}
+
+func (m *machine) checkParts(now *access, c *cell) {
+	m.check(now, c)
+	for _, kid := range c.kids {
+		m.checkParts(now, kid)
+	}
+}
+
+func (m *machine) check(now *access, c *cell) {
+	for i := range c.history {
+		old := &c.history[i]
+		if old.by == now.by || old.kind == reads && now.kind == reads {
+			continue
+		}
+		var seen moment
+		if old.by.id < len(now.by.clock) {
+			seen = now.by.clock[old.by.id]
+		}
+		switch {
+		case seen.sure >= old.when:
+		case seen.maybe >= old.when && old.at() != now.at(), m.mayShareLock(old, now):
+			m.doubted[pairOf(old, now)] = true
+		case seen.maybe < old.when && !now.by.doubtful:
+			m.raced(*old, *now)
+		}
+	}
+}
+
+// mayShareLock reports whether two accesses may be under one mutex, though the run saw none.
+func (m *machine) mayShareLock(a, b *access) bool {
+	for _, mine := range a.held {
+		for _, theirs := range b.held {
+			// A mutex from outside can have two names, as in c.L and s.mu.
+			if mine.mutex != theirs.mutex && mayAlias(mine.mutex, theirs.mutex) {
+				return true
+			}
+		}
+	}
+	// The root's caller may hold a mutex that the root itself never touches.
+	inherits := func(root, other *access) bool {
+		return root.by.id == 0 && slices.ContainsFunc(other.held, func(h hold) bool {
+			return h.mutex.exposed && (m.inherited || !slices.Contains(h.mutex.sync.users, root.by))
+		})
+	}
+	return inherits(a, b) || inherits(b, a)
+}
+
+// mayAlias is false for two fields of one object, and for any mutex that only the run can reach.
+func mayAlias(a, b *cell) bool {
+	return a.exposed && b.exposed && (a.parent == nil || a.parent != b.parent)
+}
+
+// A pair is two instructions, in either order.
+type pair [2]point
+
+func pairOf(a, b *access) pair {
+	if x, y := a.at(), b.at(); x.code.Name < y.code.Name || x.code == y.code && x.pc < y.pc {
+		return pair{x, y}
+	}
+	return pair{b.at(), a.at()}
+}
