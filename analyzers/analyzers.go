@@ -10,6 +10,7 @@ import (
 	"gmplint.example/gmplint/analyzers/loopcapture"
 	"gmplint.example/gmplint/analyzers/nosplitloop"
 	"gmplint.example/gmplint/analyzers/sharedwrite"
+	"gmplint.example/gmplint/analyzers/stucklock"
 	"gmplint.example/gmplint/analyzers/threadhog"
 	"gmplint.example/gmplint/analyzers/tightloop"
 	"gmplint.example/gmplint/analyzers/unawaited"
@@ -30,6 +31,7 @@ var All = []Check{
 	{Analyzer: busywait.Analyzer},
 	{Analyzer: sharedwrite.Analyzer},
 	{Analyzer: goroutineleak.Analyzer},
+	{Analyzer: stucklock.Analyzer},
 	{Analyzer: gcstall.Analyzer},
 	{Analyzer: threadhog.Analyzer, OffByDefault: true},
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ssa"
 
+	"gmplint.example/gmplint/analyzers/internal/premise"
 	"gmplint.example/gmplint/analyzers/internal/report"
 	"gmplint.example/gmplint/analyzers/internal/witness"
 	"gmplint.example/gmplint/analyzers/site"
@@ -152,11 +153,12 @@ func nameOf(a simulate.Access) string {
 func (c checker) hazard(race simulate.Race) site.Site {
 	mine, theirs := race.First, race.Second
 	name := cmp.Or(nameOf(mine), nameOf(theirs), "memory")
+	shown := ownFrame(mine)
 	s := site.Site{
-		Verdict: site.Hazard, At: c.source.Span(mine.Stack.Last()), Stmt: c.Span(c.source.Node(mine.Start)), Subject: name,
+		Verdict: site.Hazard, At: c.source.Span(mine.Stack.Instrs[shown]), Stmt: c.Span(c.source.Node(mine.Start)), Subject: name,
 		Race: &site.Race{Name: name, Other: c.source.Span(theirs.Stack.Last())},
 	}
-	s.Race.Access = s.At
+	s.Race.Access = c.source.Span(mine.Stack.Last())
 	other := witness.FuncName(race.Root)
 	switch {
 	case theirs.Start == mine.Start:
@@ -164,19 +166,23 @@ func (c checker) hazard(race simulate.Race) site.Site {
 	case theirs.Start != nil:
 		other, s.Race.OtherStart = "another goroutine", c.Span(c.source.Node(theirs.Start))
 	}
-	s.Message = fmt.Sprintf("goroutine %ss %s%s while %s can %s it, %s", verb(mine), name, within(mine), other, verb(theirs), missing(mine, theirs))
+	s.Message = fmt.Sprintf("goroutine %ss %s%s while %s can %s it, %s", verb(mine), name, c.within(mine, shown), other, verb(theirs), missing(mine, theirs))
 
 	reason := func(instr ssa.Instruction, text string) {
 		s.Reasons = append(s.Reasons, site.Reason{At: c.source.Span(instr), Text: text})
 	}
 	reason(mine.Start, "the goroutine starts here")
-	for _, call := range mine.Stack.Instrs[:len(mine.Stack.Instrs)-1] {
-		reason(call, "it gets there through this call")
+	for _, instr := range mine.Stack.Instrs[shown+1:] {
+		if instr == mine.Stack.Last() {
+			reason(instr, "the goroutine "+verb(mine)+"s it here")
+		} else {
+			reason(instr, "it gets there through this call")
+		}
 	}
 	if theirs.Start != nil && theirs.Start != mine.Start {
 		reason(theirs.Start, "the other goroutine starts here")
 	}
-	reason(theirs.Stack.Last(), fmt.Sprintf("%s %ss it here%s", other, verb(theirs), within(theirs)))
+	reason(theirs.Stack.Last(), fmt.Sprintf("%s %ss it here%s", other, verb(theirs), c.within(theirs, len(theirs.Stack.Instrs)-1)))
 
 	switch {
 	case mine.Reading && mine.Writes || theirs.Reading && theirs.Writes:
@@ -204,11 +210,28 @@ func verb(a simulate.Access) string {
 	return "read"
 }
 
-func within(a simulate.Access) string {
-	if a.Stack.Foreign == "" {
-		return ""
+// ownFrame returns the index of the instruction in the goroutine's own function.
+// That is the literal which the starter wrote, even if a helper calls it.
+func ownFrame(a simulate.Access) (index int) {
+	for i, instr := range a.Stack.Instrs {
+		if starter, fn := a.Start.Parent().Syntax(), instr.Parent(); fn.Parent() != nil && premise.Holds(starter, fn.Pos()) {
+			if premise.Holds(a.Stack.Instrs[index].Parent().Syntax(), fn.Pos()) || !premise.Holds(starter, a.Stack.Instrs[index].Parent().Pos()) {
+				index = i
+			}
+		}
 	}
-	return " in " + witness.ShortName(a.Stack.Foreign)
+	return index
+}
+
+// within names the callee that makes the access, if that is not the frame which is shown.
+func (c checker) within(a simulate.Access, shown int) string {
+	switch {
+	case a.Stack.Foreign != "":
+		return " in " + witness.ShortName(a.Stack.Foreign)
+	case shown < len(a.Stack.Instrs)-1:
+		return " in " + cmp.Or(witness.Callee(c.source.Node(a.Stack.Instrs[len(a.Stack.Instrs)-2])), "a callee")
+	}
+	return ""
 }
 
 func missing(a, b simulate.Access) string {

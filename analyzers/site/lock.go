@@ -4,9 +4,10 @@ package site
 type LockFault string
 
 const (
-	Relocked LockFault = "relocked"  // its holder takes it again
-	LeftHeld LockFault = "left held" // a path does not release it as the others do
-	HeldOver LockFault = "held over" // its holder waits for a goroutine that needs it
+	Relocked  LockFault = "relocked"   // its holder takes it again
+	ReadTwice LockFault = "read twice" // its reader takes it again, which blocks only while a writer waits
+	LeftHeld  LockFault = "left held"  // a path does not release it as the others do
+	HeldOver  LockFault = "held over"  // its holder waits for a goroutine that needs it
 )
 
 // A Lock describes one acquisition of a mutex.

@@ -2,6 +2,7 @@ package bytecode
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
@@ -36,6 +37,9 @@ func (c *Code) Source(pc int) ssa.Instruction {
 	}
 	return nil
 }
+
+// Register returns the register of a value of the package under analysis.
+func (c *Code) Register(v ssa.Instruction) int32 { return c.Instrs[slices.Index(c.source, v)].Dst }
 
 // An Operand is a register or, if it is negative, the complement of an index into Constants.
 type Operand = int32

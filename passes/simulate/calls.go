@@ -16,6 +16,7 @@ type call struct {
 	inert    int32 // a bit for each operand that cannot carry a signal
 	deferred point // the defer statement, if there is one
 	forced   bool  // it is followed whatever it weighs
+	needed   bool  // a run that cannot follow it is void
 }
 
 func (m *machine) callAt(f *frame, in *bytecode.Instr) call {
@@ -84,7 +85,9 @@ func (m *machine) invoke(g *goroutine, c call, done func(value)) {
 	if c = m.bind(g, c); m.halted {
 		return
 	}
-	g.deferred = c.deferred
+	if g.deferred = c.deferred; m.probe != nil {
+		c = m.guided(g, c)
+	}
 	if c.callee.Kind == bytecode.Builtin {
 		done(m.builtin(g, c))
 		return
@@ -98,6 +101,9 @@ func (m *machine) invoke(g *goroutine, c call, done func(value)) {
 			m.enter(g, m.library.Body(c.callee.Name), c, done)
 			return
 		}
+	}
+	if m.halted = m.halted || c.needed && c.callee.Kind == bytecode.Static; m.halted {
+		return
 	}
 	if c.flags&bytecode.Iterates != 0 {
 		m.iterate(g, c.args[len(c.args)-1], m.plan.lengths, done)
@@ -124,7 +130,11 @@ func (m *machine) follows(g *goroutine, c call, t bytecode.Traits) bool {
 	switch {
 	case recursions > 1 || len(g.stack) >= maxDepth:
 		return false
-	case c.forced || t.Weight <= alwaysFollowed || t.Launch > 0 && t.Weight <= followedToStart:
+	case c.forced || t.Weight <= alwaysFollowed:
+		return true
+	case m.probe != nil:
+		return false
+	case t.Launch > 0 && t.Weight <= followedToStart:
 		return true
 	case t.Weight <= followedBeside && (len(m.goroutines) > 1 || t.Coordinates):
 		return true
@@ -142,6 +152,7 @@ func (m *machine) follows(g *goroutine, c call, t bytecode.Traits) bool {
 
 func (m *machine) enter(g *goroutine, code *bytecode.Code, c call, done func(value)) {
 	f := &frame{code: code, registers: make([]value, code.Registers), done: done, deferred: c.deferred}
+	f.madeBefore, f.recursive = len(m.channels), slices.ContainsFunc(g.stack, func(caller *frame) bool { return caller.code == code })
 	copy(f.registers[:code.Params], c.args)
 	copy(f.registers[code.Params:], c.bindings)
 	g.stack, g.deferred = append(g.stack, f), point{}

@@ -23,7 +23,7 @@ type channel struct {
 	context *context
 
 	guessed bool // it was used in a loop that ran some arbitrary number of times
-	drained bool // a receiver has taken something
+	sealed  bool // another package made it, and gave its caller no way to reach it
 }
 
 type message struct {
@@ -35,6 +35,11 @@ func (ch *channel) parts(visit func(value)) {
 	for _, sent := range ch.buffer {
 		visit(sent.value)
 	}
+}
+
+func (m *machine) newChannel(g *goroutine, ch channel) *channel {
+	ch.made, m.channels = g.points(), append(m.channels, &ch)
+	return &ch
 }
 
 // channelOf returns nil for a nil channel.
@@ -163,6 +168,17 @@ func (m *machine) choose(g *goroutine, in *bytecode.Instr, offers []offer, opera
 		}
 	}
 	polls := in.Flags&bytecode.HasDefault != 0
+	// With nobody else to run, a poll finds what the outside world has sent as often as not.
+	if polls && len(m.goroutines) == 1 && len(hoped) > 0 {
+		g.urged = m.random.IntN(2) == 0
+	}
+	if m.probe != nil && len(ready) == 0 {
+		if i := m.adviseCase(g, len(offers)); slices.Contains(hoped, i) {
+			hoped, g.urged = []int{i}, g.urged || polls
+		} else if i == len(offers) && polls {
+			hoped = nil
+		}
+	}
 	urged := g.takeUrge()
 	if urged && m.goroutines[0].state != blocked && g.id > 0 {
 		hoped = slices.DeleteFunc(hoped, func(i int) bool { return offers[i].outlook() == onCancel })
@@ -211,7 +227,7 @@ func (m *machine) complete(g *goroutine, o offer, index int) *outcome {
 	case !o.sends && len(ch.buffer) > 0:
 		taken.value = ch.buffer[0].value
 		m.acquire(g, &ch.object, ch.buffer[0].clock)
-		ch.buffer, ch.freed, ch.drained = ch.buffer[1:], append(ch.freed, m.release(g, &ch.object)), true
+		ch.buffer, ch.freed = ch.buffer[1:], append(ch.freed, m.release(g, &ch.object))
 	case ch.closed:
 		taken.ok = nil
 		m.acquire(g, &ch.object, ch.clock)
@@ -222,7 +238,7 @@ func (m *machine) complete(g *goroutine, o offer, index int) *outcome {
 		ch.buffer, ch.sends = append(ch.buffer, message{o.value, m.release(g, &ch.object)}), ch.sends+1
 	default:
 		other, i := m.partner(g, o)
-		taken.value, ch.drained = other.wait.offers[i].value, true
+		taken.value = other.wait.offers[i].value
 		other.outcome, other.state = &outcome{i, o.value, truth(true)}, runnable
 		mine, theirs := m.release(g, &ch.object), m.release(other, &ch.object)
 		m.acquire(g, &ch.object, theirs)

@@ -55,8 +55,12 @@ type race struct {
 
 func (e *explorer) cover(c choice) { e.covered[c] = true }
 
+func newExplorer(r *Result, library *bytecode.Library, root *ssa.Function) *explorer {
+	return &explorer{Result: r, library: library, root: root, covered: map[choice]bool{}, doubted: map[pair]bool{}, races: map[pair]bool{}}
+}
+
 func (r *Result) explore(library *bytecode.Library, root *ssa.Function, isTest bool) {
-	e := &explorer{Result: r, library: library, root: root, covered: map[choice]bool{}, doubted: map[pair]bool{}, races: map[pair]bool{}}
+	e := newExplorer(r, library, root)
 	share := 1
 	if isTest {
 		share = testShare
@@ -85,8 +89,8 @@ func (r *Result) explore(library *bytecode.Library, root *ssa.Function, isTest b
 	}
 }
 
-// runOnce calls the root with unknown operands, and returns the steps that it took.
-func (e *explorer) runOnce(p plan, random *rand.Rand) int {
+// newMachine returns a machine, its first goroutine, and a call of the root with unknown operands.
+func (e *explorer) newMachine(p plan, random *rand.Rand) (*machine, *goroutine, call) {
 	m := &machine{
 		explorer: e, plan: p, random: random, derived: map[derivation]*symbol{}, optional: map[*symbol]bool{},
 		globals: map[string]*cell{}, leanings: map[*bytecode.Instr]int{}, results: map[derivation]result{},
@@ -103,6 +107,12 @@ func (e *explorer) runOnce(p plan, random *rand.Rand) int {
 	}
 	g := m.spawn(nil)
 	g.test = new(subtest)
+	return m, g, c
+}
+
+// runOnce returns the steps that it took.
+func (e *explorer) runOnce(p plan, random *rand.Rand) int {
+	m, g, c := e.newMachine(p, random)
 	var kept []value
 	m.enter(g, e.library.Body(c.callee.Name), c, func(results value) {
 		g.state, kept = finished, append(kept, results)

@@ -103,11 +103,30 @@ func (m *machine) judge(kept []value) {
 		}
 	}
 	for _, g := range parked {
+		if slices.ContainsFunc(g.wait.offers, func(o offer) bool { return o.channel != nil && o.channel.sealed }) {
+			continue // that is a finding of the other package
+		}
 		if g.id > 0 {
 			m.leaked(g, g)
 		} else if len(parked) == 1 {
 			m.blame(g)
 		}
+	}
+}
+
+// leavePackage seals the channels that a call of another package has made and kept to itself.
+func (m *machine) leavePackage(f *frame, results []value) {
+	made := m.channels[f.madeBefore:]
+	for _, ch := range made {
+		ch.sealed = len(ch.made) > 0 && ch.made[len(ch.made)-1].source() == nil
+	}
+	if len(made) > 0 {
+		each(slices.Concat(results, f.registers[:f.code.Params]), m.reach(func(h holder) bool {
+			if ch, ok := h.(*channel); ok {
+				ch.sealed = false
+			}
+			return true
+		}))
 	}
 }
 

@@ -32,9 +32,11 @@ type plan struct {
 // A machine makes one run of a root function.
 type machine struct {
 	*explorer
+	probe      *probing // nil in a free run
 	plan       plan
 	random     *rand.Rand
 	goroutines []*goroutine
+	channels   []*channel
 	steps      int
 	traversals int
 
@@ -103,6 +105,8 @@ type frame struct {
 	defers     []call
 	deferred   point // the defer statement that called it, if one did
 	iterations int
+	recursive  bool
+	madeBefore int // the number of channels when it was entered
 	done       func(result value)
 }
 
@@ -122,6 +126,8 @@ func (p point) source() ssa.Instruction {
 func (g *goroutine) top() *frame { return g.stack[len(g.stack)-1] }
 
 func (g *goroutine) instr() *bytecode.Instr { return &g.top().code.Instrs[g.top().pc] }
+
+func (g *goroutine) here() point { return point{g.top().code, g.top().pc} }
 
 // points returns the calls that g is in, outermost first.
 func (g *goroutine) points() []point {
@@ -150,8 +156,11 @@ func (m *machine) spawn(parent *goroutine) *goroutine {
 // run goes on until no goroutine can.
 func (m *machine) run() {
 	for !m.halted {
+		if m.probe != nil {
+			m.watch()
+		}
 		g := m.pick()
-		if g == nil {
+		if g == nil || m.halted {
 			return
 		}
 		for g.state = runnable; g.state == runnable && !m.halted; {
@@ -212,6 +221,9 @@ func (g *goroutine) reluctance() int {
 func (m *machine) mayBeUrged(g *goroutine) bool {
 	// Once the root has returned, its caller's context may well last for ever.
 	if g.wait.hope == none || g.wait.hope == onCancel && m.goroutines[0].state != blocked {
+		return false
+	}
+	if m.probe != nil && g.id == 0 && m.probe.wanted != nil {
 		return false
 	}
 	return g.wakings[g.wait.at] < maxWakings

@@ -83,7 +83,7 @@ func (m *machine) touch(g *goroutine, c *cell, kind accessKind) {
 		return
 	}
 	now := access{by: g, when: g.clock[g.id].sure, kind: kind, held: g.held}
-	here := point{g.top().code, g.top().pc}
+	here := g.here()
 	i := slices.IndexFunc(c.history, func(old access) bool { return old.by == g && old.kind == kind && old.at() == here })
 	if i >= 0 {
 		now.stack = c.history[i].stack

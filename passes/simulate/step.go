@@ -121,7 +121,7 @@ func (m *machine) compute(g *goroutine, in *bytecode.Instr) value {
 	case bytecode.MakeMap:
 		return table{new(cell)}
 	case bytecode.MakeChan:
-		return &channel{capacity: m.count(arg(0)), made: g.points()}
+		return m.newChannel(g, channel{capacity: m.count(arg(0))})
 	case bytecode.MakeClosure:
 		return &closure{f.code.Callees[in.X], m.operands(f, in)}
 	case bytecode.Box:
@@ -190,7 +190,7 @@ func (m *machine) assert(v value, code *bytecode.Code, in *bytecode.Instr) value
 func (m *machine) branch(g *goroutine, in *bytecode.Instr) {
 	f := g.top()
 	cond := m.operand(f, in.Args[0])
-	if s, ok := cond.(*symbol); ok && in.Flags&bytecode.Counts != 0 && isComparison(s.op) {
+	if s, ok := cond.(*symbol); ok && in.Flags&bytecode.Counts != 0 && isComparison(s.op) && !f.recursive {
 		m.count(s.x)
 		m.count(s.y)
 	}
@@ -218,7 +218,16 @@ func (m *machine) chooseEdge(g *goroutine, in *bytecode.Instr, edges [2]*bytecod
 		}
 		return -1
 	}
-	if side := only(func(e *bytecode.Edge) bool { return e.Launches }); side >= 0 && len(m.goroutines) == 1 {
+	if m.probe != nil {
+		if side := m.advise(g); side >= 0 {
+			return side
+		}
+	}
+	// A recursion over unknown data ends at its second level, as at the leaves of a tree.
+	if side := only(func(e *bytecode.Edge) bool { return !e.Main }); side >= 0 && g.top().recursive {
+		return side
+	}
+	if side := only(func(e *bytecode.Edge) bool { return e.Launches }); side >= 0 && len(m.goroutines) == 1 && (m.probe == nil || m.probe.Partner == nil) {
 		return side
 	}
 	if exit := only(func(e *bytecode.Edge) bool { return e.Exits }); exit >= 0 {
@@ -240,7 +249,7 @@ func (m *machine) chooseEdge(g *goroutine, in *bytecode.Instr, edges [2]*bytecod
 // decided notes a choice of the root function, for the path that a finding shows.
 func (m *machine) decided(g *goroutine, side int) {
 	if g.id == 0 && len(g.stack) == 1 && len(m.goroutines) > 1 {
-		g.path = append(g.path, decision{point{g.top().code, g.top().pc}, side})
+		g.path = append(g.path, decision{g.here(), side})
 	}
 }
 
@@ -266,6 +275,9 @@ func (m *machine) leave(g *goroutine, results []value) {
 	f := g.top()
 	if g.stack = g.stack[:len(g.stack)-1]; len(g.stack) == 0 && g.exit.code == nil {
 		g.exit = point{f.code, f.pc}
+	}
+	if len(g.stack) > 0 && f.code.Func() == nil && g.top().code.Func() != nil {
+		m.leavePackage(f, results)
 	}
 	if len(results) == 1 {
 		f.done(results[0])

@@ -34,6 +34,7 @@ func (c *cell) state(g *goroutine) *syncState {
 type hold struct {
 	mutex   *cell
 	reading bool
+	stack   []point // in a probe
 }
 
 // condLocker is the field L of a sync.Cond.
@@ -97,12 +98,19 @@ func (m *machine) synchronize(g *goroutine, c call, done func(value)) bool {
 // lock reports whether g has the mutex now; if not, it is blocked.
 func (m *machine) lock(g *goroutine, mutex *cell, reading bool) bool {
 	s := mutex.state(g)
+	if m.probe != nil && m.relocks(g, mutex, reading) {
+		return false
+	}
 	if s.owner != nil || !reading && s.readers > 0 {
 		m.block(g, wait{operation: locks, objects: []holder{mutex}})
 		return false
 	}
 	g.clock.join(mutex.clock)
-	if g.held = append(slices.Clip(g.held), hold{mutex, reading}); reading {
+	h := hold{mutex: mutex, reading: reading}
+	if m.probe != nil {
+		m.locked(g, &h)
+	}
+	if g.held = append(slices.Clip(g.held), h); reading {
 		s.readers++
 	} else {
 		s.owner = g

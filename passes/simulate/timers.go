@@ -78,7 +78,7 @@ func (m *machine) cancel(g *goroutine, c *context) {
 func (m *machine) keepTime(g *goroutine, c call, done func(value)) bool {
 	switch model := c.callee.Model; model {
 	case knowledge.MakesTimerChannel, knowledge.MakesTickerChannel:
-		done(&channel{hope: onTime, repeats: model == knowledge.MakesTickerChannel, made: g.points()})
+		done(m.newChannel(g, channel{hope: onTime, repeats: model == knowledge.MakesTickerChannel}))
 	case knowledge.MakesTimerObject, knowledge.MakesTickerObject:
 		done(m.newTimer(g, model == knowledge.MakesTickerObject))
 	case knowledge.StartsLater:
@@ -131,7 +131,7 @@ func (m *machine) contextError(g *goroutine, c *context) value {
 
 // newTimer returns a *time.Timer or a *time.Ticker, whose first field is the channel.
 func (m *machine) newTimer(g *goroutine, repeats bool) *cell {
-	ch := &channel{hope: onTime, repeats: repeats, made: g.points()}
+	ch := m.newChannel(g, channel{hope: onTime, repeats: repeats})
 	timer := &cell{sync: &syncState{attached: ch}}
 	m.kid(timer, number(0)).content = ch
 	return timer

@@ -228,8 +228,16 @@ func (m *machine) reach(visit func(holder) bool) func(value) {
 	mark := m.traversals
 	var walk func(value)
 	walk = func(v value) {
-		if v = resolved(v); v == nil {
+		switch whole := resolved(v).(type) {
+		case nil:
 			return
+		case record:
+			whole.cell.parts(walk) // a copy, which nobody can change
+			return
+		case table:
+			v = whole.cell
+		default:
+			v = whole
 		}
 		m.steps++
 		if h, ok := v.(holder); ok {

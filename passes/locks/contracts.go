@@ -1,0 +1,118 @@
+package locks
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/ssaindex"
+)
+
+// holdsByContract reports whether a function may be meant to return with the mutex held:
+//
+//	func (s *store) begin() error {
+//		s.mu.Lock()
+//		if s.closed {
+//			s.mu.Unlock()
+//			return errClosed
+//		}
+//		return nil // the caller unlocks
+//	}
+func (x *index) holdsByContract(f *extent, c class, exit *ssa.Return) bool {
+	fn := exit.Parent()
+	if fn.Name() == "main" && fn.Pkg.Pkg.Name() == "main" || ssaindex.IsLoopBody(fn) {
+		return true
+	}
+	calls, open := x.values.Callers(fn)
+	for _, call := range calls {
+		if x.releasesAfter(call.Instr, c) {
+			// The function has such a contract. It is broken only if this return is one of the failures.
+			return !fails(exit) || !x.hasFailure(f, fn)
+		}
+	}
+	// Callers out of sight need a way to tell the two kinds of return apart, and a way to release.
+	return (open || len(calls) == 0) && !fails(exit) && len(exit.Results) > 0 && !x.releasesOnSuccess(f, fn) && x.othersCanRelease(c) ||
+		slices.ContainsFunc(exit.Results, func(result ssa.Value) bool { return x.ofFunc(result).mayRelease(c) })
+}
+
+// releasesAfter reports whether the caller, or the code that it returns to, may release what the call leaves held.
+func (x *index) releasesAfter(call ssa.CallInstruction, c class) (found bool) {
+	if _, isCall := call.(*ssa.Call); !isCall {
+		return false
+	}
+	x.walk(call, func(instr ssa.Instruction) bool {
+		s := x.stepOf(instr)
+		found = found || s.mayRelease(c)
+		return !found && !slices.Contains(s.holds, c)
+	})
+	caller := call.Parent()
+	return found || slices.Contains(x.summaries.Of(caller).holds, c) && isWrapper(call) && x.othersCanRelease(c)
+}
+
+// isWrapper reports whether a function returns what a call does.
+func isWrapper(call ssa.CallInstruction) bool {
+	return len(call.Parent().Blocks) <= 3 && call.Parent().Signature.Results().Len() > 0
+}
+
+// fails reports whether a return gives an error that is not nil, or else false or nil.
+func fails(exit *ssa.Return) bool {
+	if len(exit.Results) == 0 {
+		return false
+	}
+	last := exit.Results[len(exit.Results)-1]
+	value, isConstant := last.(*ssa.Const)
+	if last.Type() == types.Universe.Lookup("error").Type() {
+		_, isVariable := last.(*ssa.Phi)
+		return !isConstant && !isVariable && !isSpilled(last)
+	}
+	holds, isBool := ssaindex.Bool(last)
+	return isConstant && (value.IsNil() || isBool && !holds)
+}
+
+// isSpilled reports whether a result is read from a named variable, and so can be either.
+func isSpilled(result ssa.Value) bool {
+	load, ok := result.(*ssa.UnOp)
+	if !ok {
+		return false
+	}
+	_, local := load.X.(*ssa.Alloc)
+	return local
+}
+
+// holdsOnSuccess reports whether fn's results tell its callers if it has kept the mutex.
+func (x *index) holdsOnSuccess(f *extent, fn *ssa.Function) bool {
+	for exit := range f.heldExits {
+		if len(exit.Results) == 0 || fails(exit) {
+			return false
+		}
+	}
+	return !x.releasesOnSuccess(f, fn)
+}
+
+func (x *index) hasFailure(f *extent, fn *ssa.Function) bool {
+	return x.anyReleasedExit(f, fn, fails)
+}
+
+func (x *index) releasesOnSuccess(f *extent, fn *ssa.Function) bool {
+	return x.anyReleasedExit(f, fn, func(exit *ssa.Return) bool { return !fails(exit) && !isSpilled(exit.Results[len(exit.Results)-1]) })
+}
+
+func (x *index) anyReleasedExit(f *extent, fn *ssa.Function, test func(*ssa.Return) bool) bool {
+	for exit := range ssaindex.Instructions[*ssa.Return](fn) {
+		follows := slices.ContainsFunc(f.acquires, func(acquire ssa.Instruction) bool { return x.reaches(acquire, exit) })
+		if follows && f.heldExits[exit] == nil && test(exit) {
+			return true
+		}
+	}
+	return false
+}
+
+// othersCanRelease reports whether some function releases the mutex without taking it, or importers can.
+func (x *index) othersCanRelease(c class) bool {
+	name := string(c[strings.LastIndexByte(string(c), '.')+1:])
+	return token.IsExported(name) && x.pass.Pkg.Name() != "main" || c == anyClass ||
+		slices.ContainsFunc(x.program.Funcs, func(fn *ssa.Function) bool { return x.summaries.Of(fn).mayRelease(c) })
+}

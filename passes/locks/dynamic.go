@@ -1,0 +1,134 @@
+package locks
+
+import (
+	"go/constant"
+	"go/types"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/knowledge"
+	"gmplint.example/gmplint/passes/ssaindex"
+)
+
+// target returns the one function of the package that a dynamic call can reach, or nil.
+func (x *index) target(instr ssa.CallInstruction) *ssa.Function {
+	call := instr.Common()
+	if call.StaticCallee() != nil || ssaindex.Builtin(call) != "" {
+		return nil
+	}
+	target, known := x.targets[instr]
+	if !known {
+		if targets, open := x.values.Callees(call); len(targets) == 1 && !open {
+			target = targets[0].Body
+		}
+		x.targets[instr] = target
+	}
+	return target
+}
+
+func (x *index) implicitBody(instr ssa.CallInstruction) *ssa.Function {
+	box, name := x.implicit(instr)
+	if box == nil {
+		return nil
+	}
+	return x.program.Func(methodOf(box.X.Type(), name))
+}
+
+func methodOf(t types.Type, name string) *types.Func {
+	obj, _, _ := types.LookupFieldOrMethod(t, false, nil, name)
+	if method, ok := obj.(*types.Func); ok {
+		return method.Origin()
+	}
+	return nil
+}
+
+// implicit matches a call that runs a method of its operand which locks:
+//
+//	fmt.Fprintf(w, ...)  // w.Write
+//	log.Printf("%v", s)  // s.String or s.Error
+func (x *index) implicit(instr ssa.CallInstruction) (*ssa.MakeInterface, string) {
+	call := instr.Common()
+	if !call.Signature().Variadic() || len(call.Args) == 0 {
+		return nil, ""
+	}
+	formats := x.formatting(call, 0)
+	if formats == 0 {
+		return nil, ""
+	}
+	if box, ok := call.Args[0].(*ssa.MakeInterface); ok && formats&knowledge.ToWriter != 0 && x.hasLock(box, "Write") {
+		return box, "Write"
+	}
+	last := len(call.Args) - 1
+	for i, operand := range variadic(call.Args[last]) {
+		box, ok := operand.(*ssa.MakeInterface)
+		if !ok || methodOf(box.X.Type(), "Format") != nil || formats&knowledge.ByVerbs != 0 && (last == 0 || !asksForText(call.Args[last-1], i)) {
+			continue
+		}
+		name := "String"
+		if methodOf(box.X.Type(), "Error") != nil {
+			name = "Error"
+		}
+		if x.hasLock(box, name) {
+			return box, name
+		}
+	}
+	return nil, ""
+}
+
+// hasLock looks only a little way, since summaries depend on its answer.
+func (x *index) hasLock(box *ssa.MakeInterface, name string) bool {
+	body := x.program.Func(methodOf(box.X.Type(), name))
+	return body != nil && x.library.Traits(body).Coordinates
+}
+
+// maxWrappers is how many functions may hand the operands on to fmt.
+const maxWrappers = 3
+
+func (x *index) formatting(call *ssa.CallCommon, depth int) knowledge.Formatting {
+	callee := ssaindex.Callee(call)
+	body := x.program.Func(callee)
+	if body == nil || depth == maxWrappers {
+		return knowledge.Of(callee).Formats
+	}
+	// func (l *logger) Debugf(format string, args ...any) { log.Printf(format, args...) }
+	for _, user := range *body.Params[len(body.Params)-1].Referrers() {
+		if inner, ok := user.(*ssa.Call); ok && inner.Call.Signature().Variadic() {
+			if formats := x.formatting(&inner.Call, depth+1); formats != 0 {
+				return formats &^ knowledge.ToWriter
+			}
+		}
+	}
+	return 0
+}
+
+// variadic returns the operands that a call lists for its last parameter.
+func variadic(list ssa.Value) (operands []ssa.Value) {
+	window, ok := list.(*ssa.Slice)
+	if !ok || !ssaindex.IsVarargs(window.X) {
+		return nil
+	}
+	for _, user := range *window.X.Referrers() {
+		if element, ok := user.(*ssa.IndexAddr); ok {
+			operands = append(operands, (*element.Referrers())[0].(*ssa.Store).Val)
+		}
+	}
+	return operands
+}
+
+var verb = regexp.MustCompile(`%[^a-zA-Z%]*[a-zA-Z%]`)
+
+// asksForText reports whether a constant format prints its nth operand through String or Error.
+func asksForText(format ssa.Value, n int) bool {
+	text, ok := format.(*ssa.Const)
+	if !ok || text.Value == nil || text.Value.Kind() != constant.String {
+		return false
+	}
+	verbs := slices.DeleteFunc(verb.FindAllString(constant.StringVal(text.Value), -1), func(v string) bool { return v == "%%" })
+	if n >= len(verbs) || strings.ContainsAny(strings.Join(verbs, ""), "[*") {
+		return false
+	}
+	return strings.Contains("vsqw", verbs[n][len(verbs[n])-1:]) && !strings.Contains(verbs[n], "#")
+}

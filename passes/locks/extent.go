@@ -1,0 +1,122 @@
+package locks
+
+import (
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/ssaindex"
+)
+
+// An extent is where one function may hold a mutex of one class. It ignores conditions.
+type extent struct {
+	acquires []ssa.Instruction
+	under    map[ssa.Instruction][]step // by acquisition, the steps that may run while it is held
+	// heldExits has, for each return that may not release it, the acquisition.
+	heldExits map[*ssa.Return]ssa.Instruction
+	orphans   []ssa.Instruction // releases that no acquisition need come before
+	released  bool              // some path releases what it has taken
+
+	entersHeld     bool // it takes the mutex back for its caller
+	releasesByFlag bool // its orphans all follow an acquisition on some path
+	handsOff       bool // a goroutine or a stored func may release it
+}
+
+func (x *index) extentOf(fn *ssa.Function, steps []step, c class) *extent {
+	f := &extent{under: map[ssa.Instruction][]step{}, heldExits: map[*ssa.Return]ssa.Instruction{}}
+	at := map[ssa.Instruction]step{}
+	var deferred []ssa.Instruction
+	for _, s := range steps {
+		at[s.instr] = s
+		switch s.instr.(type) {
+		case *ssa.Go, *ssa.MakeClosure:
+			f.handsOff = f.handsOff || s.mayRelease(c)
+		case *ssa.Defer:
+			if s.mayRelease(c) {
+				deferred = append(deferred, s.instr)
+			}
+		default:
+			if slices.Contains(s.holds, c) {
+				f.acquires = append(f.acquires, s.instr)
+			}
+		}
+	}
+	releases := func(instr ssa.Instruction) bool {
+		_, isCall := instr.(*ssa.Call)
+		return isCall && at[instr].mayRelease(c)
+	}
+
+	matched := map[ssa.Instruction]bool{}
+	for _, acquire := range f.acquires {
+		x.walk(acquire, func(instr ssa.Instruction) bool {
+			if s, ok := at[instr]; ok {
+				f.under[acquire] = append(f.under[acquire], s)
+			}
+			if releases(instr) || slices.Contains(deferred, instr) {
+				matched[instr], f.released = true, true
+			}
+			return !releases(instr)
+		})
+		// defer mu.Unlock(); mu.Lock()
+		if slices.ContainsFunc(deferred, func(d ssa.Instruction) bool { return x.reaches(d, acquire) && !x.reaches(acquire, d) }) {
+			f.released = true
+			for _, d := range deferred {
+				matched[d] = true
+			}
+			continue
+		}
+		x.walk(acquire, func(instr ssa.Instruction) bool {
+			if exit, ok := instr.(*ssa.Return); ok {
+				f.heldExits[exit] = acquire
+			}
+			return !releases(instr) && !slices.Contains(deferred, instr)
+		})
+	}
+
+	f.releasesByFlag = true
+	first := fn.Blocks[0].Instrs[0]
+	visit := func(instr ssa.Instruction) bool {
+		if releases(instr) || slices.Contains(deferred, instr) {
+			f.orphans = append(f.orphans, instr)
+			f.releasesByFlag = f.releasesByFlag && matched[instr]
+			f.entersHeld = f.entersHeld || releases(instr) && slices.ContainsFunc(f.acquires, func(acquire ssa.Instruction) bool {
+				return x.reaches(instr, acquire) && (!matched[instr] || len(f.heldExits) > 0 && !x.precedes(f.acquires, instr))
+			})
+		}
+		return !slices.Contains(f.acquires, instr)
+	}
+	if visit(first) {
+		x.walk(first, visit)
+	}
+	return f
+}
+
+// precedes reports whether one of the instructions stands before instr in the source.
+func (x *index) precedes(instrs []ssa.Instruction, instr ssa.Instruction) bool {
+	return slices.ContainsFunc(instrs, func(other ssa.Instruction) bool { return other.Pos() < instr.Pos() })
+}
+
+// walk is [ssaindex.Walk] that stops at calls which never return.
+func (x *index) walk(from ssa.Instruction, visit func(ssa.Instruction) bool) {
+	ssaindex.Walk(from, func(instr ssa.Instruction) bool {
+		call, ok := instr.(*ssa.Call)
+		return !(ok && x.halts(call)) && visit(instr)
+	})
+}
+
+func (x *index) halts(call *ssa.Call) bool {
+	halts, known := x.halting[call]
+	if !known {
+		halts = x.library.Halts(&call.Call)
+		x.halting[call] = halts
+	}
+	return halts
+}
+
+func (x *index) reaches(from, to ssa.Instruction) (found bool) {
+	ssaindex.Walk(from, func(instr ssa.Instruction) bool {
+		found = found || instr == to
+		return !found
+	})
+	return found
+}

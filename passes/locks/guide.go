@@ -1,0 +1,103 @@
+package locks
+
+import (
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/ssaindex"
+)
+
+// A guide leads a run from an acquisition to a goal, and in callees to where they take the mutex or wait.
+type guide struct {
+	*index
+	class         class
+	acquire, goal ssa.Instruction
+	waits         bool
+	routes        map[leg][]int
+}
+
+type leg struct {
+	fn      *ssa.Function
+	holding bool
+}
+
+func (g *guide) Target(call ssa.CallInstruction) *ssa.Function { return g.target(call) }
+
+func (g *guide) Implicit(call ssa.CallInstruction) (*ssa.MakeInterface, string) {
+	if body := g.implicitBody(call); body != nil {
+		if _, takes := g.summaries.Of(body).takes[g.class]; takes {
+			return g.implicit(call)
+		}
+	}
+	return nil, ""
+}
+
+func (g *guide) Matters(call ssa.CallInstruction) bool {
+	s := g.stepOf(call)
+	_, takes := s.takes[g.class]
+	// The run is about one step, and others that take the mutex get runs of their own.
+	elsewhere := call.Parent() == g.acquire.Parent() && call != g.goal && call != g.acquire
+	return s.mayRelease(g.class) || slices.Contains(s.holds, g.class) || !elsewhere && (takes || g.waits && len(s.waits) > 0)
+}
+
+func (g *guide) Toward(branch *ssa.BasicBlock, holding bool) int {
+	key := leg{branch.Parent(), holding}
+	distances, known := g.routes[key]
+	if !known {
+		distances = g.route(key)
+		g.routes[key] = distances
+	}
+	a, b := distances[branch.Succs[0].Index], distances[branch.Succs[1].Index]
+	switch {
+	case a == b:
+		return -1
+	case b == 0 || a != 0 && a < b:
+		return 0
+	}
+	return 1
+}
+
+// route returns, by block, the distance to a goal that passes no release; 0 where there is none.
+func (g *guide) route(l leg) []int {
+	var goals []ssa.Instruction
+	steps := g.stepsOf(l.fn)
+	switch {
+	case l.fn == g.acquire.Parent() && !l.holding:
+		goals = []ssa.Instruction{g.acquire}
+	case l.fn == g.acquire.Parent():
+		goals = []ssa.Instruction{g.goal}
+	default:
+		nearest, takes := g.summaries.Of(l.fn).takes[g.class]
+		for _, s := range steps {
+			depth, ok := s.takes[g.class]
+			if _, starts := s.instr.(*ssa.Go); !starts && (ok && depth+s.depth() <= nearest || !takes && g.waits && len(s.waits) > 0) {
+				goals = append(goals, s.instr)
+			}
+		}
+	}
+	// A block may be entered unless it releases the mutex ahead of its goal.
+	barred := make([]bool, len(l.fn.Blocks))
+	for _, s := range steps {
+		_, isCall := s.instr.(*ssa.Call)
+		_, leaves := g.goal.(*ssa.Return)
+		if l.holding && (isCall || leaves) && s.mayRelease(g.class) && !slices.ContainsFunc(goals, func(goal ssa.Instruction) bool {
+			return goal.Block() == s.instr.Block() && (goal == s.instr || ssaindex.Precedes(goal, s.instr))
+		}) {
+			barred[s.instr.Block().Index] = true
+		}
+	}
+	distances := make([]int, len(l.fn.Blocks))
+	var queue []*ssa.BasicBlock
+	for _, goal := range goals {
+		distances[goal.Block().Index], queue = 1, append(queue, goal.Block())
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		for _, pred := range queue[0].Preds {
+			if distances[pred.Index] == 0 && !barred[pred.Index] {
+				distances[pred.Index], queue = distances[queue[0].Index]+1, append(queue, pred)
+			}
+		}
+	}
+	return distances
+}

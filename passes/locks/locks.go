@@ -1,0 +1,212 @@
+// Package locks answers: can this acquisition of a mutex park a goroutine for ever?
+//
+// It works in two stages. Summaries by class of mutex, which ignore conditions and
+// identity, find the few steps that are suspect. A guided abstract run must then
+// show that the path can be taken, and that the two mutexes are one object.
+// A suspicion that no run bears out is unknown, and so is a call that is out of sight.
+package locks
+
+import (
+	"go/types"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/answer"
+	"gmplint.example/gmplint/passes/bodies"
+	"gmplint.example/gmplint/passes/bytecode"
+	"gmplint.example/gmplint/passes/contain"
+	"gmplint.example/gmplint/passes/flow"
+	"gmplint.example/gmplint/passes/knowledge"
+	"gmplint.example/gmplint/passes/scc"
+	"gmplint.example/gmplint/passes/simulate"
+	"gmplint.example/gmplint/passes/ssaindex"
+)
+
+// Analyzer exports the facts. The rest is computed when [Of] is called.
+var Analyzer = &analysis.Analyzer{
+	Name:       "gmplocks",
+	Doc:        "find where a mutex is taken again, left held, or held over a wait",
+	Requires:   []*analysis.Analyzer{bytecode.Analyzer, contain.Analyzer, flow.Analyzer, ssaindex.Analyzer},
+	FactTypes:  []analysis.Fact{new(fact)},
+	ResultType: reflect.TypeFor[func() []Acquisition](),
+	Run:        run,
+}
+
+// Of returns the acquisitions of a pass that requires [Analyzer].
+func Of(pass *analysis.Pass) []Acquisition { return pass.ResultOf[Analyzer].(func() []Acquisition)() }
+
+// An Acquisition is a call that leaves its function holding a mutex, or that runs the function's callback under one.
+type Acquisition struct {
+	Instr ssa.Instruction
+	Mutex ssa.Value // nil unless the call is of Lock or RLock itself
+	Stuck answer.Answer
+	Jam   *simulate.Jam // if it is stuck
+	// Written is set if some code locks the mutex for writing.
+	Written bool
+}
+
+type index struct {
+	pass    *analysis.Pass
+	program *ssaindex.Program
+	library *bytecode.Library
+	values  *flow.Index
+	census  func() *census
+
+	summaries *scc.Summaries[*ssa.Function, summary]
+	imports   map[*types.Func]summary
+	targets   map[ssa.CallInstruction]*ssa.Function
+	halting   map[*ssa.Call]bool
+}
+
+func run(pass *analysis.Pass) (any, error) {
+	indexed := sync.OnceValue(func() *index {
+		x := &index{
+			pass: pass, program: ssaindex.Of(pass).Program(), library: bytecode.Of(pass), values: flow.Of(pass),
+			imports: map[*types.Func]summary{}, targets: map[ssa.CallInstruction]*ssa.Function{}, halting: map[*ssa.Call]bool{},
+		}
+		x.summaries, x.census = x.newSummaries(), sync.OnceValue(x.takeCensus)
+		return x
+	})
+	if !bodies.Foreign(pass) && pass.Pkg.Name() != "main" && !strings.HasSuffix(pass.Pkg.Name(), "_test") {
+		indexed().export()
+	}
+	return sync.OnceValue(func() (all []Acquisition) {
+		for _, fn := range indexed().program.Funcs {
+			contain.Of(pass).Run(fn.Pos(), func() { all = append(all, indexed().acquisitions(fn)...) })
+		}
+		return all
+	}), nil
+}
+
+func (x *index) export() {
+	for _, fn := range x.program.Funcs {
+		if obj := ssaindex.Object(fn); obj != nil && obj.Exported() && !knowledge.IsTestEntry(obj) {
+			contain.Of(x.pass).Run(fn.Pos(), func() {
+				if s := x.summaries.Of(fn); len(s.takes)+len(s.releases) > 0 {
+					x.pass.ExportObjectFact(obj, s.export())
+				}
+			})
+		}
+	}
+}
+
+func (x *index) acquisitions(fn *ssa.Function) (all []Acquisition) {
+	if x.summaries.Of(fn).isEmpty() {
+		return nil
+	}
+	steps := x.stepsOf(fn)
+	for _, c := range classesOf(steps) {
+		f := x.extentOf(fn, steps, c)
+		for _, acquire := range f.acquires {
+			all = append(all, x.judge(f, c, acquire))
+		}
+	}
+	// set.Each(func(x T) { set.Remove(x) })
+	for call := range ssaindex.Instructions[*ssa.Call](fn) {
+		for _, arg := range call.Call.Args {
+			for _, c := range slices.Sorted(maps.Keys(x.ofFunc(arg).takes)) {
+				if _, takes := x.ofCallee(call).takes[c]; takes && !bytecode.IsStart(call) {
+					if jam := x.probe(c, call, call, false).Jam(x.library); jam != nil {
+						all = append(all, Acquisition{Instr: call, Stuck: answer.Yes, Jam: jam, Written: x.census().written[c]})
+					}
+				}
+			}
+		}
+	}
+	return all
+}
+
+func (x *index) probe(c class, acquire, goal ssa.Instruction, waits bool) simulate.Probe {
+	return simulate.Probe{Acquire: acquire, Guide: &guide{x, c, acquire, goal, waits, map[leg][]int{}}}
+}
+
+// maxProbes bounds the suspicions about one acquisition that are put to the test.
+const maxProbes = 12
+
+func (x *index) judge(f *extent, c class, acquire ssa.Instruction) Acquisition {
+	a := Acquisition{Instr: acquire}
+	_, a.Mutex = lockOp(acquire.(ssa.CallInstruction).Common())
+	if f.handsOff {
+		a.Stuck = answer.Unknown("a goroutine or a stored func may release it")
+		return a
+	}
+	probes := x.suspicions(f, c, acquire)
+	for _, probe := range probes[:min(len(probes), maxProbes)] {
+		if a.Jam = probe.Jam(x.library); a.Jam != nil {
+			a.Stuck, a.Written = answer.Yes, x.census().written[c]
+			return a
+		}
+	}
+	switch {
+	case len(probes) > 0:
+		a.Stuck = answer.Unknown("a path looks as if it got stuck, but no abstract run could take it with the same mutex")
+	case slices.Contains(slices.Collect(maps.Values(f.heldExits)), acquire):
+		a.Stuck = answer.Unknown("the function returns with it held, for other code to release")
+	case slices.ContainsFunc(f.under[acquire], func(s step) bool { return len(s.waits) > 0 }):
+		a.Stuck = answer.Unknown("it is held over a wait, and who ends that is unknown")
+	case x.callsUnseen(acquire, c):
+		a.Stuck = answer.Unknown("it is held over a call whose target is unknown")
+	}
+	return a
+}
+
+func (x *index) callsUnseen(acquire ssa.Instruction, c class) (found bool) {
+	ssaindex.Walk(acquire, func(instr ssa.Instruction) bool {
+		call, ok := instr.(*ssa.Call)
+		if !ok {
+			return true
+		}
+		if op, mutex := lockOp(&call.Call); op != 0 {
+			return op&knowledge.Release == 0 || classOf(mutex) != c
+		}
+		body := x.program.Body(call.Call.Value)
+		found = found || call.Call.StaticCallee() == nil && ssaindex.Builtin(&call.Call) == "" || body != nil && x.library.Traits(body).Coordinates
+		return !found
+	})
+	return found
+}
+
+func (x *index) suspicions(f *extent, c class, acquire ssa.Instruction) (probes []simulate.Probe) {
+	for _, block := range acquire.Parent().Blocks {
+		exit, _ := block.Instrs[len(block.Instrs)-1].(*ssa.Return)
+		if f.heldExits[exit] == acquire && f.released && !f.entersHeld && !x.holdsByContract(f, c, exit) {
+			probe := x.probe(c, acquire, exit, false)
+			probe.Exit = exit
+			probes = append(probes, probe)
+		}
+	}
+	under := f.under[acquire]
+	for _, s := range under {
+		if _, starts := s.instr.(*ssa.Go); starts {
+			continue
+		}
+		if _, takes := s.takes[c]; takes {
+			probes = append(probes, x.probe(c, acquire, s.instr, false))
+		}
+		for _, wait := range s.waits {
+			for _, p := range x.partners(wait, c) {
+				probe := x.probe(c, acquire, s.instr, true)
+				probe.Partner, probe.Group = p.fn, p.group != ""
+				probes = append(probes, probe)
+			}
+		}
+		if len(s.waits) > 0 && x.startsTaker(acquire.Parent(), c) {
+			probes = append(probes, x.probe(c, acquire, s.instr, true))
+		}
+	}
+	return probes
+}
+
+// startsTaker reports whether fn itself starts a goroutine that takes the mutex.
+func (x *index) startsTaker(fn *ssa.Function, c class) bool {
+	return x.library.Traits(fn).Launch > 0 && slices.ContainsFunc(x.program.Mentions(fn), func(other *ssa.Function) bool {
+		_, takes := x.summaries.Of(other).takes[c]
+		return takes
+	})
+}

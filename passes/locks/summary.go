@@ -1,0 +1,253 @@
+package locks
+
+import (
+	"go/types"
+	"maps"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/bytecode"
+	"gmplint.example/gmplint/passes/knowledge"
+	"gmplint.example/gmplint/passes/scc"
+	"gmplint.example/gmplint/passes/ssaindex"
+)
+
+// A summary says what a function, or one call, may do to each class of mutex.
+type summary struct {
+	takes    map[class]int // how many calls down, at the least
+	holds    []class       // it may return with them held
+	releases []class       // it may release them without having taken them
+	waits    []meeting
+}
+
+// A fact is a summary for importers.
+type fact struct{ Takes, Holds, Releases []class }
+
+func (*fact) AFact() {}
+
+func (s summary) export() *fact {
+	return &fact{slices.Sorted(maps.Keys(s.takes)), s.holds, s.releases}
+}
+
+func (s summary) isEmpty() bool { return len(s.takes)+len(s.releases)+len(s.waits) == 0 }
+
+func (s summary) mayRelease(c class) bool { return slices.ContainsFunc(s.releases, c.meets) }
+
+// maxWaits bounds the waits that a summary lists.
+const maxWaits = 8
+
+func (s *summary) include(other summary, below int) {
+	for c, depth := range other.takes {
+		if old, known := s.takes[c]; !known || depth+below < old {
+			if s.takes == nil {
+				s.takes = map[class]int{}
+			}
+			s.takes[c] = depth + below
+		}
+	}
+	for _, wait := range other.waits {
+		if len(s.waits) < maxWaits && !slices.Contains(s.waits, wait) {
+			s.waits = append(s.waits, wait)
+		}
+	}
+}
+
+func (x *index) newSummaries() *scc.Summaries[*ssa.Function, summary] {
+	return scc.NewSummaries(scc.Rules[*ssa.Function, summary]{
+		Next: x.callees, Compare: x.program.Compare, Summarize: x.summarize,
+		Equal: func(a, b summary) bool {
+			return len(a.takes) == len(b.takes) && len(a.waits) == len(b.waits) && slices.Equal(a.holds, b.holds) && slices.Equal(a.releases, b.releases)
+		},
+		Widen:     func(_ *ssa.Function, s summary) summary { return s },
+		MaxSweeps: 6,
+	})
+}
+
+func (x *index) callees(fn *ssa.Function) []*ssa.Function {
+	callees := x.program.Mentions(fn)
+	for call := range ssaindex.Instructions[ssa.CallInstruction](fn) {
+		for _, hidden := range []*ssa.Function{x.target(call), x.implicitBody(call)} {
+			if hidden != nil {
+				callees = append(callees, hidden)
+			}
+		}
+	}
+	return callees
+}
+
+func (x *index) summarize(fn *ssa.Function) (s summary) {
+	steps := x.stepsOf(fn)
+	for _, step := range steps {
+		if _, starts := step.instr.(*ssa.Go); !starts {
+			s.include(step.summary, step.depth())
+		}
+	}
+	for _, c := range classesOf(steps) {
+		e := x.extentOf(fn, steps, c)
+		if len(e.heldExits) > 0 && !e.entersHeld && (!e.released || x.holdsOnSuccess(e, fn)) {
+			s.holds = append(s.holds, c)
+		}
+		if len(e.orphans) > 0 && !e.releasesByFlag {
+			s.releases = append(s.releases, c)
+		}
+	}
+	return s
+}
+
+// A step is an instruction that matters to mutexes.
+type step struct {
+	instr ssa.Instruction
+	op    knowledge.LockOp // if it is Lock or Unlock itself
+	summary
+}
+
+func (s step) depth() int {
+	if s.op != 0 {
+		return 0
+	}
+	return 1
+}
+
+func classesOf(steps []step) []class {
+	var classes []class
+	for _, step := range steps {
+		classes = slices.Concat(classes, step.holds, step.releases)
+	}
+	slices.Sort(classes)
+	return slices.Compact(classes)
+}
+
+func (x *index) stepsOf(fn *ssa.Function) (steps []step) {
+	for instr := range ssaindex.Instructions[ssa.Instruction](fn) {
+		if s := x.stepOf(instr); !s.isEmpty() {
+			steps = append(steps, s)
+		}
+	}
+	return steps
+}
+
+func (x *index) stepOf(instr ssa.Instruction) step {
+	s := step{instr: instr}
+	if m, ok := meetingOf(instr); ok && m.blocks() {
+		s.waits = []meeting{m}
+	}
+	switch instr := instr.(type) {
+	case *ssa.MakeClosure:
+		// A func that outlives the call may release the mutex at any time. One that is returned may be an iterator.
+		if !isOnlyCalled(instr) {
+			inner := x.ofFunc(instr)
+			if s.releases = inner.releases; isReturned(instr) {
+				s.takes = inner.takes
+			}
+		}
+	case ssa.CallInstruction:
+		if op, mutex := lockOp(instr.Common()); op != 0 {
+			s.op, s.summary = op, ofOp(op, classOf(mutex))
+		} else if len(s.waits) == 0 {
+			s.summary = x.ofCall(instr)
+		}
+	}
+	return s
+}
+
+func ofOp(op knowledge.LockOp, c class) summary {
+	switch {
+	case op&knowledge.Release != 0:
+		return summary{releases: []class{c}}
+	case op&knowledge.IfAvailable != 0:
+		return summary{}
+	}
+	return summary{takes: map[class]int{c: 0}, holds: []class{c}}
+}
+
+// ofCall covers the callee, and the funcs that it is given and may call.
+func (x *index) ofCall(instr ssa.CallInstruction) summary {
+	call := instr.Common()
+	s := x.ofCallee(instr)
+	if _, isCall := instr.(*ssa.Call); isCall && bytecode.IsStart(instr) {
+		return summary{}
+	}
+	copied := false
+	add := func(other summary) {
+		if len(other.takes) > 0 {
+			if !copied {
+				s.takes, copied = maps.Clone(s.takes), true
+			}
+			s.include(summary{takes: other.takes}, 1)
+		}
+	}
+	for _, arg := range call.Args {
+		add(x.ofFunc(arg))
+	}
+	if body := x.implicitBody(instr); body != nil {
+		add(x.summaries.Of(body))
+	}
+	return s
+}
+
+func (x *index) ofCallee(instr ssa.CallInstruction) summary {
+	call := instr.Common()
+	if body := x.target(instr); body != nil {
+		return x.summaries.Of(body)
+	}
+	if call.IsInvoke() {
+		return summary{}
+	}
+	// for x := range set.All() {
+	if made, ok := call.Value.(*ssa.Call); ok {
+		inner := x.ofCallee(made)
+		return summary{takes: inner.takes, releases: inner.holds}
+	}
+	return x.ofFunc(call.Value)
+}
+
+func (x *index) ofFunc(v ssa.Value) summary {
+	if change, ok := v.(*ssa.ChangeType); ok {
+		v = change.X
+	}
+	if _, isFunc := v.Type().Underlying().(*types.Signature); !isFunc {
+		return summary{}
+	}
+	if body := x.program.Body(v); body != nil {
+		return x.summaries.Of(body)
+	}
+	fn, _ := v.(*ssa.Function)
+	if closure, ok := v.(*ssa.MakeClosure); ok {
+		fn = closure.Fn.(*ssa.Function)
+		if op := knowledge.Of(ssaindex.Object(fn)).Lock; op != 0 { // mu.Unlock
+			return ofOp(op, classOf(closure.Bindings[0]))
+		}
+	}
+	if fn == nil {
+		return summary{}
+	}
+	return x.imported(ssaindex.Object(fn))
+}
+
+func (x *index) imported(obj *types.Func) summary {
+	s, known := x.imports[obj]
+	if f := new(fact); !known && obj != nil && obj.Pkg() != x.pass.Pkg && x.pass.ImportObjectFact(obj, f) {
+		s = summary{takes: map[class]int{}, holds: f.Holds, releases: f.Releases}
+		for _, c := range f.Takes {
+			s.takes[c] = 1
+		}
+	}
+	x.imports[obj] = s
+	return s
+}
+
+func isOnlyCalled(closure *ssa.MakeClosure) bool {
+	return !slices.ContainsFunc(*closure.Referrers(), func(user ssa.Instruction) bool {
+		call, ok := user.(ssa.CallInstruction)
+		return !ok || call.Common().Value != closure
+	})
+}
+
+func isReturned(v ssa.Value) bool {
+	return slices.ContainsFunc(*v.Referrers(), func(user ssa.Instruction) bool {
+		change, converts := user.(*ssa.ChangeType)
+		_, returns := user.(*ssa.Return)
+		return returns || converts && isReturned(change)
+	})
+}

@@ -1,0 +1,256 @@
+package simulate
+
+import (
+	"go/types"
+	"math/rand/v2"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/bytecode"
+)
+
+// A Guide steers the runs of a [Probe] along a path that a cheaper analysis suspects.
+type Guide interface {
+	// Toward returns the successor of a branch that leads on, or -1. holding says whether the probe's Acquire has run.
+	Toward(branch *ssa.BasicBlock, holding bool) int
+	// Matters reports whether a call must be followed, whatever it weighs.
+	Matters(call ssa.CallInstruction) bool
+	// Target returns the one function that a dynamic call can reach, or nil.
+	Target(call ssa.CallInstruction) *ssa.Function
+	// Implicit returns an operand, and the method of it that a call such as fmt.Print makes.
+	Implicit(call ssa.CallInstruction) (*ssa.MakeInterface, string)
+}
+
+// A Probe asks whether a function can get stuck on, or leave held, a mutex that it takes.
+type Probe struct {
+	Guide
+	Acquire ssa.Instruction
+	// Exit, if not nil, is a return at which the mutex may still be held.
+	Exit ssa.Instruction
+	// Partner, if not nil, runs as a goroutine on the same objects once the mutex is held.
+	Partner *ssa.Function
+	Group   bool // the partner is run by WaitGroup.Go, and so signals by returning
+}
+
+// A Jam is a run in which a mutex parks a goroutine for ever, or is left held.
+type Jam struct {
+	First   Stack // where the holder took it
+	Reading bool
+	// Second is where the holder takes it again, waits or returns.
+	Second       Stack
+	Common       int // how many calls the two stacks share
+	Again        bool
+	AgainReading bool
+	Deferred     bool  // a release is deferred
+	Parked       Stack // of the goroutine that the holder waits for
+}
+
+const probeRuns = 6
+
+// A probing is the state of a probe in one run.
+type probing struct {
+	Probe
+	acquired *cell // the mutex, once Acquire has taken it
+	jam      *Jam
+	wanted   []holder // what the holder waited on, once its partner has been let through
+	free     bool     // the guide's advice may be ignored
+}
+
+// Jam returns a run that shows the probe's suspicion to be true, or nil.
+func (p Probe) Jam(library *bytecode.Library) *Jam {
+	e := newExplorer(&Result{startIndex: map[ssa.Instruction]int{}}, library, p.Acquire.Parent())
+	random := rand.New(rand.NewPCG(1, 1))
+	runs := probeRuns
+	if p.Partner != nil {
+		runs *= 4
+	}
+	for run := range runs {
+		m, g, c := e.newMachine(plan{lengths: 2, numbers: 2, bias: .9 - .15*float64(run%probeRuns), eager: .3}, random)
+		m.probe = &probing{Probe: p, free: run >= 2}
+		again := p.Partner != nil // a second call can meet what the first has set going
+		var finish func(value)
+		finish = func(value) {
+			if g.state = finished; again {
+				again, g.state = false, runnable
+				m.enter(g, library.Body(c.callee.Name), c, finish)
+			} else {
+				m.returned(g)
+			}
+		}
+		m.enter(g, library.Body(c.callee.Name), c, finish)
+		g.entry = c
+		if m.run(); m.probe.jam != nil && m.probe.wanted == nil && !m.inherited && m.probe.jam.First.Instrs[0] == p.Acquire {
+			return m.probe.jam
+		}
+	}
+	return nil
+}
+
+func (m *machine) jammed(h hold, second []point) *Jam {
+	jam := &Jam{First: stackOf(h.stack), Reading: h.reading, Second: stackOf(second)}
+	for jam.Common < min(len(jam.First.Instrs), len(jam.Second.Instrs))-1 && jam.First.Instrs[jam.Common] == jam.Second.Instrs[jam.Common] {
+		jam.Common++
+	}
+	m.probe.jam = jam
+	return jam
+}
+
+// relocks reports whether g already holds the mutex, which ends the run.
+func (m *machine) relocks(g *goroutine, mutex *cell, reading bool) bool {
+	i := slices.IndexFunc(g.held, func(h hold) bool { return h.mutex == mutex })
+	if i < 0 || g.id > 0 {
+		return false
+	}
+	jam := m.jammed(g.held[i], g.points())
+	jam.Again, jam.AgainReading, jam.Deferred = true, reading, len(g.stack[min(jam.Common, len(g.stack)-1)].defers) > 0
+	m.halted = true
+	return true
+}
+
+// locked notes an acquisition, and starts the partner at the first that the probe is about.
+func (m *machine) locked(g *goroutine, h *hold) {
+	p := m.probe
+	if h.stack = g.points(); g.id > 0 || h.stack[0].source() != p.Acquire {
+		return
+	}
+	first := p.acquired == nil
+	if p.acquired = h.mutex; first && p.Partner != nil {
+		c := call{callee: m.library.Callee(p.Partner)}
+		for _, param := range p.Partner.Params {
+			c.args = append(c.args, m.sameAs(g, param.Type()))
+		}
+		for _, variable := range p.Partner.FreeVars {
+			c.bindings = append(c.bindings, &cell{content: m.sameAs(g, variable.Type().(*types.Pointer).Elem())})
+		}
+		m.start(g, c, func(*goroutine) {
+			if p.Group {
+				p.wanted = nil
+			}
+		})
+	}
+}
+
+// sameAs returns the root's operand of a pointer type, or else a new symbol.
+func (m *machine) sameAs(root *goroutine, t types.Type) value {
+	named := func(t types.Type) *types.TypeName {
+		if pointer, ok := t.(*types.Pointer); ok {
+			if named, ok := types.Unalias(pointer.Elem()).(*types.Named); ok {
+				return named.Obj()
+			}
+		}
+		return nil
+	}
+	for i, param := range m.root.Params {
+		if named(t) != nil && named(t) == named(param.Type()) {
+			return root.entry.args[i]
+		}
+	}
+	return nonzero()
+}
+
+func (m *machine) returned(g *goroutine) {
+	p := m.probe
+	if i := slices.IndexFunc(g.held, func(h hold) bool { return h.mutex == p.acquired }); i >= 0 && p.Exit != nil && g.exit.source() == p.Exit {
+		m.jammed(g.held[i], []point{g.exit})
+	}
+	m.halted = m.halted || p.wanted == nil
+}
+
+// watch looks for a holder that waits while a goroutine needs its mutex. It then
+// lets that goroutine through, to see that it is the one which ends the wait.
+func (m *machine) watch() {
+	p, root := m.probe, m.goroutines[0]
+	if p.wanted != nil {
+		if root.state != blocked || slices.ContainsFunc(p.wanted, isLeft) {
+			p.wanted, m.halted = nil, true
+		}
+		return
+	}
+	if m.halted = m.halted || p.jam != nil; m.halted || root.state != blocked || len(root.wait.objects) != 1 || root.wait.operation == locks {
+		return
+	}
+	awaited := root.wait.objects[0]
+	if ch, ok := awaited.(*channel); ok && (ch.hope != none || ch.context != nil) || isLeft(awaited) {
+		return
+	}
+	for _, g := range m.goroutines[1:] {
+		i := slices.IndexFunc(root.held, func(h hold) bool { return slices.Contains(g.wait.objects, holder(h.mutex)) })
+		if g.state == blocked && g.wait.operation == locks && i >= 0 && (!awaited.base().exposed || p.Partner != nil && g.id == 1) {
+			m.jammed(root.held[i], root.points()).Parked = stackOf(g.points())
+			p.wanted = root.wait.objects
+			m.unlock(root, root.held[i].mutex)
+			return
+		}
+	}
+}
+
+// isLeft reports whether a goroutine has called Done on a WaitGroup that the run did not add to.
+func isLeft(h holder) bool {
+	group, ok := h.(*cell)
+	return ok && group.sync != nil && group.sync.count < 0
+}
+
+// advise returns the side of a branch that the guide prefers, or -1.
+func (m *machine) advise(g *goroutine) int {
+	instr := g.here().source()
+	if instr == nil || m.probe.wanted != nil || m.probe.free && m.random.IntN(6) == 0 {
+		return -1
+	}
+	return m.probe.Toward(instr.Block(), m.probe.acquired != nil)
+}
+
+// adviseCase is advise for a select, which go/ssa follows by a test for each case. It returns len(offers) for default.
+func (m *machine) adviseCase(g *goroutine, cases int) int {
+	instr, ok := g.here().source().(*ssa.Select)
+	if !ok || m.probe.wanted != nil {
+		return -1
+	}
+	block := instr.Block()
+	for i := range cases {
+		if len(block.Succs) != 2 {
+			return -1
+		}
+		switch m.probe.Toward(block, m.probe.acquired != nil) {
+		case -1:
+			return -1
+		case 0:
+			return i
+		}
+		block = block.Succs[1]
+	}
+	return cases
+}
+
+// guided completes a call by what the guide knows of it.
+func (m *machine) guided(g *goroutine, c call) call {
+	if len(g.stack) == 0 {
+		return c
+	}
+	at := g.here()
+	if c.deferred.code != nil {
+		at = c.deferred
+	}
+	instr, ok := at.source().(ssa.CallInstruction)
+	if !ok {
+		c.forced = true // in another package, whose code is small
+		return c
+	}
+	if box, name := m.probe.Implicit(instr); box != nil && c.deferred.code == nil {
+		if method, ok := m.library.MethodOf(box.X.Type(), name); ok {
+			receiver := unboxed(g.top().registers[at.code.Register(box)])
+			return m.bindMethod(g, call{args: []value{nil, new(symbol)}, forced: true}, method, receiver)
+		}
+	}
+	if c.callee.Kind == bytecode.Dynamic || c.callee.Kind == bytecode.Interface {
+		if target := m.probe.Target(instr); target != nil && len(target.FreeVars) == 0 {
+			if c.callee.Kind == bytecode.Dynamic {
+				c.args = c.args[1:]
+			}
+			c.callee = m.library.Callee(target)
+		}
+	}
+	c.needed = m.probe.Matters(instr)
+	c.forced = c.forced || c.needed
+	return c
+}
