@@ -22,7 +22,7 @@
 //   - an object that owns a goroutine, if it is dropped without being closed, or
 //     if its Close, Shutdown or Stop method does not wake the goroutine.
 //
-// A path that ends the process or fails a test leaks nothing, nor does a
+// A path that ends the process leaks nothing, nor does a test, nor a
 // goroutine that main can still reach when it returns. A goroutine that another
 // package starts is reported at the call into that package.
 //

@@ -102,6 +102,7 @@ func (c checker) hazard(leak simulate.Leak) site.Site {
 			}
 		}
 	}
+	reason(c.source.Span(leak.Partner), "the goroutine at the other end returns here")
 	if leak.Exit != nil {
 		reason(s.Leak.Leaves, witness.FuncName(leak.Exit.Parent())+" returns here, and nothing is left that could wake it")
 	}
@@ -156,6 +157,8 @@ func cause(leak simulate.Leak, operation, root string) string {
 		return "because stopping a timer or ticker does not close its channel"
 	case leak.Closer != nil:
 		return "because " + leak.Closer.Name() + " does not wake it"
+	case leak.Cause == simulate.Deserted:
+		return "because the goroutine at the other end can return first"
 	case leak.Cause == simulate.Deadlocked:
 		return "while " + root + " is blocked too"
 	case leak.Exit == nil:

@@ -52,8 +52,9 @@
 // # Limits
 //
 // The runs are a sample of the paths, so a start without a finding is "not
-// judged", never "safe". Only what one function and its callees start is compared:
-// two methods that callers run at once are not. The check is silent where a call
+// judged", never "safe". Only the goroutines that one function starts are compared,
+// with each other and with that function. In a test both accesses must be in the
+// test itself. The check is silent where a call
 // that is out of sight may order the two accesses, and where the starter's caller
 // may hold the goroutine's mutex. Two pointers that come from outside are taken
 // to differ.

@@ -15,6 +15,7 @@ import (
 	"gmplint.example/gmplint/analyzers/internal/report"
 	"gmplint.example/gmplint/analyzers/internal/witness"
 	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/passes/place"
 	"gmplint.example/gmplint/passes/simulate"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
@@ -39,10 +40,19 @@ type checker struct {
 func run(pass *analysis.Pass) (any, error) {
 	c := checker{report.New(pass), witness.New(pass), pass.TypesInfo}
 	result := simulate.Of(pass)
+	type line struct {
+		file   string
+		number int
+	}
+	lines := map[line]bool{}
 	racing := map[ssa.Instruction]bool{}
 	for _, race := range onePerBug(result.Races) {
 		racing[race.First.Start], racing[race.Second.Start] = true, true
-		c.Add(c.hazard(race))
+		// n, err = r.Read(p) is one bug.
+		if s := c.hazard(race); !lines[line{s.At.File, s.At.Line}] {
+			lines[line{s.At.File, s.At.Line}] = true
+			c.Add(s)
+		}
 	}
 	for _, start := range result.Starts {
 		if node := c.source.Node(start.Instr); node != nil && !racing[start.Instr] {
@@ -143,16 +153,18 @@ func nameOf(a simulate.Access) string {
 	case *ssa.Next:
 		return ssaindex.Spell(instr.Iter.(*ssa.Range).X)
 	case ssa.CallInstruction:
-		if operands := ssaindex.Operands(instr.Common()); len(operands) > 0 {
+		if operands := ssaindex.Operands(instr.Common()); len(operands) > 0 && (a.Stack.Foreign == "" || len(operands) == 1 || !slices.ContainsFunc(operands[1:], isReference)) {
 			return ssaindex.Spell(operands[0])
 		}
 	}
 	return ""
 }
 
+func isReference(v ssa.Value) bool { return place.IsReference(v.Type()) }
+
 func (c checker) hazard(race simulate.Race) site.Site {
 	mine, theirs := race.First, race.Second
-	name := cmp.Or(nameOf(mine), nameOf(theirs), "memory")
+	name := cmp.Or(nameOf(mine), nameOf(theirs), "shared memory")
 	shown := ownFrame(mine)
 	s := site.Site{
 		Verdict: site.Hazard, At: c.source.Span(mine.Stack.Instrs[shown]), Stmt: c.Span(c.source.Node(mine.Start)), Subject: name,

@@ -141,6 +141,10 @@ func (c *compiler) instruction(instr ssa.Instruction) Instr {
 		}
 		return in
 	case *ssa.Store:
+		// The compiler stores nothing for "return x" where x is the named result.
+		if load, ok := v.Val.(*ssa.UnOp); ok && load.Op == token.MUL && load.X == v.Addr && load.Block() == v.Block() && !storesBetween(load, v) {
+			return c.op(Move, 0, nil)
+		}
 		return c.op(Store, 0, v.Addr, v.Val)
 	case *ssa.UnOp:
 		switch v.Op {
@@ -230,6 +234,15 @@ func (c *compiler) instruction(instr ssa.Instruction) Instr {
 		operands = append(operands, *operand)
 	}
 	return c.op(Unknown, 0, operands...)
+}
+
+func storesBetween(load *ssa.UnOp, store *ssa.Store) bool {
+	instrs := load.Block().Instrs
+	return slices.ContainsFunc(instrs[slices.Index(instrs, ssa.Instruction(load)):slices.Index(instrs, ssa.Instruction(store))], func(instr ssa.Instruction) bool {
+		other, stores := instr.(*ssa.Store)
+		_, calls := instr.(*ssa.Call)
+		return calls || stores && other.Addr == store.Addr
+	})
 }
 
 func (c *compiler) selection(v *ssa.Select) Instr {

@@ -190,3 +190,16 @@ func (l *Library) StartsWithin(fn *ssa.Function, weight int32) bool {
 	}
 	return false
 }
+
+// StartsItself reports whether fn starts a goroutine itself, or by a call of another package such as errgroup.
+func (l *Library) StartsItself(fn *ssa.Function) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for call := range ssaindex.Instructions[ssa.CallInstruction](fn) {
+		callee := ssaindex.Callee(call.Common())
+		if depth := l.launch(call); depth == 1 || depth > 1 && callee != nil && knowledge.RunsGoroutines(callee.Pkg().Path()) {
+			return true
+		}
+	}
+	return false
+}

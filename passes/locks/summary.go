@@ -85,7 +85,7 @@ func (x *index) summarize(fn *ssa.Function) (s summary) {
 	}
 	for _, c := range classesOf(steps) {
 		e := x.extentOf(fn, steps, c)
-		if len(e.heldExits) > 0 && !e.entersHeld && (!e.released || x.holdsOnSuccess(e, fn)) {
+		if len(e.heldExits) > 0 && !e.entersHeld && !e.handsOff && (!e.released || x.holdsOnSuccess(e, fn)) {
 			s.holds = append(s.holds, c)
 		}
 		if len(e.orphans) > 0 && !e.releasesByFlag {

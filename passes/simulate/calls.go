@@ -203,7 +203,10 @@ func (m *machine) opaque(g *goroutine, c call, done func(value)) {
 		for _, o := range meetings {
 			g.clock.joinMaybe(o.clock)
 		}
-		g.clock.joinMaybe(m.signals)
+		// A test's goroutines often talk through a server or a socket, which no operand shows.
+		if g.clock.joinMaybe(m.signals); m.isTest {
+			g.clock.joinMaybe(m.outside)
+		}
 	}
 	done(m.unknownResult(g, c))
 }

@@ -22,8 +22,9 @@ type channel struct {
 	stopped bool // it is a timer's or a ticker's, which has been stopped
 	context *context
 
-	guessed bool // it was used in a loop that ran some arbitrary number of times
-	sealed  bool // another package made it, and gave its caller no way to reach it
+	guessed bool          // it was used in a loop that ran some arbitrary number of times
+	users   [2]*goroutine // the last to try to receive, and to send
+	sealed  bool          // another package made it, and gave its caller no way to reach it
 }
 
 type message struct {
@@ -40,6 +41,14 @@ func (ch *channel) parts(visit func(value)) {
 func (m *machine) newChannel(g *goroutine, ch channel) *channel {
 	ch.made, m.channels = g.points(), append(m.channels, &ch)
 	return &ch
+}
+
+// partnerOf returns the last goroutine that was on the other side from g.
+func (ch *channel) partnerOf(g *goroutine) *goroutine {
+	if ch.users[0] == g {
+		return ch.users[1]
+	}
+	return ch.users[0]
 }
 
 // channelOf returns nil for a nil channel.
@@ -163,7 +172,11 @@ func (m *machine) choose(g *goroutine, in *bytecode.Instr, offers []offer, opera
 			hoped, w.hope = append(hoped, i), max(w.hope, outlook)
 		}
 		if o.channel != nil {
-			w.objects = append(w.objects, o.channel)
+			if w.objects = append(w.objects, o.channel); o.sends {
+				o.channel.users[1] = g
+			} else {
+				o.channel.users[0] = g
+			}
 			o.channel.guessed = o.channel.guessed || g.guessed && !o.sends && in.Flags&bytecode.CommaOk == 0
 		}
 	}

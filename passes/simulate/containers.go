@@ -128,6 +128,9 @@ func (m *machine) update(g *goroutine, in, key, v value) {
 func (m *machine) remove(g *goroutine, from, key value) {
 	if entries := m.target(from); entries != nil {
 		m.touch(g, entries, writes)
+		if entries.content != nil {
+			entries.content = new(symbol) // or the entry would come back
+		}
 		entries.kids = slices.DeleteFunc(slices.Clone(entries.kids), func(entry *cell) bool { return resolved(entry.key) == key })
 	}
 }

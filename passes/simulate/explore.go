@@ -36,6 +36,7 @@ type explorer struct {
 	*Result
 	library *bytecode.Library
 	root    *ssa.Function
+	isTest  bool
 
 	covered map[choice]bool
 	doubted map[pair]bool // some run had them ordered by code that is not run
@@ -61,6 +62,7 @@ func newExplorer(r *Result, library *bytecode.Library, root *ssa.Function) *expl
 
 func (r *Result) explore(library *bytecode.Library, root *ssa.Function, isTest bool) {
 	e := newExplorer(r, library, root)
+	e.isTest = isTest
 	share := 1
 	if isTest {
 		share = testShare
@@ -70,7 +72,9 @@ func (r *Result) explore(library *bytecode.Library, root *ssa.Function, isTest b
 	steps, quiet := 0, 0
 	for runs := 0; runs < maxRuns/share && (runs < minRuns/share || steps < maxRootSteps/share); runs++ {
 		before, findings := len(e.covered), len(e.found)
-		steps += e.runOnce(plans[runs%len(plans)], random)
+		if p := plans[runs%len(plans)]; p.patient || !isTest {
+			steps += e.runOnce(p, random)
+		}
 		if quiet++; len(e.covered) > before {
 			quiet = 0
 		}
@@ -123,6 +127,10 @@ func (e *explorer) runOnce(p plan, random *rand.Rand) int {
 	// What main still has when it returns was needed for as long as the program ran.
 	if isMain(e.root) {
 		kept = first.registers
+	}
+	// A test's goroutines end with its process.
+	if e.isTest {
+		return m.steps
 	}
 	m.judge(kept)
 	if g.state == finished && !m.halted && len(m.goroutines) > 1 && !isMain(e.root) {

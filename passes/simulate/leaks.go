@@ -1,6 +1,13 @@
 package simulate
 
-import "slices"
+import (
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/ssaindex"
+)
 
 // An Operation is a way to block.
 type Operation string
@@ -141,6 +148,43 @@ func (m *machine) isCredible(g *goroutine, rootIsStuck bool) bool {
 		}
 	}
 	return !rootIsStuck || m.counted <= 1 && !slices.ContainsFunc(m.goroutines, func(g *goroutine) bool { return g.guessed })
+}
+
+// isClosedElsewhere reports whether a channel is kept in a field that some function
+// closes. The type may then want that function called, and not only its Close.
+func (m *machine) isClosedElsewhere(g *goroutine) bool {
+	for _, o := range g.wait.offers {
+		if o.channel == nil {
+			continue
+		}
+		made, ok := stackOf(o.channel.made).Last().(*ssa.MakeChan)
+		if !ok {
+			continue
+		}
+		for _, user := range *made.Referrers() {
+			if store, ok := user.(*ssa.Store); ok {
+				if _, field := ssaindex.FieldOf(store.Addr); field != nil && m.closedFields()[field] {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+func closedFields(program *ssaindex.Program) map[*types.Var]bool {
+	closed := map[*types.Var]bool{}
+	for _, fn := range program.Funcs {
+		for call := range ssaindex.Instructions[ssa.CallInstruction](fn) {
+			if ssaindex.Builtin(call.Common()) == "close" {
+				if load, ok := call.Common().Args[0].(*ssa.UnOp); ok {
+					_, field := ssaindex.FieldOf(load.X)
+					closed[field] = true
+				}
+			}
+		}
+	}
+	return closed
 }
 
 // blame finds the goroutine that has ended without waking the root, as by a skipped Done.

@@ -51,6 +51,7 @@ type machine struct {
 
 	counted   int  // how many unknown counts were given a value
 	uneven    bool // see [machine.count]
+	clamped   bool // an unknown count was taken to be zero, as of workers that are always there
 	halted    bool // the process has ended, or the path cannot be taken
 	failed    bool // a test has failed
 	inherited bool // a mutex was unlocked that the root's caller must have locked

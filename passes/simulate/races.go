@@ -79,7 +79,7 @@ const maxHistory = 12
 
 // touch checks an access against the earlier ones that overlap it, and records it.
 func (m *machine) touch(g *goroutine, c *cell, kind accessKind) {
-	if len(m.goroutines) == 1 || !m.plan.patient || len(g.stack) == 0 {
+	if len(m.goroutines) == 1 || !m.plan.patient || len(g.stack) == 0 || m.failed || m.clamped || m.probe != nil {
 		return
 	}
 	now := access{by: g, when: g.clock[g.id].sure, kind: kind, held: g.held}

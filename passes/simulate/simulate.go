@@ -14,6 +14,7 @@
 package simulate
 
 import (
+	"go/types"
 	"reflect"
 	"slices"
 	"strings"
@@ -47,8 +48,9 @@ type Result struct {
 	Leaks  []Leak
 	Races  []Race
 
-	startIndex map[ssa.Instruction]int
-	leaking    map[ssa.Instruction]bool
+	startIndex   map[ssa.Instruction]int
+	leaking      map[ssa.Instruction]bool
+	closedFields func() map[*types.Var]bool
 }
 
 // A Start is an instruction that starts a goroutine, or calls another package to.
@@ -85,6 +87,7 @@ type Leak struct {
 	Path    []Decision
 	Exit    ssa.Instruction // the return of the root or the closer; nil if that never returns
 	Closer  *ssa.Function   // the method that was called on the root's object afterwards, if one was
+	Partner ssa.Instruction // the return of that partner
 	Starter bool            // it is the root that stays blocked, and Exit is the return of the goroutine
 }
 
@@ -95,6 +98,7 @@ const (
 	Abandoned   Cause = iota
 	Stopped           // its timer or ticker was
 	Uncancelled       // its context is
+	Deserted          // the goroutine that was its partner has returned
 	Deadlocked        // the root is blocked too
 )
 
@@ -126,6 +130,7 @@ type Access struct {
 func simulate(pass *analysis.Pass) *Result {
 	r := &Result{startIndex: map[ssa.Instruction]int{}, leaking: map[ssa.Instruction]bool{}}
 	program, library := ssaindex.Of(pass).Program(), bytecode.Of(pass)
+	r.closedFields = sync.OnceValue(func() map[*types.Var]bool { return closedFields(program) })
 	var roots []*ssa.Function
 	for _, fn := range program.Funcs {
 		for instr := range ssaindex.Instructions[ssa.CallInstruction](fn) {
@@ -141,7 +146,7 @@ func simulate(pass *analysis.Pass) *Result {
 	slices.SortStableFunc(roots, func(a, b *ssa.Function) int { return int(library.Traits(a).Launch - library.Traits(b).Launch) })
 	for _, root := range roots {
 		isTest := strings.HasSuffix(pass.Fset.File(root.Pos()).Name(), "_test.go")
-		if !isTest || library.Traits(root).Launch <= 2 {
+		if !isTest || library.StartsItself(root) {
 			contain.Of(pass).Run(root.Pos(), func() { r.explore(library, root, isTest) })
 		}
 	}
@@ -179,11 +184,36 @@ func startOf(g *goroutine, at []point) ssa.Instruction {
 				return origin[i]
 			}
 		}
+		if i := slices.IndexFunc(origin, passesFunc); i >= 0 && !startsOwnCode(origin[len(origin)-1], at) {
+			return origin[i]
+		}
 		if len(origin) > 0 {
 			return origin[len(origin)-1]
 		}
 	}
 	return nil
+}
+
+func passesFunc(instr ssa.Instruction) bool {
+	call, ok := instr.(ssa.CallInstruction)
+	return ok && slices.ContainsFunc(call.Common().Args, func(arg ssa.Value) bool {
+		_, isFunc := arg.Type().Underlying().(*types.Signature)
+		return isFunc
+	})
+}
+
+// startsOwnCode reports whether a goroutine is in code that its start names, and not in a func that was handed in.
+func startsOwnCode(start ssa.Instruction, at []point) bool {
+	call, ok := start.(ssa.CallInstruction)
+	if !ok || len(at) == 0 {
+		return true
+	}
+	isDynamic := func(instr ssa.Instruction) bool {
+		call, ok := instr.(ssa.CallInstruction)
+		return ok && !call.Common().IsInvoke() && call.Common().StaticCallee() == nil && ssaindex.Builtin(call.Common()) == ""
+	}
+	stack := stackOf(at)
+	return stack.Foreign != "" || len(stack.Instrs) == 0 || !isDynamic(call) && !slices.ContainsFunc(stack.Instrs[:len(stack.Instrs)-1], isDynamic)
 }
 
 func (m *machine) started(g *goroutine) {
@@ -199,7 +229,14 @@ func (m *machine) leaked(g, stuck *goroutine) {
 		at[len(at)-1] = stuck.deferred
 	}
 	start, root := startOf(g, at), m.goroutines[0]
+	if m.closed && m.isClosedElsewhere(stuck) {
+		return
+	}
 	if start == nil || m.leaking[start] {
+		return
+	}
+	// A root that is blocked itself is credible only beside its own goroutines.
+	if root.state == blocked && len(stackOf(g.origin).Instrs) > 1 {
 		return
 	}
 	m.leaking[start] = true
@@ -225,6 +262,8 @@ func (m *machine) leaked(g, stuck *goroutine) {
 				leak.Cause = Stopped
 			} else if h.context != nil && h.made != nil {
 				leak.Cause = Uncancelled
+			} else if p := h.partnerOf(stuck); p != nil && p.id > 0 && p.state == finished && leak.Cause == Abandoned && !leak.Starter {
+				leak.Cause, leak.Partner = Deserted, p.exit.source()
 			}
 		case *pipeEnd:
 			leak.Made = stackOf(h.made)
@@ -239,8 +278,26 @@ func (m *machine) raced(a, b access) {
 	}
 	if p := pairOf(&a, &b); !m.races[p] {
 		m.races[p] = true
-		m.found = append(m.found, race{p, Race{m.root, describe(a, b), describe(b, a)}})
+		if first, second := describe(a, b), describe(b, a); m.isInScope(first) && m.isInScope(second) {
+			m.found = append(m.found, race{p, Race{m.root, first, second}})
+		}
 	}
+}
+
+// isInScope keeps to the goroutines that the root itself starts. Further off, too
+// much depends on states that the run has made up. In a test the access must be its own too.
+func (m *machine) isInScope(a Access) bool {
+	isRoots := func(instr ssa.Instruction) bool {
+		fn := instr.Parent()
+		for fn != nil && fn != m.root {
+			fn = fn.Parent()
+		}
+		return fn != nil
+	}
+	if m.isTest && (a.Stack.Foreign != "" || a.Stack.Last() == nil || !isRoots(a.Stack.Last()) || a.Start != a.Origin.Last()) {
+		return false
+	}
+	return a.Start == nil || isRoots(a.Start)
 }
 
 func describe(a, other access) Access {

@@ -50,6 +50,7 @@ func (m *machine) step(g *goroutine) (yields bool) {
 	}
 	f := g.top()
 	in := &f.code.Instrs[f.pc]
+	g.deferred = point{}
 	switch in.Op {
 	case bytecode.Jump:
 		m.follow(g, &f.code.Edges[in.X])
@@ -106,6 +107,10 @@ func (m *machine) compute(g *goroutine, in *bytecode.Instr) value {
 		return v
 	case bytecode.Store:
 		c := m.dereference(arg(0))
+		// if s.limit == 0 { s.limit = 10 }, which the program may have done long before.
+		if old, ok := c.content.(*symbol); ok && old.stored && (old.settled || old.bounded || len(old.not) > 0) && g.id > 0 {
+			g.doubtful = true
+		}
 		m.touch(g, c, writes)
 		m.write(c, arg(1))
 	case bytecode.FieldAddr:

@@ -112,11 +112,13 @@ func (m *machine) count(v value) int64 {
 		if n = m.plan.numbers; s.op == measures {
 			n = m.plan.lengths
 		}
+		planned := n
 		low, high := s.bounds()
 		for n = max(low, min(n, high)); slices.Contains(s.not, number(n)); {
 			n++
 		}
 		m.uneven = m.uneven || n != m.plan.lengths
+		m.clamped = m.clamped || n < min(planned, 1)
 		m.counted++
 	}
 	s.settled, s.is = true, number(n)

@@ -234,6 +234,11 @@ func (m *machine) atomic(g *goroutine, model knowledge.Model, variable *cell, ar
 	}
 	variable.state(g)
 	m.write(variable, stored)
-	variable.clock.join(m.release(g, &variable.object))
+	if model == knowledge.AddsAtomic && variable.exposed {
+		variable.clock.join(g.clock) // a metric, which no code out of sight waits for
+		g.tick()
+	} else {
+		variable.clock.join(m.release(g, &variable.object))
+	}
 	return result
 }

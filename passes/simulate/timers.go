@@ -1,6 +1,8 @@
 package simulate
 
 import (
+	"time"
+
 	"gmplint.example/gmplint/passes/bytecode"
 	"gmplint.example/gmplint/passes/knowledge"
 )
@@ -82,7 +84,7 @@ func (m *machine) keepTime(g *goroutine, c call, done func(value)) bool {
 	case knowledge.MakesTimerObject, knowledge.MakesTickerObject:
 		done(m.newTimer(g, model == knowledge.MakesTickerObject))
 	case knowledge.StartsLater:
-		done(m.startLater(g, c.args[1]))
+		done(m.startLater(g, c.args[0], c.args[1]))
 	case knowledge.DisarmsTimer, knowledge.RearmsTimer:
 		done(m.setTimer(m.dereference(c.args[0]), model == knowledge.RearmsTimer))
 	case knowledge.MakesRootContext:
@@ -137,9 +139,16 @@ func (m *machine) newTimer(g *goroutine, repeats bool) *cell {
 	return timer
 }
 
-func (m *machine) startLater(g *goroutine, fn value) value {
+// never is a delay that stands for "not until the timer is reset".
+const never = int64(24 * time.Hour)
+
+func (m *machine) startLater(g *goroutine, delay, fn value) value {
 	timer := m.newTimer(g, false)
 	ch := timer.sync.attached.(*channel)
+	if n, known := asInteger(delay); known && n >= never {
+		ch.hope = none
+	}
+	m.kid(timer, number(0)).content = nil
 	child := m.start(g, callOf(fn), nil)
 	run := child.resume
 	child.resume = func() {

@@ -101,6 +101,9 @@ func FuncName(fn *ssa.Function) string {
 	for fn.Parent() != nil {
 		fn = fn.Parent()
 	}
+	if fn.Syntax() == nil {
+		return "its starter" // in a variable's initial value
+	}
 	return "the func in " + fn.Name()
 }
 
