@@ -182,7 +182,7 @@ func (c checker) jumpFrom(acquire, end ssa.Instruction) *ast.BranchStmt {
 		return nil
 	}
 	loop, ok := ssaindex.EnclosingLoop(cur)
-	if !ok || end != acquire && premise.Holds(loop.Node(), end.Pos()) {
+	if !ok || end.Pos() > acquire.Pos() && premise.Holds(loop.Node(), end.Pos()) {
 		return nil
 	}
 	receiver := witness.Receiver(cur.Node())
@@ -192,7 +192,7 @@ func (c checker) jumpFrom(acquire, end ssa.Instruction) *ast.BranchStmt {
 			return acquire.Pos() < call.Pos() && call.Pos() < stmt.Pos() && witness.Receiver(call) == receiver
 		})
 		if inner, _ := ssaindex.EnclosingLoop(jump); stmt.Pos() > acquire.Pos() && !released && (inner == loop || stmt.Label != nil) &&
-			(stmt.Tok == token.CONTINUE) == (end == acquire) {
+			(stmt.Tok == token.CONTINUE || end.Pos() > acquire.Pos() || !end.Pos().IsValid()) {
 			return stmt
 		}
 	}

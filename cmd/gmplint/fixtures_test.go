@@ -31,14 +31,14 @@ func unpack(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 var (
-	marker = regexp.MustCompile(`// want (\w+)`)
 	// The check is last in our own format, and first in golangci-lint's.
 	findingLine = regexp.MustCompile(`(?m)^(?:\./)?(\S+\.go:\d+)(?::\d+)?: (?:(\w+): .* \(gmplint\)|.* \((\w+)\))\r?$`)
 )
 
-// marked FIXTURE FILE checks that FILE, which may be stdout or stderr, shows
-// each finding that the fixture marks with "// want CHECK" once, and no other.
+// marked FIXTURE FILE [WORD] checks that FILE, which may be stdout or stderr, shows
+// each finding that the fixture marks with "// WORD CHECK" once, and no other. WORD defaults to "want".
 func marked(ts *testscript.TestScript, _ bool, args []string) {
+	marker := regexp.MustCompile(`// ` + append(args, "want")[2] + ` (\w+)`)
 	var want, got []string
 	for _, file := range fixture(ts, args[0]).Files {
 		for i, line := range strings.Split(string(file.Data), "\n") {
@@ -54,6 +54,20 @@ func marked(ts *testscript.TestScript, _ bool, args []string) {
 	if slices.Sort(got); !slices.Equal(got, want) || len(want) == 0 {
 		ts.Fatalf("got the findings\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
 	}
+}
+
+// gather FILE FROM [DIR] adds the findings of an output to FILE, with paths that start at DIR.
+func gather(ts *testscript.TestScript, _ bool, args []string) {
+	text, _ := os.ReadFile(ts.MkAbs(args[0]))
+	for _, line := range findingLine.FindAllString(ts.ReadFile(args[1]), -1) {
+		text = fmt.Appendln(text, strings.Join(append(args[2:len(args):len(args)], strings.TrimPrefix(line, "./")), "/"))
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), text, 0o666))
+}
+
+// windows FILE saves a file again with a byte order mark and CRLF.
+func windows(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte("\uFEFF"+strings.ReplaceAll(ts.ReadFile(args[0]), "\n", "\r\n")), 0o666))
 }
 
 const release = "v0.1.0"

@@ -55,7 +55,7 @@ func scripts(t *testing.T, dir string) testscript.Params {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status": status, "need": need, "slow": slow, "quoted": quoted,
-			"unpack": unpack, "marked": marked, "snapshot": snapshot, "publish": publish, "rehome": rehome,
+			"windows": windows, "gather": gather, "unpack": unpack, "marked": marked, "snapshot": snapshot, "publish": publish, "rehome": rehome,
 		},
 	}
 }

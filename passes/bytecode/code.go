@@ -12,15 +12,16 @@ import (
 
 // Code is the body of one function, for a register machine that needs no types.
 type Code struct {
-	Name      string
-	Registers int32 // the parameters come first, then the captured variables
-	Params    int32
-	Instrs    []Instr
-	Edges     []Edge
-	Constants []Constant
-	Callees   []Callee
-	Types     []Type
-	Traits    Traits
+	Name        string
+	Declaration string // the function that it is, or is a literal in; empty for a wrapper
+	Registers   int32  // the parameters come first, then the captured variables
+	Params      int32
+	Instrs      []Instr
+	Edges       []Edge
+	Constants   []Constant
+	Callees     []Callee
+	Types       []Type
+	Traits      Traits
 
 	// Only code of the package under analysis has these. They are no part of a fact.
 	fn     *ssa.Function

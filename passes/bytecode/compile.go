@@ -52,6 +52,9 @@ func (l *Library) compile(fn *ssa.Function) *Code {
 	c.link(fn, starts)
 	if fn.Syntax() != nil {
 		c.code.fn, c.code.source = fn, source
+		for ; fn != nil; fn = fn.Parent() {
+			c.code.Declaration = fn.String()
+		}
 	}
 	return c.code
 }

@@ -191,6 +191,9 @@ func (x *index) suspicions(f *extent, c class, acquire ssa.Instruction) (probes 
 		}
 		for _, wait := range s.waits {
 			for _, p := range x.partners(wait, c) {
+				if p.fn.Parent() == acquire.Parent() {
+					continue // the run starts it anyway
+				}
 				probe := x.probe(c, acquire, s.instr, true)
 				probe.Partner, probe.Group = p.fn, p.group != ""
 				probes = append(probes, probe)

@@ -170,6 +170,9 @@ func (m *machine) watch() {
 	if m.halted = m.halted || p.jam != nil; m.halted || root.state != blocked || len(root.wait.objects) != 1 || root.wait.operation == locks {
 		return
 	}
+	if slices.ContainsFunc(m.goroutines, func(g *goroutine) bool { return g.state == runnable || g.state == pausing }) {
+		return
+	}
 	awaited := root.wait.objects[0]
 	if ch, ok := awaited.(*channel); ok && (ch.hope != none || ch.context != nil) || isLeft(awaited) {
 		return

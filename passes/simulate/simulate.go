@@ -167,8 +167,8 @@ func stackOf(points []point) Stack {
 	for _, p := range points {
 		if instr := p.source(); instr != nil {
 			s.Instrs, s.Foreign = append(s.Instrs, instr), ""
-		} else if s.Foreign == "" && !strings.Contains(p.code.Name, "$") {
-			s.Foreign = p.code.Name
+		} else if s.Foreign == "" {
+			s.Foreign = p.code.Declaration
 		}
 	}
 	return s

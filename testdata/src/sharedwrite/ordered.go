@@ -1,0 +1,89 @@
+package sharedwrite
+
+import "sync"
+
+func ownElements(names []string, load func(string) int) []int {
+	all := make([]int, len(names))
+	var wg sync.WaitGroup
+	for i, name := range names {
+		wg.Go(func() { all[i] = load(name) })
+	}
+	wg.Wait()
+	return all
+}
+
+func oneAtATime(names []string) (n int) {
+	slot := make(chan struct{}, 1)
+	var wg sync.WaitGroup
+	for range names {
+		slot <- struct{}{}
+		wg.Go(func() { n++; <-slot })
+	}
+	wg.Wait()
+	return n
+}
+
+func first(jobs []func() error) (failure error) {
+	var once sync.Once
+	var wg sync.WaitGroup
+	for _, job := range jobs {
+		wg.Go(func() {
+			if err := job(); err != nil {
+				once.Do(func() { failure = err })
+			}
+		})
+	}
+	wg.Wait()
+	return failure
+}
+
+func onlyOneMatches(names []string, wanted string) (found int) {
+	var wg sync.WaitGroup
+	for i, name := range names {
+		wg.Go(func() {
+			if name == wanted {
+				found = i
+			}
+		})
+	}
+	wg.Wait()
+	return found
+}
+
+type latch interface {
+	Open()
+	Await()
+}
+
+func orderedOutOfSight(l latch) int {
+	n := 0
+	go func() { n = 1; l.Open() }()
+	l.Await()
+	return n
+}
+
+// The caller holds t.mu.
+func (t *table) resetLocked() {
+	go func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.hits["a"] = 1
+	}()
+	t.hits["a"] = 0
+}
+
+func namedResult() (done chan struct{}) {
+	done = make(chan struct{})
+	go func() { close(done) }()
+	return done
+}
+
+func (t *table) lazily(keys []string) {
+	for range keys {
+		go func() {
+			if t.hits == nil {
+				t.hits = map[string]int{}
+			}
+		}()
+	}
+}

@@ -1,0 +1,3 @@
+module example.com/stucklock
+
+go 1.25
