@@ -71,7 +71,7 @@ func (c checker) hazard(leak simulate.Leak) site.Site {
 		Verdict: site.Hazard, At: c.head(start), Stmt: c.Span(start), Subject: cmp.Or(object, operation),
 		Leak: &site.Leak{
 			Blocks: c.source.SpanOf(blocked), Operation: operation,
-			Object: c.source.Span(leak.Made.Last()), Leaves: c.source.Span(leak.Exit),
+			Object: c.source.Span(leak.Made.Last()), Leaves: c.source.Span(leak.Exit), Starter: leak.Starter,
 		},
 	}
 	waiting := waitingFor(operation, object)

@@ -6,5 +6,6 @@ type Leak struct {
 	Operation string // "send", "receive", "range", "select", "WaitGroup.Wait", "Cond.Wait", "pipe write" or "pipe read"
 	Object    Span   // the expression that makes the channel or other object, if it is in this package
 	Path      []Span // the select cases and branches that lead to Leaves, in order
+	Starter   bool   // it is the starter that stays at Blocks, and the goroutine that leaves
 	Leaves    Span   // the return, or the closing brace, by which its partner abandons it; empty unless it is a hazard
 }

@@ -20,8 +20,8 @@ import (
 const reproUsage = `usage: gmplint repro [flags] [packages | FILE:LINE...]
 
 Prove findings by running the flagged code in a sandbox, beside a control.
-FILE:LINE may name any loop or go statement, flagged or not. The verdict is
-confirmed, refuted or inconclusive; the exit status is 1 if one is confirmed.`
+FILE:LINE may name any loop, go statement or Lock, flagged or not. The verdict
+is confirmed, refuted or inconclusive; the exit status is 1 if one is confirmed.`
 
 func runRepro(ctx context.Context, c *console, args []string) (bool, error) {
 	flags := flag.NewFlagSet("gmplint repro", flag.ContinueOnError)
@@ -104,7 +104,7 @@ func (c *console) reproSites(ctx context.Context, s *scope, operands []string) (
 			if err != nil {
 				return nil, err
 			}
-			found[i] = []site.Site{{At: site.Span{File: file, Line: p.line}, Message: "no loop or goroutine that the checks cover starts here"}}
+			found[i] = []site.Site{{At: site.Span{File: file, Line: p.line}, Message: "no loop, goroutine or lock that the checks cover starts here"}}
 		}
 	}
 	return slices.Concat(found...), nil

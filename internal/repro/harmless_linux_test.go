@@ -160,6 +160,31 @@ func TestRunsAndSavedHarnessesAreHarmless(t *testing.T) {
 	late.expectEffects(t, "in main", false)
 }
 
+// These experiments have builds, controls and regression tests of their own.
+func TestRunsOfLocksLeaksAndRacesAreHarmless(t *testing.T) {
+	for check, call := range map[string]string{
+		"stucklock": "new(Meter).Next()", "goroutineleak": "Either(runtime.NumCPU, runtime.NumCPU)", "sharedwrite": "Both(os.Stdin.Close, os.Stdout.Close)",
+	} {
+		t.Run(check, func(t *testing.T) {
+			t.Parallel()
+			if check == "sharedwrite" {
+				needRaceDetector(t)
+			}
+			late, early := newTargets(t), newTargets(t)
+			source := strings.NewReplacer("for !done.Load() {\n\t}", "_, _ = os.Args, runtime.GOOS\n"+call, `"sync/atomic"`, `"os"; "runtime"; "sync/atomic"`).Replace(unruly)
+			source = fmt.Sprintf(source, late, early) + "-- hazard.go --\npackage main\n" + mendable[check].code
+			cfg := repro.Config{Config: lab.Config{Dir: unpack(t, source)}, Keep: t.TempDir()}
+			proof := prove(t, cfg, findingOf(t, cfg.Config, check))[0]
+			if expect(t, proof, lab.Confirmed, "main"); proof.Saved == nil {
+				t.Fatal("nothing was saved")
+			}
+			runSaved(t, proof.Saved.Dir, proof.Saved.Experiment, 1)
+			early.expectEffects(t, "in a dependency's initialiser", false)
+			late.expectEffects(t, "in main", false)
+		})
+	}
+}
+
 func TestTheSameCodeDoesHarmUnfenced(t *testing.T) {
 	t.Parallel()
 	late, early := newTargets(t), newTargets(t)

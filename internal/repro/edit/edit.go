@@ -50,13 +50,21 @@ func (e Editor) Before(cur inspector.Cursor, format string, args ...any) {
 	}
 }
 
-// AtTop adds a statement at the start of a block or a select case.
+// AtTop adds a statement at the start of a block or a case.
 func (e Editor) AtTop(node ast.Node, format string, args ...any) {
 	at := node.Pos()
-	if clause, ok := node.(*ast.CommClause); ok {
+	switch clause := node.(type) {
+	case *ast.CommClause:
+		at = clause.Colon
+	case *ast.CaseClause:
 		at = clause.Colon
 	}
 	e.Harness.ReplaceIn(e.Source, at+1, at+1, " "+fmt.Sprintf(format, args...)+";")
+}
+
+// AtEnd adds a statement at the end of a block, which must not be the body of a function that has results.
+func (e Editor) AtEnd(block *ast.BlockStmt, text string) {
+	e.Harness.ReplaceIn(e.Source, block.Rbrace, block.Rbrace, "; "+text+" ")
 }
 
 // After adds a statement that runs as soon as a simple statement, or a range clause, has.
@@ -75,6 +83,32 @@ func (e Editor) After(stmt inspector.Cursor, text string) bool {
 		return false
 	default:
 		e.Surround(stmt.Node(), "func() { ", "; "+text+" }()")
+	}
+	return true
+}
+
+// IsSimple reports whether a statement is a call or an assignment.
+func IsSimple(stmt ast.Node) bool {
+	switch stmt.(type) {
+	case *ast.ExprStmt, *ast.AssignStmt:
+		return true
+	}
+	return false
+}
+
+// MayTerminate reports whether the compiler may count on a statement to be the last of its block.
+func MayTerminate(stmt inspector.Cursor) bool {
+	if _, followed := stmt.NextSibling(); followed {
+		return false
+	}
+	switch node := stmt.Node().(type) {
+	case *ast.ExprStmt:
+		call, ok := node.X.(*ast.CallExpr)
+		return ok && types.ExprString(call.Fun) == "panic"
+	case *ast.IfStmt:
+		return node.Else != nil
+	case *ast.AssignStmt, *ast.IncDecStmt, *ast.SendStmt, *ast.DeclStmt, *ast.GoStmt, *ast.DeferStmt, *ast.RangeStmt:
+		return false
 	}
 	return true
 }

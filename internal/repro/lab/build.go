@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/version"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -38,10 +39,10 @@ func (h *Harness) Describe(ctx context.Context) (trial.Build, error) {
 		args = append(args, "-race")
 	}
 	if l.Command != nil {
-		return l.commandBuild(args, o), nil
+		return l.commandBuild(h.env(), args, o), nil
 	}
 
-	build := trial.Build{Dir: l.Dir, Env: l.target, Verb: []string{"test", "-c", "-vet=off"}, Launcher: launcher, Overlay: o}
+	build := trial.Build{Dir: l.Dir, Env: h.env(), Verb: []string{"test", "-c", "-vet=off"}, Launcher: launcher, Overlay: o}
 	if asProgram {
 		build.Verb = []string{"build"}
 	}
@@ -66,6 +67,16 @@ func (h *Harness) Describe(ctx context.Context) (trial.Build, error) {
 		build.WorkDir = pkg.Dir // where tests find their data
 	}
 	return build, nil
+}
+
+// env returns what the build adds to the user's environment.
+// The leak profile is an experiment in Go 1.26; later it is always there, and asking for it is an error.
+func (h *Harness) env() []string {
+	l := h.subject.Lab
+	if release, _, _ := strings.Cut(l.Toolchain.GOVERSION, " "); !h.Leaks || version.Lang(release) != "go1.26" {
+		return l.target
+	}
+	return append(slices.Clip(l.target), "GOEXPERIMENT="+strings.TrimPrefix(l.Toolchain.GOEXPERIMENT+",goroutineleakprofile", ","))
 }
 
 // Build compiles the harness. It leaves out the entries and the test files that do

@@ -37,10 +37,10 @@ func (h *Harness) addAnnouncer(o *trial.Overlay, home *Module) string {
 }
 
 // commandBuild returns the build that the user's own command does.
-func (l *Lab) commandBuild(flags []string, o trial.Overlay) trial.Build {
+func (l *Lab) commandBuild(env, flags []string, o trial.Overlay) trial.Build {
 	// Package by package and verbosely, go test passes output on as it comes.
 	flags = slices.Concat(l.goFlags(), flags, []string{"-p=1", "-v", "-count=1", "-vet=off"})
-	return trial.Build{Dir: l.Dir, Env: l.target, Args: flags, Command: l.Command, Overlay: o}
+	return trial.Build{Dir: l.Dir, Env: env, Args: flags, Command: l.Command, Overlay: o}
 }
 
 // OwnPackages returns those of the user's packages that a host's program may hold.

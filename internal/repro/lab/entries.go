@@ -44,6 +44,7 @@ func (h *Harness) ownFiles(drivePath string, asProgram bool) ([]trial.File, erro
 		Tested         string // if set, the tests are outside the package, which has this path
 		Entries        map[int]Entry
 		Imports        []Import
+		Stubs          []string
 	}{Package: h.host.PackageName(), Drive: drivePath, UsesT: h.host.Tests != NoTests, Entries: map[int]Entry{}}
 
 	// Package testing may depend on a standard package, which then cannot import it.
@@ -55,13 +56,14 @@ func (h *Harness) ownFiles(drivePath string, asProgram bool) ([]trial.File, erro
 			entry.Description = strings.Join(strings.Fields(entry.Description), " ")
 			data.Entries[i] = entry
 			data.Imports = append(data.Imports, entry.Imports...)
+			data.Stubs = append(data.Stubs, entry.Stubs...)
 		}
 	}
 	if data.UsesT {
 		data.Imports = append(data.Imports, Import{"testing", "testing"})
 	}
 	slices.SortFunc(data.Imports, func(a, b Import) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Name, b.Name)) })
-	data.Imports = slices.Compact(data.Imports)
+	data.Imports, data.Stubs = slices.Compact(data.Imports), slices.Compact(slices.Sorted(slices.Values(data.Stubs)))
 
 	parts := [][2]string{{entriesStem + "_test.go", "entries"}, {harnessStem + "_test.go", "tests"}}
 	if asProgram {

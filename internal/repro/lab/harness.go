@@ -31,6 +31,7 @@ type Entry struct {
 	Closes      bool   // it closes a channel, or cancels a context, that the site polls
 	Body        string // Go statements, which may use t, a *testing.T, in a host with tests
 	Imports     []Import
+	Stubs       []string // declarations that Body needs
 }
 
 // An Import is a package that an entry needs, and its name there.
@@ -40,6 +41,7 @@ type Import struct{ Name, Path string }
 // Its test binary has one test for each entry.
 type Harness struct {
 	Race     bool // build with the race detector
+	Leaks    bool // build with the runtime's goroutineleak profile, if the toolchain has one
 	Profiled bool // build with the default.pgo of the user's program, which changes what is inlined
 
 	subject *Subject
@@ -56,8 +58,11 @@ type Harness struct {
 	linknames bool     // let the code reach into the runtime, as it could before Go 1.23
 }
 
-// ProbeName is the name by which edited files know the probe package.
-const ProbeName = "gmplint"
+// The names by which edited files know the probe package, and package world.
+const (
+	ProbeName = "gmplint"
+	WorldName = "gmplintworld"
+)
 
 // NewHarness returns a harness that leaves the user's files as they are.
 func (s *Subject) NewHarness(host Host) *Harness {
@@ -103,8 +108,11 @@ func (h *Harness) patch(file, probePath, imports string) (trial.Patch, error) {
 		return trial.Patch{}, err
 	}
 	edits := slices.Clone(h.edits[file])
-	if slices.ContainsFunc(edits, func(e trial.Edit) bool { return strings.Contains(e.Text, ProbeName+".") }) {
+	if mentions(edits, ProbeName) {
 		imports += fmt.Sprintf("; import %s %q", ProbeName, probePath)
+	}
+	if mentions(edits, WorldName) {
+		imports += fmt.Sprintf("; import %s %q", WorldName, probePath+"/world")
 	}
 	if imports != "" {
 		fset := token.NewFileSet()
@@ -120,6 +128,10 @@ func (h *Harness) patch(file, probePath, imports string) (trial.Patch, error) {
 		edits[i].Line = 1 + bytes.Count(text[:min(edit.Start, len(text))], []byte("\n"))
 	}
 	return trial.Patch{Path: file, Checksum: trial.Checksum(text), Edits: edits}, nil
+}
+
+func mentions(edits []trial.Edit, pkg string) bool {
+	return slices.ContainsFunc(edits, func(e trial.Edit) bool { return strings.Contains(e.Text, pkg+".") })
 }
 
 // Only returns a harness like h with just one of its entries, which it runs whatever the spec's number is.

@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -49,6 +50,7 @@ type Lab struct {
 type Toolchain struct {
 	GOROOT, GOMODCACHE, GOFLAGS, GOVERSION string
 	GOOS, GOARCH, GOHOSTOS, GOHOSTARCH     string
+	GOEXPERIMENT, CGO_ENABLED, CC          string
 	GOMOD, GOWORK                          string
 }
 
@@ -68,7 +70,7 @@ func New(ctx context.Context, cfg Config) (*Lab, error) {
 	}
 	l.Env = slices.Concat(l.Env, l.target)
 
-	output, err := l.goCommand(ctx, "env", "-json", "GOROOT", "GOMODCACHE", "GOFLAGS", "GOVERSION", "GOOS", "GOARCH", "GOHOSTOS", "GOHOSTARCH", "GOMOD", "GOWORK")
+	output, err := l.goCommand(ctx, "env", "-json", "GOROOT", "GOMODCACHE", "GOFLAGS", "GOVERSION", "GOOS", "GOARCH", "GOHOSTOS", "GOHOSTARCH", "GOMOD", "GOWORK", "GOEXPERIMENT", "CGO_ENABLED", "CC")
 	if err != nil {
 		return nil, err
 	}
@@ -90,6 +92,20 @@ func (l *Lab) Close() error {
 	l.end()
 	l.working.Wait()
 	return os.RemoveAll(l.temp)
+}
+
+// CanDetectRaces returns what keeps a build from having the race detector, which needs cgo except on macOS.
+func (l *Lab) CanDetectRaces() error {
+	t := l.Toolchain
+	compiler, _, _ := strings.Cut(t.CC, " ")
+	switch _, err := exec.LookPath(compiler); {
+	case t.GOOS == "darwin":
+	case err != nil:
+		return fmt.Errorf("the race detector needs a C compiler: install %s, or name another in CC", compiler)
+	case t.CGO_ENABLED != "1":
+		return errors.New("the race detector needs cgo: install a C compiler such as gcc, and set CGO_ENABLED=1")
+	}
+	return nil
 }
 
 // Checkout returns the folder of the user's workspace or module.

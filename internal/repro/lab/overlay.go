@@ -28,8 +28,8 @@ var (
 	stacksImport = regexp.MustCompile(`"[^"\s]+/internal/repro/lab/stacks"`)
 )
 
-//go:embed stacks/stacks.go
-var stacksFiles embed.FS
+//go:embed stacks/stacks.go world/world.go
+var helperFiles embed.FS
 
 func (h *Harness) overlay(ctx context.Context, asProgram bool) (o trial.Overlay, err error) {
 	s := h.subject
@@ -151,8 +151,11 @@ func (h *Harness) addProbe(o *trial.Overlay, dir, importPath string) error {
 		}
 		return add(h.probe, name, name)
 	})
-	if err != nil || !usesStacks {
-		return err
+	if err == nil && usesStacks {
+		err = add(helperFiles, "stacks/stacks.go", "probe/stacks/stacks.go")
 	}
-	return add(stacksFiles, "stacks/stacks.go", "probe/stacks/stacks.go")
+	if err == nil && mentions(slices.Concat(slices.Collect(maps.Values(h.edits))...), WorldName) {
+		err = add(helperFiles, "world/world.go", "probe/world/world.go")
+	}
+	return err
 }

@@ -78,8 +78,9 @@ func (s *Subject) Test(ctx context.Context, r *Regression) (*Test, error) {
 		*Regression
 		Package, Name, Child, Calls string
 		Needs                       []Import
+		Stubs                       []string
 		Seconds                     int
-	}{r, r.Host.PackageName(), name, childVariable, entry.Body, imports, int(limit.Round(time.Second).Seconds())})
+	}{r, r.Host.PackageName(), name, childVariable, entry.Body, imports, entry.Stubs, int(limit.Round(time.Second).Seconds())})
 	if err != nil {
 		return nil, err
 	}

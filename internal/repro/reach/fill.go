@@ -91,6 +91,8 @@ func (w *writer) fillKnown(p place) bool {
 		} else {
 			w.line("_ = %s", cancel)
 		}
+	case isNamed(p.t, "io", "Writer") && w.opts.Locks: // a buffer that goroutines share would be a race of gmplint's own
+		w.ifNil(p, func() { w.line("%s = %s.Discard", p.expr, w.std("io")) })
 	case isNamed(p.t, "io", "Writer"):
 		w.ifNil(p, func() { w.line("%s = new(%s.Buffer)", p.expr, w.std("bytes")) })
 	case isNamed(p.t, "io", "Reader"):
@@ -292,21 +294,8 @@ func (w *writer) fillChannel(p place, t *types.Chan, closed bool) {
 	})
 }
 
-// stub returns a function literal that returns zero values.
-func (w *writer) stub(t *types.Signature) string {
-	blank := func(tuple *types.Tuple) *types.Tuple {
-		var vars []*types.Var
-		for v := range tuple.Variables() {
-			vars = append(vars, types.NewParam(0, nil, "_", v.Type()))
-		}
-		return types.NewTuple(vars...)
-	}
-	// It yields, in case a loop does call it by another name.
-	signature := types.NewSignatureType(nil, nil, nil, blank(t.Params()), blank(t.Results()), t.Variadic())
-	return fmt.Sprintf("%s { %s.Gosched(); return }", w.typeText(signature), w.std("runtime"))
-}
-
 // fillInterface uses one of the package's own types: within the loop, only if there is no other.
+// Outside it, a stub will do.
 func (w *writer) fillInterface(p place, t *types.Interface) {
 	if t.Empty() {
 		if p.argument {
@@ -320,10 +309,12 @@ func (w *writer) fillInterface(p place, t *types.Interface) {
 			candidates = append(candidates, candidate)
 		}
 	}
-	if len(candidates) == 0 || len(candidates) > 1 && w.inLoop.has(p.slot) || p.t == types.Universe.Lookup("error").Type() {
+	if len(candidates) != 1 && w.inLoop.has(p.slot) || p.t == types.Universe.Lookup("error").Type() {
 		return
 	}
-	if value := p.part(p.slot.Name(), candidates[0]); !w.tooDeep(value) {
+	if len(candidates) == 0 || w.state.stubbed {
+		w.line("%s = %s{}", p.expr, w.stubType(p.t))
+	} else if value := p.part(p.slot.Name(), candidates[0]); !w.tooDeep(value) {
 		w.line("%s = %s", p.expr, w.declare(value))
 	}
 }

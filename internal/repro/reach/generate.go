@@ -13,22 +13,27 @@ import (
 )
 
 const (
-	maxStates       = 32 // for the function around the site
-	maxCallerStates = 8
-	repeats         = 100_000 // enough calls to fill a ring or use up a semaphore
+	maxStates        = 32 // for the function around the site
+	maxCallerStates  = 8
+	maxGuardStates   = 10
+	maxGuardSettings = 3       // for one variable
+	repeats          = 100_000 // enough calls to fill a ring or use up a semaphore
 )
 
 // A generator writes calls of the functions around one site.
 type generator struct {
-	source  *lab.Source
-	opts    Options
-	bodies  map[types.Object]ast.Node
-	imports map[string]string // the name of each path, the same in every entry
-	stores  stores
-	closure bool // the site is in a function literal
+	source    *lab.Source
+	opts      Options
+	bodies    map[types.Object]ast.Node
+	imports   map[string]string // the name of each path, the same in every entry
+	stores    stores
+	stubNames map[string]string // by the type of the interface
+	siteLine  int               // of the site
+	closure   bool              // the site is in a function literal
 
 	polled *survey // what the held loop's exit depends on
 	inLoop *survey // all that the held loop mentions
+	guards *survey // what the branches before the goal depend on
 }
 
 // A callee is something that the harness can name and call.
@@ -45,6 +50,7 @@ type state struct {
 	settings map[*types.Var]setting
 	repeat   bool // call again and again, so that the function takes its own lock or fills its own buffer
 	bare     bool // do without the package's constructors
+	stubbed  bool // give every interface a stub, and none of the package's types
 	fallback bool
 }
 
@@ -53,10 +59,12 @@ func generate(source *lab.Source, at inspector.Cursor, callers []caller, opts Op
 		return nil
 	}
 	g := &generator{source: source, opts: opts, bodies: funcBodies(source), imports: map[string]string{}, stores: storesOf(source)}
+	g.stubNames, g.siteLine = map[string]string{}, source.Fset.Position(at.Node().Pos()).Line
 	for range at.Enclosing((*ast.FuncLit)(nil)) {
 		g.closure = true
 	}
 	g.surveyLoop(callers[0].syntax)
+	g.surveyGuards(callers[0].syntax)
 
 	var entries []lab.Entry
 	tried := 0
@@ -92,6 +100,34 @@ func (g *generator) surveyLoop(declaration ast.Node) {
 	g.polled, g.inLoop = g.survey(polled...), g.survey(g.opts.Hold.Loop)
 	g.polled.followLocals(declaration)
 	g.inLoop.followLocals(declaration)
+}
+
+// surveyGuards takes the nearest branch first.
+func (g *generator) surveyGuards(declaration ast.Node) {
+	var conditions []ast.Node
+	for n := range ast.Preorder(declaration) {
+		if !g.opts.Goal.Valid() || n.Pos() >= g.opts.Goal.Node().End() {
+			break
+		}
+		switch n := n.(type) {
+		case *ast.IfStmt:
+			conditions = append(conditions, n.Cond)
+			if n.Init != nil {
+				conditions = append(conditions, n.Init)
+			}
+		case *ast.SwitchStmt:
+			if n.Tag != nil {
+				conditions = append(conditions, n.Tag)
+			}
+		case *ast.CaseClause:
+			for _, value := range n.List {
+				conditions = append(conditions, value)
+			}
+		}
+	}
+	slices.Reverse(conditions)
+	g.guards = g.survey(conditions...)
+	g.guards.followLocals(declaration)
 }
 
 // calleeOf returns the function that d declares, or the literal around the site that d's variable holds.
@@ -145,7 +181,15 @@ func (g *generator) entries(target callee, limit int) []lab.Entry {
 // spins, could make a loop hang that never does in the program.
 func (g *generator) states(target callee) []state {
 	if g.opts.Hold == nil {
-		return []state{{}, {bare: true, fallback: true}}
+		states := []state{{}, {stubbed: true}}
+		for round := range maxGuardSettings {
+			for _, v := range g.guards.vars {
+				if options := g.settings(v); round < len(options) && options[round].kind != lock && len(states) < maxGuardStates {
+					states = append(states, state{settings: map[*types.Var]setting{v: options[round]}})
+				}
+			}
+		}
+		return append(states, state{bare: true, fallback: true})
 	}
 	holding := []state{{}, {repeat: true}}
 	together := map[*types.Var]setting{}
@@ -201,10 +245,14 @@ func (w *writer) entry() (lab.Entry, bool) {
 		if inner, ok := results.At(0).Type().Underlying().(*types.Signature); ok {
 			result := w.local("result")
 			w.line("%s%s := %s", result, strings.Repeat(", _", results.Len()-1), call)
-			call = fmt.Sprintf("%s(%s)", result, w.arguments(inner, 0))
+			call, signature = fmt.Sprintf("%s(%s)", result, w.arguments(inner, 0)), inner
 		}
 	}
-	if w.state.repeat {
+	if w.opts.Keep {
+		w.callAndKeep(call, signature, arguments)
+	} else if w.opts.Twice {
+		w.line("%s\n%[1]s", call)
+	} else if w.state.repeat {
 		w.line("for %[1]s := 0; %[1]s < %d; %[1]s++ {\n%[3]s\n}", w.local("i"), repeats, call)
 		w.notes = append(w.notes, "called again and again")
 	} else {
@@ -219,10 +267,30 @@ func (w *writer) entry() (lab.Entry, bool) {
 		Description: strings.Join(append([]string{description}, w.notes...), ", "),
 		Fallback:    w.state.fallback,
 		MadeUp:      strings.Join(w.madeUp, ", "),
+		Stubs:       w.stubs,
 		Closes:      w.closes,
 		Body:        strings.TrimSpace(w.body.String()),
 		Imports:     w.needed,
 	}, !w.failed
+}
+
+// callAndKeep writes a call after which its operands stay reachable. Only the receiver of a method that ends its use is let go.
+func (w *writer) callAndKeep(call string, signature *types.Signature, arguments string) {
+	var results []string
+	for range signature.Results().Len() {
+		results = append(results, w.local("result"))
+	}
+	if results != nil {
+		call = strings.Join(results, ", ") + " := " + call
+	}
+	w.line("%s", call)
+	kept := strings.FieldsFunc(arguments, func(r rune) bool { return r == ',' || r == ' ' || r == '.' })
+	if _, method, ok := strings.Cut(w.target.name, "."); ok && len(kept) > 0 && slices.Contains([]string{"close", "stop", "shutdown"}, strings.ToLower(method)) {
+		kept = kept[1:]
+	}
+	if kept = append(kept, results...); len(kept) > 0 {
+		w.line("%[1]s.AfterFunc(%[1]s.Hour, func() { %s.KeepAlive([]interface{}{&%s}) })", w.std("time"), w.std("runtime"), strings.Join(kept, ", &"))
+	}
 }
 
 // function returns an expression for the callee and its type, in which a receiver is the first parameter.

@@ -11,6 +11,8 @@ import (
 	"iter"
 	"slices"
 
+	"golang.org/x/tools/go/ast/inspector"
+
 	"gmplint.example/gmplint/analyzers/site"
 	"gmplint.example/gmplint/internal/repro/lab"
 )
@@ -21,6 +23,11 @@ type Options struct {
 	Generate bool  // calls with generated arguments too
 	Hold     *Hold // generate state that keeps this loop waiting
 	Inline   bool  // let the compiler inline a generated call, as it does the real ones
+
+	Goal  inspector.Cursor // the statement to get to, if it is not the site's; state is generated for the branches before it
+	Locks bool             // the verdict depends on the locks that a function's callers hold or release
+	Twice bool             // call the function a second time, on the same values
+	Keep  bool             // keep the arguments and results alive, as a caller who means to clean up would
 }
 
 // A Hold is a loop and the expressions that its exit depends on.
@@ -49,6 +56,9 @@ func Hosts(ctx context.Context, s *lab.Subject, opts Options) iter.Seq[lab.Host]
 	at, ok := s.Node(s.Site.Stmt)
 	if !ok {
 		return slices.Values([]lab.Host(nil))
+	}
+	if opts.Goal.Valid() {
+		at = opts.Goal
 	}
 	// Without the importers there are fewer entries, and no wrong ones.
 	importers, _ := s.Importers(ctx, s.Listing)
@@ -79,7 +89,7 @@ func realHosts(s *lab.Subject, graph *graph, callers []caller, opts Options) []l
 	var hosts []lab.Host
 	for _, c := range callers {
 		entry, ok := graph.rootEntry(c.decl)
-		if !ok || opts.MainOnly && !entry.Main {
+		if !ok || opts.MainOnly && !entry.Main || (opts.Keep || opts.Locks) && c.role == niladic && c.syntax.(*ast.FuncDecl).Type.Results != nil {
 			continue
 		}
 		tests := c.tests

@@ -69,7 +69,7 @@ func (g *generator) settings(v *types.Var) []setting {
 
 // closing returns the settings of a channel or context. Closing one that the program leaves open makes any loop spin.
 func (g *generator) closing() []setting {
-	if g.opts.Hold.Closed {
+	if g.opts.Hold != nil && g.opts.Hold.Closed {
 		return []setting{{kind: flip}}
 	}
 	return nil
@@ -79,15 +79,16 @@ func (g *generator) closing() []setting {
 func (g *generator) values(t types.Type) []setting {
 	var candidates []constant.Value
 	info := t.Underlying().(*types.Basic).Info()
+	mentioned := slices.Concat(g.inLoop.constants, g.guards.constants)
 	switch {
 	case isNamed(t, "time", "Duration"):
 		return []setting{{assign, "60e9"}}
 	case info&types.IsBoolean != 0:
 		return []setting{{assign, "true"}}
 	case info&types.IsString != 0:
-		candidates = append(ofKind(g.inLoop.constants, constant.String), constant.MakeString("x"))
+		candidates = append(ofKind(mentioned, constant.String), constant.MakeString("x"))
 	case info&types.IsNumeric != 0:
-		candidates = slices.Concat(integers(1), ofKind(g.inLoop.constants, constant.Int), integers(plainNumber, 0, -1))
+		candidates = slices.Concat(integers(1), ofKind(mentioned, constant.Int), integers(plainNumber, 0, -1))
 	}
 	var options []setting
 	for _, value := range candidates {

@@ -23,11 +23,13 @@ type stored struct {
 type stores struct {
 	info *types.Info
 	of   map[*types.Var]stored
+
+	underLock map[types.Object]bool // the functions that some caller calls with a lock held, or unlocks after
 }
 
 func storesOf(source *lab.Source) stores {
 	return lab.Derived(source, func() stores {
-		s := stores{source.Pkg.TypesInfo, map[*types.Var]stored{}}
+		s := stores{source.Pkg.TypesInfo, map[*types.Var]stored{}, map[types.Object]bool{}}
 		for cur := range source.Root.Preorder() {
 			s.scan(cur.Node())
 		}
@@ -37,6 +39,8 @@ func storesOf(source *lab.Source) stores {
 
 func (s stores) scan(n ast.Node) {
 	switch n := n.(type) {
+	case *ast.FuncDecl:
+		s.scanLocking(n)
 	case *ast.AssignStmt:
 		for i, target := range n.Lhs {
 			var value ast.Expr
@@ -65,6 +69,42 @@ func (s stores) scan(n ast.Node) {
 		}
 	case *ast.CallExpr:
 		s.scanCall(n)
+	}
+}
+
+// scanLocking goes by the order of the text, and errs by finding a lock where there is none.
+func (s stores) scanLocking(function *ast.FuncDecl) {
+	var (
+		held, locked = map[string]bool{}, map[string]bool{}
+		deferred     ast.Node
+		called       []types.Object
+	)
+	for n := range ast.Preorder(function) {
+		if stmt, ok := n.(*ast.DeferStmt); ok {
+			deferred = stmt.Call
+		}
+		call, ok := n.(*ast.CallExpr)
+		if !ok {
+			continue
+		}
+		fn := typeutil.StaticCallee(s.info, call)
+		if fn == nil {
+			continue
+		}
+		method, _ := call.Fun.(*ast.SelectorExpr)
+		switch name := strings.TrimPrefix(fn.Name(), "R"); {
+		case method == nil || name != "Lock" && name != "Unlock":
+			called = append(called, fn.Origin())
+			s.underLock[fn.Origin()] = s.underLock[fn.Origin()] || len(held) > 0
+		case name == "Lock":
+			held[types.ExprString(method.X)], locked[types.ExprString(method.X)] = true, true
+		case !locked[types.ExprString(method.X)]:
+			for _, fn := range called {
+				s.underLock[fn] = true
+			}
+		case n != deferred:
+			delete(held, types.ExprString(method.X))
+		}
 	}
 }
 

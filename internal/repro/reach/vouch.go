@@ -37,7 +37,7 @@ func (w *writer) vouchSetting(p place, literal, what string) {
 	isFlag := literal == "true" || literal == "false" || literal == ""
 	switch {
 	case w.isOpen(p.slot), slices.Contains(known.constants, literal):
-	case known.computed && (isFlag || w.polled.synchronises || !w.polled.has(p.slot)):
+	case known.computed && (isFlag || w.polled.synchronises):
 	case !p.built && (literal == "0" || literal == "nil"):
 	default:
 		w.invent(p.slot.Name() + " " + what)
@@ -67,8 +67,11 @@ func (w *writer) vouchSkipping(constructor *types.Func) {
 	}
 }
 
-// vouchCall checks a call of a function whose own callers may keep it from the data that holds its loop.
+// vouchCall checks a call of a function whose own callers may lock for it, or keep it from the data that holds its loop.
 func (w *writer) vouchCall() {
+	if w.opts.Locks && !w.isAPI(w.target.object) && w.stores.underLock[w.target.object] {
+		w.invent("a call of " + w.target.name + " without the locking that its callers do")
+	}
 	if w.polled.synchronises || w.isAPI(w.target.object) {
 		return
 	}

@@ -22,6 +22,7 @@ type writer struct {
 	notes   []string     // the settings that took effect
 	madeUp  []string     // see invent
 	owner   types.Object // the function whose arguments are being written
+	stubs   []string
 	needed  []lab.Import
 	locals  map[string]bool
 	aliases map[*types.Var]*types.Var // the declared variable that a made-up parameter stands for
@@ -80,7 +81,7 @@ func (g *generator) unused(name string, taken func(string) bool) string {
 }
 
 // harnessImports are the packages that generated values may need, beyond the user's.
-var harnessImports = []string{"bytes", "context", "runtime", "strings", "sync", "testing", "time", "unsafe"}
+var harnessImports = []string{"bytes", "context", "io", "runtime", "strings", "sync", "testing", "time", "unsafe"}
 
 // local reserves the name of a variable that hides nothing.
 func (w *writer) local(name string) string {

@@ -91,7 +91,7 @@ func stuckAt(record *trial.Record) string {
 	}
 	for _, g := range record.Dump.Running() {
 		if frames := userFrames(g); len(frames) > 0 {
-			return fmt.Sprintf("%s at %s:%d", shortName(frames[0].Func), frames[0].File, frames[0].Line)
+			return fmt.Sprintf("%s at %s:%d", lab.ShortName(frames[0].Func), frames[0].File, frames[0].Line)
 		}
 	}
 	return "an unknown place"
@@ -101,12 +101,6 @@ func userFrames(g *trial.Goroutine) []trial.Frame {
 	return slices.DeleteFunc(slices.Clone(g.Stack), func(f trial.Frame) bool {
 		return lab.IsHarness(f) || f.Func == "runtime.goexit" || f.Func == "runtime.main"
 	})
-}
-
-// shortName drops the folders of a function's package.
-func shortName(name string) string {
-	path, _, _ := strings.Cut(name, "[")
-	return name[strings.LastIndex(path, "/")+1:]
 }
 
 // evidence returns the stuck goroutine's stack and the picture of the scheduler, if the run gave them.
@@ -123,7 +117,7 @@ func (e *experiment) evidence(record *trial.Record) []lab.Section {
 		if i == inLoop {
 			mark = ">"
 		}
-		stack = append(stack, fmt.Sprintf("%s %s\t%s:%d", mark, shortName(frame.Func), frame.File, frame.Line))
+		stack = append(stack, fmt.Sprintf("%s %s\t%s:%d", mark, lab.ShortName(frame.Func), frame.File, frame.Line))
 	}
 	return []lab.Section{
 		{Title: fmt.Sprintf("goroutine %d is stuck", stuck.ID), Lines: align(stack)},
@@ -174,7 +168,7 @@ func (e *experiment) label(g *trial.Goroutine) string {
 	frames := userFrames(g)
 	for _, frame := range frames {
 		if !strings.HasPrefix(frame.File, e.Toolchain.GOROOT) || e.loop.holds(frame) {
-			return fmt.Sprintf("%s at %s:%d", shortName(frame.Func), frame.File, frame.Line)
+			return fmt.Sprintf("%s at %s:%d", lab.ShortName(frame.Func), frame.File, frame.Line)
 		}
 	}
 	if slices.ContainsFunc(g.Stack, func(f trial.Frame) bool { return strings.HasSuffix(f.Func, "/drive.witness") }) {
@@ -183,7 +177,7 @@ func (e *experiment) label(g *trial.Goroutine) string {
 	if len(frames) == 0 || strings.HasPrefix(frames[len(frames)-1].Func, "runtime.") {
 		return ""
 	}
-	return shortName(frames[len(frames)-1].Func)
+	return lab.ShortName(frames[len(frames)-1].Func)
 }
 
 // align turns the tabs in lines into columns.

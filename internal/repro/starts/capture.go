@@ -64,7 +64,7 @@ func (r run) firstSighting(events ...string) (s sighting, ok bool) {
 	return s, false
 }
 
-func (r run) sawStale() bool { return r.has(probe.EventStale) }
+func (r run) sawStale() bool { return r.Has(probe.EventStale) }
 
 const delayedRun = "goroutine delayed"
 
@@ -72,7 +72,7 @@ func (c *captureStudy) tryEntry(ctx context.Context, a attempt) (*lab.Result, er
 	spec := a.spec(probe.CaptureExperiment, probe.EventStale)
 	spec.Until = append(spec.Until, probe.EventStale, probe.EventEnough)
 	r, err := a.runPatiently(ctx, spec, run.sawStale)
-	if err != nil || !r.has(probe.EventReached) {
+	if err != nil || !r.Has(probe.EventReached) {
 		return nil, err
 	}
 	if stale, ok := r.firstSighting(probe.EventStale); ok {
@@ -83,7 +83,7 @@ func (c *captureStudy) tryEntry(ctx context.Context, a attempt) (*lab.Result, er
 	intact, used := r.firstSighting(probe.EventKept, probe.EventEarly)
 	if !used && slices.ContainsFunc(c.sharing.uses, use.isConditional) {
 		// A use on an error path comes after its branch, so what is stale there is stale at the use.
-		near, err := a.runPatiently(ctx, with(spec, probe.BranchesVariable), run.sawStale)
+		near, err := a.runPatiently(ctx, spec.With(probe.BranchesVariable), run.sawStale)
 		if err != nil {
 			return nil, err
 		}
@@ -98,7 +98,7 @@ func (c *captureStudy) tryEntry(ctx context.Context, a attempt) (*lab.Result, er
 	switch {
 	case !used:
 		return lab.Unsure("the start was reached, but no goroutine came to use %s, and the run %s", name, r.Ending()), nil
-	case !r.has(probe.EventRepeated) && !c.leavesLoop():
+	case !r.Has(probe.EventRepeated) && !c.leavesLoop():
 		return lab.Unsure("the loop did not come round again after the start, so it had no chance to write %s", name), nil
 	case r.unwatched() != "":
 		return lab.Unsure("no goroutine saw a later write of %s, but %s", name, r.unwatched()), nil
@@ -153,7 +153,7 @@ func (c *captureStudy) confirm(ctx context.Context, a attempt, r run, stale sigh
 		return nil, err
 	}
 	kept, ok := control.firstSighting(probe.EventKept)
-	if !ok || control.has(probe.EventStale) {
+	if !ok || control.Has(probe.EventStale) {
 		result.Reason = shown + ", but a copy for each round did not cure it"
 		result.Rows = append(result.Rows, control.row("control: a copy per round", control.Ending(), true))
 		return result, nil
@@ -167,7 +167,7 @@ func (c *captureStudy) confirm(ctx context.Context, a attempt, r run, stale sigh
 }
 
 func controlSpec(experiment trial.Spec) trial.Spec {
-	spec := with(experiment, probe.ControlVariable)
+	spec := experiment.With(probe.ControlVariable)
 	spec.Until = []string{probe.EventIdle, probe.EventStale, probe.EventKept}
 	return spec
 }

@@ -94,24 +94,24 @@ func (x *exitStudy) placeProbes(ctx context.Context, e editor, host lab.Host) er
 func (x *exitStudy) specFor(a attempt) trial.Spec {
 	spec := a.spec(probe.ExitExperiment, probe.EventLost)
 	if x.returnIsExit && !a.Host.Entries[a.Entry].Main {
-		spec = with(spec, probe.ReturnVariable)
+		spec = spec.With(probe.ReturnVariable)
 		spec.Until = append(spec.Until, probe.EventReturned)
 	}
 	// A goroutine whose work has no gate of its own counts as work from its beginning.
 	if !slices.ContainsFunc(x.work, func(w work) bool { return !x.isWhole(w) }) {
-		spec = with(spec, probe.BeginsWorkVariable)
+		spec = spec.With(probe.BeginsWorkVariable)
 	}
 	if slices.ContainsFunc(x.work, func(w work) bool { return x.isWhole(w) && w.drains() }) {
-		spec = with(spec, probe.EndsWorkVariable)
+		spec = spec.With(probe.EndsWorkVariable)
 	}
 	return spec
 }
 
 func (r run) succeeded() bool {
-	return r.End == trial.Exited && r.Status == 0 || r.has(probe.EventReturned)
+	return r.End == trial.Exited && r.Status == 0 || r.Has(probe.EventReturned)
 }
 
-func (r run) lostWork() bool { return r.succeeded() && r.has(probe.EventLost) }
+func (r run) lostWork() bool { return r.succeeded() && r.Has(probe.EventLost) }
 
 // A census counts the goroutines of the start at the exit.
 type census struct{ started, unended, unbegun int }
@@ -126,13 +126,13 @@ const slowedRun = "goroutine slowed"
 
 func (x *exitStudy) tryEntry(ctx context.Context, a attempt) (*lab.Result, error) {
 	r, err := a.runPatiently(ctx, x.specFor(a), run.lostWork)
-	if err != nil || !r.has(probe.EventReached) {
+	if err != nil || !r.Has(probe.EventReached) {
 		return nil, err
 	}
 	atExit, exited := r.census()
 	if !r.lostWork() && atExit.unbegun > 0 {
 		// A goroutine that begins late may find that it is too late, and skip its work.
-		prompt, err := a.runPatiently(ctx, with(x.specFor(a), probe.PromptVariable), run.lostWork)
+		prompt, err := a.runPatiently(ctx, x.specFor(a).With(probe.PromptVariable), run.lostWork)
 		if err != nil {
 			return nil, err
 		}
@@ -150,11 +150,11 @@ func (x *exitStudy) tryEntry(ctx context.Context, a attempt) (*lab.Result, error
 		return lab.Unsure("the start was reached, but the program exited where no probe could see it"), nil
 	case atExit.started == 0:
 		return lab.Unsure("the start was reached, but started no goroutine in this run"), nil
-	case r.has(probe.EventUnended):
+	case r.Has(probe.EventUnended):
 		return lab.Unsure("the goroutine was still blocked at the exit, and never came to its work"), nil
 	case atExit.unbegun > 0:
 		return lab.Unsure("the program did not wait for the goroutine, which had no work to do in this run"), nil
-	case !r.has(probe.EventWorked):
+	case !r.Has(probe.EventWorked):
 		return lab.Unsure("the goroutine had no work to do in this run"), nil
 	case r.unwatched() != "":
 		return lab.Unsure("the goroutine finished before the exit, but %s", r.unwatched()), nil
@@ -182,7 +182,7 @@ func (x *exitStudy) untaken() string {
 // A few yields tell one that has work left from one that is on its way out.
 func (x *exitStudy) regression(a attempt, r run) *lab.Regression {
 	creator, ok := r.Last(probe.EventCreator)
-	if !ok || r.has(probe.EventInterrupted) {
+	if !ok || r.Has(probe.EventInterrupted) {
 		return nil
 	}
 	return &lab.Regression{
@@ -208,13 +208,13 @@ func (x *exitStudy) regression(a attempt, r run) *lab.Regression {
 }
 
 func (x *exitStudy) confirm(ctx context.Context, a attempt, r run, atExit census) (*lab.Result, error) {
-	control, err := a.run(ctx, with(r.spec, probe.ControlVariable))
+	control, err := a.run(ctx, r.spec.With(probe.ControlVariable))
 	if err != nil {
 		return nil, err
 	}
 	const controlRun = "control: a join before the exit"
 	ended := "the program exited with status 0"
-	if r.has(probe.EventReturned) {
+	if r.Has(probe.EventReturned) {
 		ended = x.Subject.Site.Func + " returned"
 	}
 	lost := r.Count(probe.EventLost)
@@ -226,10 +226,10 @@ func (x *exitStudy) confirm(ctx context.Context, a attempt, r run, atExit census
 		Experiment: &lab.Replay{Harness: a.Binary.Harness, Spec: r.spec},
 	}
 	switch {
-	case !control.succeeded() || !control.has(probe.EventJoined):
+	case !control.succeeded() || !control.Has(probe.EventJoined):
 		result.Reason += ", but with a join the program " + control.Ending()
 		result.Rows = append(result.Rows, control.row(controlRun, control.Ending(), true))
-	case control.has(probe.EventLost):
+	case control.Has(probe.EventLost):
 		result.Reason += ", but a join would wait for ever"
 		result.Rows = append(result.Rows, control.row(controlRun, "the goroutine never finished", true))
 	case len(x.work) == 0 && len(control.Output) <= len(r.Output):
@@ -247,7 +247,7 @@ func (x *exitStudy) confirm(ctx context.Context, a attempt, r run, atExit census
 func (x *exitStudy) stillRunning(r run) lab.Section {
 	const limit = 5
 	section := lab.Section{Title: "still running at the exit"}
-	if r.has(probe.EventInterrupted) {
+	if r.Has(probe.EventInterrupted) {
 		section.Title += ", which followed an interrupt"
 	}
 	for _, event := range r.Events {

@@ -4,10 +4,7 @@ import (
 	"context"
 	"fmt"
 	"go/ast"
-	"go/parser"
-	"go/token"
 	"go/types"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -114,44 +111,10 @@ func (e editor) watchReturn(start inspector.Cursor) {
 			if !ok {
 				continue
 			}
-			for _, field := range typ.Params.List {
-				if len(field.Names) > 0 && field.Names[0].Name != "_" && e.Pkg.TypesInfo.TypeOf(field.Type).String() == "context.Context" {
-					e.AtTop(body, "%[1]s = gmplint.Cancellable(%[1]s)", field.Names[0].Name)
-				}
+			for _, name := range e.ContextParameters(typ) {
+				e.AtTop(body, "%[1]s = gmplint.Cancellable(%[1]s)", name)
 			}
 		}
 		return
-	}
-}
-
-// watchExits routes the exits of the user's packages through the probe. A
-// harness calls main itself, but the user's own command does not.
-func watchExits(s *lab.Subject, h *lab.Harness, packages []*lab.Listing) {
-	for _, pkg := range packages {
-		for _, name := range slices.Concat(pkg.GoFiles, pkg.CgoFiles) {
-			path, fset := filepath.Join(pkg.Dir, name), token.NewFileSet()
-			text, _ := s.Files.ReadFile(path) // one that cannot be read does not parse
-			file, err := parser.ParseFile(fset, path, string(text), parser.SkipObjectResolution)
-			if err != nil {
-				continue // the build will say so
-			}
-			insert := func(pos token.Pos, text string) {
-				offset := fset.PositionFor(pos, false).Offset
-				h.ReplaceBytes(path, offset, offset, text)
-			}
-			for node := range ast.Preorder(file) {
-				switch node := node.(type) {
-				case *ast.CallExpr:
-					if types.ExprString(node.Fun) == "os.Exit" && len(node.Args) == 1 {
-						insert(node.Args[0].Pos(), "gmplint.Exit(")
-						insert(node.Args[0].End(), ")")
-					}
-				case *ast.FuncDecl:
-					if s.Command != nil && pkg.Name == "main" && node.Recv == nil && node.Name.Name == "main" {
-						insert(node.Name.End(), "() { gmplint.Principal(); gmplintMain(); gmplint.Exit(0) }; func gmplintMain")
-					}
-				}
-			}
-		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -43,7 +42,7 @@ func launchesOf(ctx context.Context, s *lab.Subject, start inspector.Cursor) []l
 	}
 	if len(d.found) == 0 && s.Site.Start != nil {
 		// The way there leads through an interface, or into another module.
-		if source, holder, ok := d.find(s.Site.Start.Holder); ok {
+		if source, holder, ok := s.Function(ctx, s.Site.Start.Holder); ok {
 			d.search(source, holder, 1)
 		}
 	}
@@ -120,46 +119,17 @@ func (d *descent) resolve(source *lab.Source, call inspector.Cursor) (*lab.Sourc
 	if _, ok := call.Node().(*ast.CallExpr); !ok {
 		return nil, call, false
 	}
-	if function, ok := source.CalleeOf(call); ok {
-		return source, function, true
+	if function, ok := source.CalleeOf(call); ok || len(d.found) > 0 {
+		return source, function, ok
 	}
-	callee := typeutil.StaticCallee(source.Pkg.TypesInfo, call.Node().(*ast.CallExpr))
-	if callee == nil || callee.Pkg() == nil || len(d.found) > 0 || !source.Listing.Module.Holds(callee.Pkg().Path()) {
-		return nil, call, false
-	}
-	return d.find(callee.FullName())
-}
-
-// fullName matches the start of a name such as "(*example.com/p.T).M" or "example.com/p.F$0".
-var fullName = regexp.MustCompile(`^\(?\*?([^()$\[]+)\.[^./$)]+(?:\)\.[^$]+)?`)
-
-// find loads the declaration that has, or holds the literal that has, a full name.
-func (d *descent) find(name string) (source *lab.Source, function inspector.Cursor, ok bool) {
-	match := fullName.FindStringSubmatch(name)
-	if match == nil {
-		return nil, function, false
-	}
-	source = d.subject.Source
-	if match[1] != source.Pkg.PkgPath {
-		var err error
-		if source, err = d.subject.Load(d.ctx, match[1], ""); err != nil || source.Listing.Standard {
-			return nil, function, false
-		}
-	}
-	for cur := range source.Root.Preorder((*ast.FuncDecl)(nil)) {
-		decl := cur.Node().(*ast.FuncDecl)
-		if defined, ok := source.Pkg.TypesInfo.Defs[decl.Name].(*types.Func); ok && defined.FullName() == match[0] {
-			return source, cur, decl.Body != nil
-		}
-	}
-	return nil, function, false
+	return d.subject.Callee(d.ctx, source, call)
 }
 
 // follow makes the goroutines of a start into tasks of the probe.
 func (e editor) follow(start inspector.Cursor, launches []launch) {
 	if slices.ContainsFunc(launches, func(l launch) bool { return l.shared }) {
 		e.Before(start, "gmplint.Enter()")
-		if stmt, _ := edit.StatementOf(start); isSimple(stmt.Node()) {
+		if stmt, _ := edit.StatementOf(start); edit.IsSimple(stmt.Node()) {
 			e.After(stmt, "gmplint.Leave()")
 		}
 	}
@@ -170,14 +140,6 @@ func (e editor) follow(start inspector.Cursor, launches []launch) {
 			e.in(l.source).followValue(l.at, l.shared)
 		}
 	}
-}
-
-func isSimple(stmt ast.Node) bool {
-	switch stmt.(type) {
-	case *ast.ExprStmt, *ast.AssignStmt:
-		return true
-	}
-	return false
 }
 
 func (e editor) followValue(value inspector.Cursor, shared bool) {

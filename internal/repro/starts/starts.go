@@ -9,7 +9,6 @@ import (
 	"embed"
 	"errors"
 	"go/ast"
-	"slices"
 	"time"
 
 	"golang.org/x/tools/go/ast/edge"
@@ -71,9 +70,7 @@ func newStudy(s *lab.Subject, start inspector.Cursor, x experiment, options reac
 			if !needsExit && s.Command == nil {
 				return nil
 			}
-			packages, err := s.OwnPackages(ctx, host)
-			watchExits(s, e.Harness, packages)
-			return err
+			return e.WatchExits(ctx, s, host)
 		},
 		Try: func(ctx context.Context, a *study.Attempt) (*lab.Result, error) { return x.tryEntry(ctx, attempt{a}) },
 	}
@@ -88,12 +85,6 @@ func (a attempt) spec(experiment, hazard string, settings ...string) trial.Spec 
 		Until:   []string{probe.EventIdle},
 		Hazard:  hazard,
 	}
-}
-
-// with returns spec with one of the probe's switches on.
-func with(spec trial.Spec, variable string) trial.Spec {
-	spec.Env = append(slices.Clip(spec.Env), variable+"=1")
-	return spec
 }
 
 // A run is a record, and the spec that made it.
@@ -112,21 +103,19 @@ func (a attempt) run(ctx context.Context, spec trial.Spec) (run, error) {
 // If the program then still went on for reasons of its own, the goroutines are held for longer.
 func (a attempt) runPatiently(ctx context.Context, spec trial.Spec, shows func(run) bool) (run, error) {
 	first, err := a.run(ctx, spec)
-	if err != nil || shows(first) || !first.has(probe.EventReached) {
+	if err != nil || shows(first) || !first.Has(probe.EventReached) {
 		return first, err
 	}
-	if first.has(probe.EventTimer) {
-		if second, err := a.run(ctx, with(spec, probe.PatientVariable)); err != nil || shows(second) {
+	if first.Has(probe.EventTimer) {
+		if second, err := a.run(ctx, spec.With(probe.PatientVariable)); err != nil || shows(second) {
 			return second, err
 		}
 	}
-	if first.has(probe.EventImpatient) {
-		return a.run(ctx, with(spec, probe.StubbornVariable))
+	if first.Has(probe.EventImpatient) {
+		return a.run(ctx, spec.With(probe.StubbornVariable))
 	}
 	return first, nil
 }
-
-func (r run) has(event string) bool { return r.Count(event) > 0 }
 
 func (r run) row(name, outcome string, failed bool) lab.Row {
 	return lab.Row{Name: name, Outcome: outcome, Failed: failed, CPU: r.CPU}

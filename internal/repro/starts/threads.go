@@ -130,23 +130,23 @@ func (a attempt) burst(ctx context.Context, spec trial.Spec) (b burst, counted b
 }
 
 func (b burst) row(name string) lab.Row {
-	return b.run.row(name, fmt.Sprintf("%d threads for %s", b.threads, goroutines(b.started)), b.has(probe.EventHogged))
+	return b.run.row(name, fmt.Sprintf("%d threads for %s", b.threads, goroutines(b.started)), b.Has(probe.EventHogged))
 }
 
 func (t *threadStudy) tryEntry(ctx context.Context, a attempt) (*lab.Result, error) {
 	spec := a.spec(probe.ThreadsExperiment, probe.EventHogged)
 	spec.Until = append(spec.Until, probe.EventCounted)
 	b, counted, err := a.burst(ctx, spec)
-	if err != nil || !b.has(probe.EventReached) {
+	if err != nil || !b.Has(probe.EventReached) {
 		return nil, err
 	}
 	var rows []lab.Row
 	if counted {
 		rows = append(rows, b.row("as written"))
 	}
-	slowed := len(t.calls) > 0 && !b.has(probe.EventHogged)
+	slowed := len(t.calls) > 0 && !b.Has(probe.EventHogged)
 	if slowed {
-		if b, counted, err = a.burst(ctx, with(spec, probe.SlowCallsVariable)); err != nil {
+		if b, counted, err = a.burst(ctx, spec.With(probe.SlowCallsVariable)); err != nil {
 			return nil, err
 		}
 		rows = append(rows, b.row("calls made slow"))
@@ -157,11 +157,11 @@ func (t *threadStudy) tryEntry(ctx context.Context, a attempt) (*lab.Result, err
 	result := &lab.Result{Verdict: lab.Refuted, Rows: rows, Experiment: &lab.Replay{Harness: a.Binary.Harness, Spec: b.spec}}
 	result.Untaken = t.Subject.Fork(lab.FunctionAround(t.start))
 	switch {
-	case b.has(probe.EventHogged):
+	case b.Has(probe.EventHogged):
 		return result, t.confirm(ctx, a, b, slowed, result)
-	case slowed && b.calling == 0, b.ended > 0 && slowed && !b.has(probe.EventStopped):
+	case slowed && b.calling == 0, b.ended > 0 && slowed && !b.Has(probe.EventStopped):
 		result.Verdict, result.Reason = lab.Inconclusive, fmt.Sprintf("only %d of %s came to the blocking call", b.calling, goroutines(b.started))
-	case b.has(probe.EventStopped):
+	case b.Has(probe.EventStopped):
 		result.Reason = fmt.Sprintf("the loop paused after starting %s", goroutines(b.started))
 	case b.started < probe.MinBurst && t.byInput && b.calling == b.started:
 		result.Verdict, result.Reason = lab.Inconclusive, fmt.Sprintf("no input was found that makes the loop start more than %s", goroutines(b.started))
@@ -187,7 +187,7 @@ func (t *threadStudy) confirm(ctx context.Context, a attempt, b burst, slowed bo
 		result.Reason += ", but the loop has a limit that is too high to try"
 		return nil
 	}
-	control, counted, err := a.burst(ctx, with(b.spec, probe.ControlVariable))
+	control, counted, err := a.burst(ctx, b.spec.With(probe.ControlVariable))
 	if err != nil {
 		return err
 	}

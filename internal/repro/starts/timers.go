@@ -4,25 +4,17 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
-	"go/types"
 
 	"golang.org/x/tools/go/ast/inspector"
 
 	"gmplint.example/gmplint/internal/repro/edit"
 )
 
-// timerCalls gives the position of the duration among each function's arguments.
-var timerCalls = map[string]int{
-	"time.Sleep": 0, "time.After": 0, "time.NewTimer": 0, "time.AfterFunc": 0, "time.Tick": 0, "time.NewTicker": 0,
-	"context.WithTimeout": 1, "context.WithTimeoutCause": 1,
-}
-
 // watchTimers shows the probe the timers that are set under root, so that it can hold a goroutine past them.
 func (e editor) watchTimers(root inspector.Cursor, mayShorten func(call inspector.Cursor) bool) {
 	for cur := range root.Preorder((*ast.CallExpr)(nil)) {
-		call := cur.Node().(*ast.CallExpr)
-		if i, ok := timerCalls[e.CalledName(call)]; ok && i < len(call.Args) && !is[*types.Tuple](e.Pkg.TypesInfo.TypeOf(call.Args[i])) {
-			e.Surround(call.Args[i], "gmplint.Timer(", fmt.Sprintf(", %t)", mayShorten(cur)))
+		if d, ok := e.Duration(cur); ok {
+			e.Surround(d, "gmplint.Timer(", fmt.Sprintf(", %t)", mayShorten(cur)))
 		}
 	}
 }

@@ -22,7 +22,8 @@ type Study struct {
 	Subject *lab.Subject
 	Options reach.Options
 	Probe   fs.FS // see lab.Harness.AddProbe
-	Race    bool  // build with the race detector
+
+	Race, Leaks bool // see lab.Harness
 
 	Instrument func(context.Context, edit.Editor, lab.Host) error
 	Try        func(context.Context, *Attempt) (*lab.Result, error) // nil if the site was not reached
@@ -146,7 +147,7 @@ var errUnreached = errors.New("the site was not reached")
 // Build builds a host's harness. A control that needs other edits is the Build of another study.
 func (s *Study) Build(ctx context.Context, host lab.Host) (*lab.Binary, error) {
 	harness := s.Subject.NewHarness(host)
-	harness.Race = s.Race
+	harness.Race, harness.Leaks = s.Race, s.Leaks
 	harness.AddProbe(s.Probe)
 	if err := s.Instrument(ctx, edit.Editor{Harness: harness, Source: s.Subject.Source}, host); err != nil {
 		return nil, err

@@ -86,6 +86,19 @@ func parseDump(text string) *Dump {
 	return dump
 }
 
+// ParseStack returns the frames of one goroutine's trace, whose calls have no arguments.
+func ParseStack(text string) (frames []Frame) {
+	text, _, _ = strings.Cut(text, "\ncreated by ")
+	previous := ""
+	for line := range strings.SplitSeq(text, "\n") {
+		if m := frameLine.FindStringSubmatch(line); m != nil {
+			frames = append(frames, Frame{strings.TrimSuffix(previous, "()"), m[1], number(m[2])})
+		}
+		previous = line
+	}
+	return frames
+}
+
 func (d *Dump) addGoroutine(id int, status, waiting, thread string) *Goroutine {
 	g := &Goroutine{ID: id, Runnable: status == statusRunnable}
 	switch status {

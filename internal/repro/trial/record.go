@@ -37,6 +37,17 @@ func (r *Record) Count(name string) int {
 	return count
 }
 
+// Has reports whether there is an event with that name.
+func (r *Record) Has(name string) bool { return r.Count(name) > 0 }
+
+// First returns the earliest event with that name.
+func (r *Record) First(name string) (Event, bool) {
+	if i := slices.IndexFunc(r.Events, func(e Event) bool { return e.Name == name }); i >= 0 {
+		return r.Events[i], true
+	}
+	return Event{}, false
+}
+
 // Last returns the latest event that has one of the names.
 func (r *Record) Last(names ...string) (Event, bool) {
 	for _, event := range slices.Backward(r.Events) {

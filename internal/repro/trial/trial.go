@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"gmplint.example/gmplint/internal/repro/sandbox"
@@ -29,6 +30,12 @@ type Spec struct {
 
 	// A run fails if it hangs, reports the event Hazard, or prints what the regular expression Symptom matches.
 	Hazard, Symptom string `json:",omitempty"`
+}
+
+// With returns the spec with one of a probe's switches on.
+func (s Spec) With(variable string) Spec {
+	s.Env = append(slices.Clip(s.Env), variable+"=1")
+	return s
 }
 
 // Beat is the event by which a harness shows that its scheduler still works.

@@ -65,3 +65,18 @@ func parse(text string) Goroutine {
 func (g Goroutine) WantsCPU() bool {
 	return strings.HasPrefix(g.State, "runn") || strings.HasPrefix(g.State, "GC ") || g.State == "preempted"
 }
+
+// IsParked reports whether the goroutine waits at a channel or for something of package sync.
+func (g Goroutine) IsParked() bool {
+	for _, state := range []string{"chan ", "select", "sync.", "semacquire"} {
+		if strings.HasPrefix(g.State, state) {
+			return true
+		}
+	}
+	return false
+}
+
+// WantsMutex reports whether the goroutine is parked on a Mutex or an RWMutex.
+func (g Goroutine) WantsMutex() bool {
+	return strings.HasPrefix(g.State, "sync.") && strings.Contains(g.State, "Mutex.")
+}

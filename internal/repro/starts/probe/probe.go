@@ -30,6 +30,7 @@ const (
 	CaptureExperiment = "capture"
 	ExitExperiment    = "exit"
 	ThreadsExperiment = "threads"
+	LeakExperiment    = "leak"
 )
 
 // The events that every experiment reports.
@@ -66,6 +67,7 @@ type task struct {
 	goroutine int    // 0 until it runs
 	creator   string // the function that holds its go statement
 	ended     bool
+	adopted   bool // see Adopt
 
 	views     []*view    // what it shares with the loop
 	sawWrites writeCount // the loop's writes before the start
@@ -108,17 +110,21 @@ func goroutineID() int { return stacks.Current().ID }
 // Drive runs an entry. Its return stands for the end of the program.
 func Drive(entry func()) {
 	driven.Store(true)
-	Principal()
-	entry()
-	Exit(0)
+	if repeating {
+		Main(func() { driveCounting(entry) })
+	} else {
+		Main(entry)
+	}
 }
 
-// Principal marks the calling goroutine as one whose progress the gates wait for.
-func Principal() {
+// Main runs the program's main function, on a goroutine whose progress the gates wait for.
+func Main(main func()) {
 	id := goroutineID()
 	mu.Lock()
-	defer mu.Unlock()
 	principals[id] = true
+	mu.Unlock()
+	main()
+	Exit(0)
 }
 
 // Exit is called with the status that the program is about to exit with, and returns it.
@@ -131,6 +137,8 @@ func Exit(status int) int {
 		exitOnce.Do(judgeExit)
 	case experiment == ThreadsExperiment:
 		awaitCount()
+	case experiment == LeakExperiment:
+		judgeLeak(shortPatience, true)
 	}
 	return status
 }
@@ -219,6 +227,10 @@ func (t *task) begin() {
 		t.waitToBegin()
 	case ThreadsExperiment:
 		t.waitForBurst()
+	case LeakExperiment:
+		if slowStart {
+			t.hold()
+		}
 	}
 }
 
@@ -231,7 +243,9 @@ func (t *task) end() {
 	}
 	mu.Lock()
 	defer mu.Unlock()
-	t.ended = true
+	if t.ended = true; supplied {
+		reportOnce(EventWoken)
+	}
 }
 
 // maxLookups bounds the cost of a gate in a hot loop, since each lookup walks the stack.

@@ -1,0 +1,50 @@
+package races
+
+import (
+	"fmt"
+	"go/ast"
+
+	"golang.org/x/tools/go/ast/inspector"
+
+	"gmplint.example/gmplint/internal/repro/edit"
+)
+
+// order makes the goroutines take turns at two statements, which may be the same.
+func order(e edit.Editor, statements [2]inspector.Cursor) {
+	for _, stmt := range statements {
+		e.AtTop(edit.BodyAround(stmt), "defer gmplint.End()")
+		endTurn(e, stmt)
+	}
+	for number, stmt := range statements {
+		e.Before(stmt, "gmplint.Begin(%d)", number)
+		// A loop's header runs again after each round.
+		if loop, ok := stmt.Node().(*ast.ForStmt); ok {
+			e.AtEnd(loop.Body, fmt.Sprintf("gmplint.Begin(%d)", number))
+		}
+	}
+}
+
+// endTurn ends a turn as soon as the statement's own operands are done with, since a branch may wait for the other goroutine.
+// A range statement reads until it is over.
+func endTurn(e edit.Editor, stmt inspector.Cursor) {
+	const end = "gmplint.End()"
+	switch node := stmt.Node().(type) {
+	case *ast.ReturnStmt, *ast.BranchStmt:
+		return
+	case *ast.IfStmt:
+		e.AtTop(node.Body, end)
+		if block, ok := node.Else.(*ast.BlockStmt); ok {
+			e.AtTop(block, end)
+		}
+	case *ast.ForStmt:
+		e.AtTop(node.Body, end)
+	case *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.SelectStmt:
+		body, _ := stmt.LastChild()
+		for clause := range body.Children() {
+			e.AtTop(clause.Node(), end)
+		}
+	}
+	if !edit.MayTerminate(stmt) {
+		e.Suffix(stmt.Node(), "; "+end)
+	}
+}

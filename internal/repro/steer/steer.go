@@ -1,0 +1,184 @@
+// Package steer leads a run down a finding's path, by supplying what the outside world
+// could: a call that fails, a context that ends, a timeout. No branch is ever forced.
+package steer
+
+import (
+	"context"
+	"fmt"
+	"go/ast"
+	"go/types"
+	"slices"
+	"strconv"
+
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+	"golang.org/x/tools/go/types/typeutil"
+
+	"gmplint.example/gmplint/internal/repro/edit"
+	"gmplint.example/gmplint/internal/repro/lab"
+	"gmplint.example/gmplint/internal/repro/lab/world"
+	"gmplint.example/gmplint/internal/repro/trial"
+)
+
+// Each failing call costs a run of every entry.
+const (
+	maxCalls = 5
+	maxDepth = 3 // of the program's own functions, between the path and such a call
+)
+
+// A Condition is one way for the world to behave. The zero value leaves it as it is.
+type Condition struct {
+	Description string // such as "with short timeouts"
+	value       string
+}
+
+// In returns spec under the condition.
+func (c Condition) In(spec trial.Spec) trial.Spec {
+	if c.value != "" {
+		spec.Env = append(slices.Clip(spec.Env), world.Variable+"="+c.value)
+	}
+	return spec
+}
+
+// Name returns the name of a run under the condition.
+func (c Condition) Name() string {
+	if c.value == "" {
+		return "as written"
+	}
+	return c.Description
+}
+
+// A Course is the places where the world can bear on the way to some statements.
+type Course struct {
+	timeouts []ast.Expr
+	contexts []parameter
+	calls    []call
+}
+
+type parameter struct {
+	body *ast.BlockStmt
+	name string
+}
+
+type call struct {
+	source *lab.Source
+	at     inspector.Cursor
+}
+
+// Toward surveys the functions around the goals.
+func Toward(ctx context.Context, s *lab.Subject, goals ...inspector.Cursor) *Course {
+	c := new(Course)
+	seen := map[ast.Node]bool{}
+	for _, goal := range goals {
+		function := lab.FunctionAround(goal)
+		if seen[function.Node()] {
+			continue
+		}
+		seen[function.Node()] = true
+		calls := slices.Collect(function.Preorder((*ast.CallExpr)(nil)))
+		for _, cur := range slices.Backward(calls) { // the nearest is the likeliest to decide the branch
+			if d, ok := s.Duration(cur); ok && s.CalledName(cur.Node()) != "time.Sleep" {
+				c.timeouts = append(c.timeouts, d)
+			} else if cur.Node().Pos() < goal.Node().End() {
+				c.addCalls(ctx, s, call{s.Source, cur}, maxDepth, seen)
+			}
+		}
+		if decl, ok := function.Node().(*ast.FuncDecl); ok {
+			for _, name := range s.ContextParameters(decl.Type) {
+				c.contexts = append(c.contexts, parameter{decl.Body, name})
+			}
+		}
+	}
+	return c
+}
+
+// infallible lists the packages whose errors do not come from the outside world.
+var infallible = []string{"bytes", "context", "errors", "errgroup", "fmt", "hash", "multierr", "multierror", "status", "strings", "xerrors"}
+
+var errorType = types.Universe.Lookup("error").Type()
+
+// addCalls goes down to the calls that leave the module. One of the program's own
+// functions is never made to fail, since it may clean up when it really does.
+func (c *Course) addCalls(ctx context.Context, s *lab.Subject, at call, depth int, seen map[ast.Node]bool) {
+	info, node := at.source.Pkg.TypesInfo, at.at.Node().(*ast.CallExpr)
+	signature, ok := info.TypeOf(node.Fun).(*types.Signature)
+	if !ok || !info.Types[node.Fun].IsValue() || signature.Results().Len() == 0 || len(c.calls) == maxCalls ||
+		signature.Results().At(signature.Results().Len()-1).Type() != errorType {
+		return
+	}
+	if source, function, ok := s.Callee(ctx, at.source, at.at); ok {
+		if depth > 0 && !seen[function.Node()] {
+			seen[function.Node()] = true
+			for inner := range function.Preorder((*ast.CallExpr)(nil)) {
+				c.addCalls(ctx, s, call{source, inner}, depth-1, seen)
+			}
+		}
+		return
+	}
+	if callee := typeutil.Callee(info, node); callee != nil && callee.Pkg() != nil && slices.Contains(infallible, callee.Pkg().Name()) {
+		return
+	}
+	if _, stored := at.errorVariable(); (stored || at.isValue()) && !slices.Contains(c.calls, at) {
+		c.calls = append(c.calls, at)
+	}
+}
+
+// isValue reports whether the call has one result, which is used.
+func (c call) isValue() bool {
+	kind := c.at.ParentEdgeKind()
+	return c.source.Pkg.TypesInfo.TypeOf(c.at.Node().(ast.Expr)) == errorType &&
+		kind != edge.ExprStmt_X && kind != edge.GoStmt_Call && kind != edge.DeferStmt_Call
+}
+
+// errorVariable returns err for "x, err := call", as a statement or at the head of an if.
+func (c call) errorVariable() (string, bool) {
+	stmt := c.at.Parent()
+	assign, ok := stmt.Node().(*ast.AssignStmt)
+	if !ok || len(assign.Rhs) != 1 || !edit.IsListed(stmt) && stmt.ParentEdgeKind() != edge.IfStmt_Init {
+		return "", false
+	}
+	name, ok := assign.Lhs[len(assign.Lhs)-1].(*ast.Ident)
+	if !ok || name.Name == "_" {
+		return "", false
+	}
+	return name.Name, c.source.Pkg.TypesInfo.TypeOf(name) == errorType
+}
+
+// Instrument lets the world in. Call it after all other edits that surround an expression.
+func (c *Course) Instrument(e edit.Editor) {
+	for _, p := range c.contexts {
+		e.AtTop(p.body, "%[1]s = %[2]s.Context(%[1]s)", p.name, lab.WorldName)
+	}
+	for _, d := range c.timeouts {
+		e.Surround(d, lab.WorldName+".Timeout(", ")")
+	}
+	for i, call := range c.calls {
+		e := e.In(call.source)
+		name, _ := call.errorVariable()
+		assigned := fmt.Sprintf("%s.Assigned(%d, &%s)", lab.WorldName, i, name)
+		switch stmt := call.at.Parent(); {
+		case call.isValue():
+			e.Surround(call.at.Node(), fmt.Sprintf("%s.Result(%d, ", lab.WorldName, i), ")")
+		case edit.IsListed(stmt):
+			e.After(stmt, assigned)
+		default:
+			e.Surround(stmt.Parent().Node().(*ast.IfStmt).Cond, assigned+" && (", ")")
+		}
+	}
+}
+
+// Conditions returns those worth trying, of which the first changes nothing.
+func (c *Course) Conditions() []Condition {
+	conditions := []Condition{{}}
+	if len(c.timeouts) > 0 {
+		conditions = append(conditions, Condition{"with short timeouts", world.Hurried})
+	}
+	if len(c.contexts) > 0 {
+		conditions = append(conditions, Condition{"with the context cancelled meanwhile", world.Cancelling}, Condition{"with a cancelled context", world.Cancelled})
+	}
+	for i, call := range c.calls {
+		name := types.ExprString(call.at.Node().(*ast.CallExpr).Fun)
+		conditions = append(conditions, Condition{"with " + name + " failing", strconv.Itoa(i)})
+	}
+	return conditions
+}
