@@ -32,10 +32,10 @@ func (e Editor) Suffix(node ast.Node, text string) {
 	e.Harness.ReplaceIn(e.Source, node.End(), node.End(), text)
 }
 
-// Surround adds text on both sides of a node.
+// Surround adds text on both sides of a node, inside what has been added around it before.
 func (e Editor) Surround(node ast.Node, prefix, suffix string) {
 	e.Prefix(node, prefix)
-	e.Suffix(node, suffix)
+	e.Harness.InsertFirst(e.Source, node.End(), suffix)
 }
 
 // Replace puts text, of as many lines, in place of a node.

@@ -96,6 +96,14 @@ func (h *Harness) ReplaceIn(source *Source, pos, end token.Pos, text string) {
 	h.ReplaceBytes(file, from, to, text)
 }
 
+// InsertFirst is an insertion that goes ahead of the earlier ones at its place, as the end of what was begun last must.
+func (h *Harness) InsertFirst(source *Source, pos token.Pos, text string) {
+	h.ReplaceIn(source, pos, pos, text)
+	file, _ := source.locate(pos)
+	last := len(h.edits[file]) - 1
+	h.edits[file] = slices.Concat(h.edits[file][last:], h.edits[file][:last])
+}
+
 // ReplaceBytes is Replace for any file.
 func (h *Harness) ReplaceBytes(file string, start, end int, text string) {
 	h.edits[file] = append(h.edits[file], trial.Edit{Start: start, End: end, Text: text})

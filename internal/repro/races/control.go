@@ -3,7 +3,9 @@ package races
 import (
 	"fmt"
 	"go/ast"
+	"go/types"
 
+	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 
 	"gmplint.example/gmplint/internal/repro/edit"
@@ -21,6 +23,22 @@ func order(e edit.Editor, statements [2]inspector.Cursor) {
 		if loop, ok := stmt.Node().(*ast.ForStmt); ok {
 			e.AtEnd(loop.Body, fmt.Sprintf("gmplint.Begin(%d)", number))
 		}
+	}
+}
+
+// endTurnAt ends a turn once an argument has been read, since the call may last.
+func endTurnAt(e edit.Editor, access inspector.Cursor) {
+	if access.ParentEdgeKind() != edge.CallExpr_Args {
+		return
+	}
+	call := access.Parent().Node().(*ast.CallExpr)
+	if !e.Pkg.TypesInfo.Types[call.Fun].IsValue() { // append and delete make the access themselves
+		return
+	}
+	typ := e.Pkg.TypesInfo.TypeOf(access.Node().(ast.Expr))
+	text := e.TypeText(access, typ)
+	if named, err := types.Eval(e.Fset, e.Pkg.Types, access.Node().Pos(), text); err == nil && types.Identical(named.Type, typ) {
+		e.Surround(access.Node(), "func() "+text+" { defer gmplint.End(); return ", " }()")
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
+	"regexp"
 	"slices"
 	"time"
 
@@ -134,7 +135,11 @@ func (x *experiment) choose(reports []report) (report, [2]trial.Frame, bool) {
 	inPackage := func(f trial.Frame) bool { _, ok := x.StatementAt(f); return ok }
 	pairs := [][2]test{{inPackage, inPackage}}
 	if x.accesses != nil {
-		pairs = [][2]test{{x.isAt(x.accesses[0]), x.isAt(x.accesses[1])}, {x.usesLike(x.accesses[0]), x.usesLike(x.accesses[1])}}
+		mine, theirs := x.accesses[0], x.accesses[1]
+		pairs = [][2]test{
+			{x.isAt(mine), x.isAt(theirs)},
+			{x.namesVariable(mine), x.namesVariable(theirs)},
+		}
 	}
 	for i, pair := range pairs {
 		for _, r := range reports {
@@ -162,23 +167,32 @@ func (x *experiment) isAt(cur inspector.Cursor) func(trial.Frame) bool {
 	return func(f trial.Frame) bool { return x.Covers(cur.Node(), f) }
 }
 
-// usesLike returns a test for the lines of an access's declaration that name its variable or field.
-func (x *experiment) usesLike(access inspector.Cursor) func(trial.Frame) bool {
-	var variable types.Object
-	for name := range access.Preorder((*ast.Ident)(nil)) {
-		if v, ok := x.Pkg.TypesInfo.ObjectOf(name.Node().(*ast.Ident)).(*types.Var); ok && (variable == nil || v.IsField()) {
-			variable = v
+// namesVariable returns a test for an access's own lines, and those of its declaration that name the same variable or field.
+func (x *experiment) namesVariable(access inspector.Cursor) func(trial.Frame) bool {
+	var variables []types.Object
+	for _, access := range x.accesses {
+		for cur := range access.Preorder((*ast.Ident)(nil)) {
+			name := cur.Node().(*ast.Ident)
+			if v, ok := x.Pkg.TypesInfo.ObjectOf(name).(*types.Var); ok && name.Name == lastName.FindString(indexes.ReplaceAllString(x.Site.Race.Name, "")) {
+				variables = append(variables, v)
+			}
 		}
 	}
 	return func(f trial.Frame) bool {
 		for name := range lab.FunctionAround(access).Preorder((*ast.Ident)(nil)) {
-			if variable != nil && x.Pkg.TypesInfo.ObjectOf(name.Node().(*ast.Ident)) == variable && x.Covers(name.Node(), f) {
+			if slices.Contains(variables, x.Pkg.TypesInfo.ObjectOf(name.Node().(*ast.Ident))) && x.Covers(name.Node(), f) {
 				return true
 			}
 		}
 		return x.Covers(access.Node(), f)
 	}
 }
+
+// These find items in "s.items[i]".
+var (
+	indexes  = regexp.MustCompile(`\[.*?\]`)
+	lastName = regexp.MustCompile(`[\pL\pN_]+$`)
+)
 
 func (x *experiment) confirm(ctx context.Context, a *study.Attempt, r report, lines [2]trial.Frame, spec trial.Spec, row lab.Row) (*lab.Result, error) {
 	result := &lab.Result{
@@ -189,7 +203,7 @@ func (x *experiment) confirm(ctx context.Context, a *study.Attempt, r report, li
 	for i, access := range r.accesses {
 		result.Sections = append(result.Sections, x.Stack("the "+access.kind, access.stack))
 		var ok bool
-		if statements[i], ok = x.StatementAt(lines[i]); x.accesses != nil && x.isAt(x.accesses[i])(lines[i]) {
+		if statements[i], ok = x.StatementAt(lines[i]); x.accesses != nil && x.isAt(x.accesses[i])(lines[i]) && edit.BodyAround(x.accesses[i]) != x.accesses[i].Node() {
 			statements[i], ok = edit.StatementOf(x.accesses[i]) // a line may hold several
 		}
 		if !ok {
@@ -197,7 +211,14 @@ func (x *experiment) confirm(ctx context.Context, a *study.Attempt, r report, li
 			return result, nil
 		}
 	}
-	binary, err := x.study(reach.Options{}, func(e edit.Editor) { order(e, statements) }).Build(ctx, a.Host)
+	binary, err := x.study(reach.Options{}, func(e edit.Editor) {
+		order(e, statements)
+		for _, access := range slices.Compact(slices.Clone(x.accesses)) {
+			if _, isVariable := access.Node().(*ast.Ident); isVariable {
+				endTurnAt(e, access)
+			}
+		}
+	}).Build(ctx, a.Host)
 	if err != nil {
 		result.Reason += ", but there is no control: " + err.Error()
 		return result, nil

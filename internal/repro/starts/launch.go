@@ -49,6 +49,15 @@ func launchesOf(ctx context.Context, s *lab.Subject, start inspector.Cursor) []l
 	return d.found
 }
 
+// goroutinesOf is launchesOf for whole goroutines: it prefers a go statement to a func that the goroutine calls.
+func goroutinesOf(ctx context.Context, s *lab.Subject, start inspector.Cursor) []launch {
+	d := newDescent(ctx, s)
+	if d.follow(s.Source, start, maxDescent); len(d.found) > 0 {
+		return d.found
+	}
+	return launchesOf(ctx, s, start)
+}
+
 // funcValues returns the funcs among the operands of a call or a send, also inside literals.
 func funcValues(source *lab.Source, start inspector.Cursor) []inspector.Cursor {
 	var values []inspector.Cursor

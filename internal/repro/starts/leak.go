@@ -25,7 +25,7 @@ func Leak(ctx context.Context, s *lab.Subject) (*lab.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := leakStudy{start: start, launches: launchesOf(ctx, s, start), course: new(steer.Course)}
+	l := leakStudy{start: start, launches: goroutinesOf(ctx, s, start), course: new(steer.Course)}
 	if len(l.launches) == 0 {
 		return nil, errors.New("the goroutine is started where no probe can be placed")
 	}
