@@ -57,7 +57,7 @@
 // # Limits
 //
 // Two mutexes taken in opposite orders are not looked for, nor is a mutex that a
-// panic leaves held. Two paths to one mutex, such as c.srv.mu and s.mu, are taken for
+// panic leaves held, nor anything in a test file. Two paths to one mutex, such as c.srv.mu and s.mu, are taken for
 // two mutexes unless the function itself links them. A dynamic call is followed
 // if the package shows its one target. There is no automatic fix, because an
 // Unlock in the wrong place ends the program.

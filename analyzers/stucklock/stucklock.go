@@ -92,6 +92,10 @@ func (c checker) hazard(jam *simulate.Jam) site.Site {
 	name := "the mutex"
 	if jam.First.Foreign == "" {
 		name = cmp.Or(witness.Receiver(c.source.Node(jam.First.Last())), name)
+		// An embedded mutex goes by the name of its type.
+		if spelt := mutexOf(jam.First.Last()); strings.HasPrefix(spelt, name+".") {
+			name = spelt
+		}
 	}
 	s := site.Site{Verdict: site.Hazard, At: c.source.Span(chain[0]), Stmt: c.source.Span(acquire), Subject: name}
 	s.Lock = &site.Lock{Acquire: s.Stmt, Mutex: mutexOf(acquire), Reading: jam.Reading}

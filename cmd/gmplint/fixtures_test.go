@@ -101,6 +101,8 @@ func snapshot(ts *testscript.TestScript, _ bool, args []string) {
 	files, err := fs.Sub(archive, module+"@"+release)
 	ts.Check(err)
 	ts.Check(os.CopyFS(ts.MkAbs(args[0]), files))
+	// In a linked work tree .git is a file, through which git would act on the real repository.
+	ts.Check(os.RemoveAll(filepath.Join(ts.MkAbs(args[0]), ".git")))
 }
 
 // rehome DIR PATH gives a snapshot another module path.

@@ -25,9 +25,9 @@ import (
 )
 
 const lintUsage = `
-gmplint finds Go code that starves the scheduler or loses a goroutine's work.
+gmplint finds goroutines that starve the scheduler, lose work, race or stick.
 
-  gmplint [flags] [packages | files]               lint; the default is every module here
+  gmplint [flags] [packages | files]               lint; all modules by default
   gmplint repro [flags] [packages | FILE:LINE...]  prove findings by running
   gmplint explain [CHECK | FILE:LINE]              the checks, or one verdict
   gmplint version
@@ -82,7 +82,7 @@ func parseLint(ctx context.Context, c *console, args []string) (*lint, error) {
 	l.settings = &scope.settings
 	flags.StringVar(&l.settings.Baseline, "baseline", "", "report only the findings that `FILE` lacks")
 	revision := flags.String("since", "", "report only the findings that git's `REV` did not have")
-	importers := flags.Bool("importers", false, "also lint the module's packages that import the named ones")
+	importers := flags.Bool("importers", false, "also lint the importers of the named packages")
 	flags.StringVar(&l.writeBaseline, "write-baseline", "", "record today's findings in `FILE`")
 	patterns, err := c.parse(flags, lintUsage, args)
 	if err != nil {

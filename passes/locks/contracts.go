@@ -33,8 +33,8 @@ func (x *index) holdsByContract(f *extent, c class, exit *ssa.Return) bool {
 			return !fails(exit) || !x.hasFailure(f, fn)
 		}
 	}
-	// Callers out of sight need a way to tell the two kinds of return apart, and a way to release.
-	return (open || len(calls) == 0) && !fails(exit) && len(exit.Results) > 0 && !x.releasesOnSuccess(f, fn) && x.othersCanRelease(c) ||
+	// Other code needs a way to tell the two kinds of return apart, and a way to release.
+	return !fails(exit) && len(exit.Results) > 0 && !x.releasesOnSuccess(f, fn) && (x.othersCanRelease(c) || open && x.importersCanRelease(c)) ||
 		slices.ContainsFunc(exit.Results, func(result ssa.Value) bool { return x.ofFunc(result).mayRelease(c) })
 }
 
@@ -48,13 +48,7 @@ func (x *index) releasesAfter(call ssa.CallInstruction, c class) (found bool) {
 		found = found || s.mayRelease(c)
 		return !found && !slices.Contains(s.holds, c)
 	})
-	caller := call.Parent()
-	return found || slices.Contains(x.summaries.Of(caller).holds, c) && isWrapper(call) && x.othersCanRelease(c)
-}
-
-// isWrapper reports whether a function returns what a call does.
-func isWrapper(call ssa.CallInstruction) bool {
-	return len(call.Parent().Blocks) <= 3 && call.Parent().Signature.Results().Len() > 0
+	return found
 }
 
 // fails reports whether a return gives an error that is not nil, or else false or nil.
@@ -110,9 +104,13 @@ func (x *index) anyReleasedExit(f *extent, fn *ssa.Function, test func(*ssa.Retu
 	return false
 }
 
-// othersCanRelease reports whether some function releases the mutex without taking it, or importers can.
+// othersCanRelease reports whether some function releases the mutex without taking it.
 func (x *index) othersCanRelease(c class) bool {
-	name := string(c[strings.LastIndexByte(string(c), '.')+1:])
-	return token.IsExported(name) && x.pass.Pkg.Name() != "main" || c == anyClass ||
-		slices.ContainsFunc(x.program.Funcs, func(fn *ssa.Function) bool { return x.summaries.Of(fn).mayRelease(c) })
+	return c == anyClass || slices.ContainsFunc(x.program.Funcs, func(fn *ssa.Function) bool {
+		return fn.Parent() == nil && slices.Contains(x.summaries.Of(fn).releases, c)
+	})
+}
+
+func (x *index) importersCanRelease(c class) bool {
+	return token.IsExported(string(c[strings.LastIndexByte(string(c), '.')+1:])) && x.pass.Pkg.Name() != "main"
 }

@@ -78,6 +78,10 @@ func run(pass *analysis.Pass) (any, error) {
 	}
 	return sync.OnceValue(func() (all []Acquisition) {
 		for _, fn := range indexed().program.Funcs {
+			// A test that got stuck for sure would have been mended, and tests set up odd states on purpose.
+			if fn.Syntax() == nil || strings.HasSuffix(pass.Fset.File(fn.Pos()).Name(), "_test.go") {
+				continue
+			}
 			contain.Of(pass).Run(fn.Pos(), func() { all = append(all, indexed().acquisitions(fn)...) })
 		}
 		return all
@@ -186,7 +190,8 @@ func (x *index) suspicions(f *extent, c class, acquire ssa.Instruction) (probes 
 		if _, starts := s.instr.(*ssa.Go); starts {
 			continue
 		}
-		if _, takes := s.takes[c]; takes {
+		// A function that never releases a mutex may use it as a signal: Lock, hand over, Lock again.
+		if _, takes := s.takes[c]; takes && (f.released || !x.othersCanRelease(c)) {
 			probes = append(probes, x.probe(c, acquire, s.instr, false))
 		}
 		for _, wait := range s.waits {

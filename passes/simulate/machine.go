@@ -172,6 +172,10 @@ func (m *machine) run() {
 				break
 			}
 		}
+		// A test has ways to wait that need no signal, such as synctest.Wait.
+		if m.isTest && g.state != runnable {
+			m.outside.joinMaybe(g.clock)
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/bytecode"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // A Guide steers the runs of a [Probe] along a path that a cheaper analysis suspects.
@@ -53,8 +54,10 @@ type probing struct {
 	Probe
 	acquired *cell // the mutex, once Acquire has taken it
 	jam      *Jam
-	wanted   []holder // what the holder waited on, once its partner has been let through
-	free     bool     // the guide's advice may be ignored
+	wanted   []holder                 // what the holder waited on, once its partner has been let through
+	parked *goroutine
+	guessed  map[*ssa.BasicBlock]bool // the tests whose outcome was chosen
+	free     bool                     // the guide's advice may be ignored
 }
 
 // Jam returns a run that shows the probe's suspicion to be true, or nil.
@@ -67,7 +70,7 @@ func (p Probe) Jam(library *bytecode.Library) *Jam {
 	}
 	for run := range runs {
 		m, g, c := e.newMachine(plan{lengths: 2, numbers: 2, bias: .9 - .15*float64(run%probeRuns), eager: .3}, random)
-		m.probe = &probing{Probe: p, free: run >= 2}
+		m.probe = &probing{Probe: p, guessed: map[*ssa.BasicBlock]bool{}, free: run >= 2}
 		again := p.Partner != nil // a second call can meet what the first has set going
 		var finish func(value)
 		finish = func(value) {
@@ -102,10 +105,30 @@ func (m *machine) relocks(g *goroutine, mutex *cell, reading bool) bool {
 	if i < 0 || g.id > 0 {
 		return false
 	}
+	m.halted = true
+	if first := stackOf(g.held[i].stack); first.Foreign != "" && slices.Equal(first.Instrs, stackOf(g.points()).Instrs) || m.isOptional(g.here().source()) {
+		return true // a finding of another package, or none
+	}
 	jam := m.jammed(g.held[i], g.points())
 	jam.Again, jam.AgainReading, jam.Deferred = true, reading, len(g.stack[min(jam.Common, len(g.stack)-1)].defers) > 0
-	m.halted = true
 	return true
+}
+
+// isOptional matches a callee's Lock under a test that the run could only guess:
+//
+//	if len(caller) == 0 { s.mu.Lock() }
+func (m *machine) isOptional(lock ssa.Instruction) (optional bool) {
+	if lock == nil || lock.Parent() == m.root || len(lock.Block().Preds) != 1 {
+		return false
+	}
+	test := lock.Block().Preds[0]
+	if m.probe.guessed[test] {
+		ssaindex.Walk(lock, func(next ssa.Instruction) bool {
+			optional = optional || next.Block() != lock.Block() && slices.Contains(test.Succs, next.Block())
+			return next.Block() != test
+		})
+	}
+	return optional
 }
 
 // locked notes an acquisition, and starts the partner at the first that the probe is about.
@@ -163,7 +186,11 @@ func (m *machine) watch() {
 	p, root := m.probe, m.goroutines[0]
 	if p.wanted != nil {
 		if root.state != blocked || slices.ContainsFunc(p.wanted, isLeft) {
-			p.wanted, m.halted = nil, true
+			// A WaitGroup needs all its goroutines, and a channel any one.
+			if ch, ok := p.wanted[0].(*channel); !ok || ch.signaler == p.parked || ch.signaler == root {
+				p.wanted = nil
+			}
+			m.halted = true
 		}
 		return
 	}
@@ -181,7 +208,7 @@ func (m *machine) watch() {
 		i := slices.IndexFunc(root.held, func(h hold) bool { return slices.Contains(g.wait.objects, holder(h.mutex)) })
 		if g.state == blocked && g.wait.operation == locks && i >= 0 && (!awaited.base().exposed || p.Partner != nil && g.id == 1) {
 			m.jammed(root.held[i], root.points()).Parked = stackOf(g.points())
-			p.wanted = root.wait.objects
+			p.wanted, p.parked = root.wait.objects, g
 			m.unlock(root, root.held[i].mutex)
 			return
 		}
@@ -197,7 +224,10 @@ func isLeft(h holder) bool {
 // advise returns the side of a branch that the guide prefers, or -1.
 func (m *machine) advise(g *goroutine) int {
 	instr := g.here().source()
-	if instr == nil || m.probe.wanted != nil || m.probe.free && m.random.IntN(6) == 0 {
+	if instr == nil {
+		return -1
+	}
+	if m.probe.guessed[instr.Block()] = true; m.probe.wanted != nil || m.probe.free && m.random.IntN(6) == 0 {
 		return -1
 	}
 	return m.probe.Toward(instr.Block(), m.probe.acquired != nil)

@@ -38,6 +38,7 @@ func (g *goroutine) tick() {
 // release returns what a goroutine that synchronises with g through o comes after.
 func (m *machine) release(g *goroutine, o *object) clock {
 	released := slices.Clone(g.clock)
+	o.signaler = g
 	if g.tick(); o.exposed {
 		m.signals.joinMaybe(released)
 	} else {

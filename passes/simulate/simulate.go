@@ -236,7 +236,7 @@ func (m *machine) leaked(g, stuck *goroutine) {
 		return
 	}
 	// A root that is blocked itself is credible only beside its own goroutines.
-	if root.state == blocked && len(stackOf(g.origin).Instrs) > 1 {
+	if root.state == blocked && (len(g.origin) > 1 || stackOf(at).Foreign != "" || stackOf(root.points()).Foreign != "") {
 		return
 	}
 	m.leaking[start] = true

@@ -86,7 +86,7 @@ func (m *machine) keepTime(g *goroutine, c call, done func(value)) bool {
 	case knowledge.StartsLater:
 		done(m.startLater(g, c.args[0], c.args[1]))
 	case knowledge.DisarmsTimer, knowledge.RearmsTimer:
-		done(m.setTimer(m.dereference(c.args[0]), model == knowledge.RearmsTimer))
+		done(m.setTimer(g, m.dereference(c.args[0]), model == knowledge.RearmsTimer))
 	case knowledge.MakesRootContext:
 		done(newContext(nil, none, nil))
 	case knowledge.PassesContext:
@@ -163,7 +163,7 @@ func (m *machine) startLater(g *goroutine, delay, fn value) value {
 }
 
 // setTimer returns whether the timer was running.
-func (m *machine) setTimer(timer *cell, running bool) value {
+func (m *machine) setTimer(g *goroutine, timer *cell, running bool) value {
 	if timer.sync == nil {
 		return new(symbol)
 	}
@@ -174,6 +174,7 @@ func (m *machine) setTimer(timer *cell, running bool) value {
 	was := ch.hope == onTime
 	if ch.stopped, ch.hope = !running, none; running {
 		ch.hope = onTime
+		ch.clock.join(m.release(g, &ch.object))
 	}
 	m.wake(&ch.object)
 	return truth(was)

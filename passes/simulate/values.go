@@ -92,6 +92,7 @@ type object struct {
 	mark    int // of the last traversal that saw it
 	clock   clock
 	past    clock // all that was released through it while it was private
+	signaler *goroutine // the last to release through it
 	waiters []*goroutine
 }
 
