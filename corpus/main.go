@@ -5,6 +5,8 @@
 //
 //	corpus dump [-checks LIST] FOLDER [PATTERN...]
 //	corpus diff [-n COUNT] OLD NEW
+//	corpus precision [-set SET] FOLDER
+//	corpus recall [-set SET] FOLDER
 package main
 
 import (
@@ -22,6 +24,8 @@ import (
 const usage = `usage:
   corpus dump [flags] FOLDER [PATTERN...]  write every site, one a line
   corpus diff [flags] OLD NEW              compare two dumps, by kind of change
+  corpus precision [flags] FOLDER          lint the listed repositories, and count the labels
+  corpus recall [flags] FOLDER             count the listed fixes that take a finding away
 A command lists its flags with -h.`
 
 func main() {
@@ -43,6 +47,10 @@ func run(ctx context.Context, out io.Writer, args []string) error {
 		return runDump(ctx, out, args[1:])
 	case "diff":
 		return runDiff(out, args[1:])
+	case "precision":
+		return runPrecision(ctx, out, args[1:])
+	case "recall":
+		return runRecall(ctx, out, args[1:])
 	}
 	return fmt.Errorf("unknown command %q\n%s", args[0], usage)
 }
