@@ -24,7 +24,7 @@ var Analyzer = &analysis.Analyzer{
 
 func run(pass *analysis.Pass) (any, error) {
 	r := report.New(pass)
-	for _, loop := range pass.ResultOf[loops.Analyzer].(*loops.Result).Loops {
+	for _, loop := range loops.Of(pass).Loops {
 		switch {
 		case !loop.RefusesSignal():
 		case loop.Tight == nil:

@@ -16,6 +16,7 @@ type Loop struct {
 	Polled []Span // the reads, swaps and calls in this function that the exit depends on
 	Idle   bool   // some pass can repeat with no work done
 	Closed bool   // the passes that repeat receive from a polled channel that the program closes
+	Fails  bool   // or they make a polled call that fails at once: at the end of its input, after a close, or with its context done
 
 	Nosplit bool   // compiled into a //go:nosplit function
 	Pinned  bool   // runs between procPin and procUnpin

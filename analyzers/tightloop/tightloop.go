@@ -2,6 +2,7 @@ package tightloop
 
 import (
 	_ "embed"
+	"go/ast"
 
 	"golang.org/x/tools/go/analysis"
 
@@ -24,18 +25,25 @@ var Analyzer = &analysis.Analyzer{
 }
 
 func init() {
-	Analyzer.Flags.BoolVar(&loops.Audit, "all", false, "also list tight loops whose length depends on input")
+	Analyzer.Flags.Bool("all", false, "also list tight loops whose length depends on input")
 }
 
 func run(pass *analysis.Pass) (any, error) {
 	r := report.New(pass)
-	for _, loop := range pass.ResultOf[loops.Analyzer].(*loops.Result).Loops {
+	find, all := loops.Of, r.Enabled("all")
+	if all {
+		find = loops.Audit
+	}
+	for _, loop := range find(pass).Loops {
+		_, isCall := loop.Node.(*ast.CallExpr)
 		switch {
+		case isCall && loop.Tight == nil:
+			// The loop is another package's.
 		case loop.Tight != nil && loop.RefusesSignal():
 			// nosplitloop has it.
 		case loop.Tight != nil:
 			r.Add(hazard(r, loop, target.Of(pass)))
-		case loops.Audit && loop.Unchecked && !loop.Constant && loop.Busy == nil && loop.Waits == nil:
+		case all && loop.Unchecked && !loop.Constant && loop.Busy == nil && loop.Waits == nil:
 			r.Add(audited(r, loop))
 		case !loop.RefusesSignal():
 			r.Add(spin.Safe(r, loop))

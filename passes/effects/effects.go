@@ -1,5 +1,5 @@
 // Package effects tells importers what a function does on the paths that have
-// no preemption point, so that a loop can be followed through its calls.
+// no preemption point, and on those that never block, so that a loop can be followed through its calls.
 package effects
 
 import (
@@ -12,18 +12,20 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"gmplint.example/gmplint/passes/bodies"
+	"gmplint.example/gmplint/passes/closes"
 	"gmplint.example/gmplint/passes/contain"
 	"gmplint.example/gmplint/passes/internal/steady"
 	"gmplint.example/gmplint/passes/internal/walk"
 	"gmplint.example/gmplint/passes/knowledge"
 	"gmplint.example/gmplint/passes/preempt"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // Analyzer computes a *Result.
 var Analyzer = &analysis.Analyzer{
 	Name:       "gmpeffects",
 	Doc:        "summarise the functions that can run without a preemption point",
-	Requires:   []*analysis.Analyzer{contain.Analyzer, preempt.Analyzer},
+	Requires:   []*analysis.Analyzer{contain.Analyzer, preempt.Analyzer, ssaindex.Analyzer, closes.Analyzer},
 	FactTypes:  []analysis.Fact{new(fact)},
 	ResultType: reflect.TypeFor[*Result](),
 	Run:        run,
@@ -37,7 +39,8 @@ type fact struct {
 func (*fact) AFact() {}
 
 func (f *fact) String() string {
-	return fmt.Sprintf("touch %d, pin %d, spins %d, summary %t", f.Effect.Touch, f.Effect.Pin, f.Spins, f.Effect.Summary != nil)
+	e := f.Effect
+	return fmt.Sprintf("touch %d, pin %d, spins %d, summary %t, polling %t, waits %t, endless %t", e.Touch, e.Pin, f.Spins, e.Summary != nil, e.Polling != nil, e.Waits, e.Endless)
 }
 
 // A Result answers questions about one package. It is safe for concurrent use.
@@ -54,7 +57,9 @@ type Result struct {
 
 // Effect describes a function of any package. Only an imported one has a summary.
 func (r *Result) Effect(fn *types.Func) walk.Effect {
-	if fn = fn.Origin(); fn.Pkg() != r.pass.Pkg {
+	if fn = fn.Origin(); fn.Pkg() == nil {
+		return walk.Effect{}
+	} else if fn.Pkg() != r.pass.Pkg {
 		effect := r.imported(fn).Effect
 		if r.compiler.Func(fn).Assembly {
 			effect.Touch = walk.Synchronises
@@ -148,12 +153,12 @@ func (r *Result) export(exported []*types.Func, foreign bool) {
 				detailed = append(detailed, fn)
 			}
 		}
-		if !foreign && r.isGetter(fn) {
+		if r.isPolled(fn, foreign) {
 			getters = append(getters, fn)
 		}
 		facts[fn] = &f
 	}
-	r.summarise(detailed, getters, facts)
+	r.summarise(detailed, getters, facts, foreign)
 	for _, fn := range exported {
 		if f := facts[fn]; *f != (fact{}) {
 			r.pass.ExportObjectFact(fn, f)

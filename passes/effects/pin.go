@@ -54,7 +54,7 @@ func (r *Result) balance(fn *types.Func, known map[*types.Func]int) int {
 	}
 	known[fn] = 0
 	least, greatest := 0, 0
-	for _, callee := range Callees(r.pass.TypesInfo, decl.Body) {
+	for _, callee := range staticCallees(r.pass.TypesInfo, decl.Body) {
 		pin := r.balance(callee, known)
 		least, greatest = min(least, pin), max(greatest, pin)
 	}

@@ -61,7 +61,7 @@ func (r *Result) touchOfCall(call *ast.CallExpr) walk.Touch {
 			return walk.Synchronises
 		case !r.MayRunUnchecked(callee):
 			// No path that matters gets past this call.
-		case knowledge.ConductOf(callee) == knowledge.Computes || knowledge.ConductOf(callee) == knowledge.Inspects:
+		case knowledge.ConductOf(callee).OnlyLooks():
 		case callee.Pkg() == r.pass.Pkg:
 			return r.touch(callee)
 		default:

@@ -59,3 +59,21 @@ func guessModel(fn *types.Func) Model {
 	}
 	return Opaque
 }
+
+// GuessEnds reports whether fn is named like a logging call that does not return.
+func GuessEnds(fn *types.Func) bool {
+	name := strings.ToLower(fn.Name())
+	return strings.Contains(name, "fatal") || strings.Contains(name, "panic") || strings.Contains(name, "exit") || strings.HasPrefix(name, "crit")
+}
+
+// GuessNotLog reports whether a function with the signature of log.Printf is named like
+// something else, as Emit(event string, args ...any) is.
+func GuessNotLog(fn *types.Func) bool {
+	name := strings.ToLower(fn.Name())
+	for _, word := range [...]string{"log", "print", "trace", "debug", "verbose", "info", "notice", "warn", "err"} {
+		if strings.Contains(name, word) {
+			return GuessEnds(fn)
+		}
+	}
+	return true
+}

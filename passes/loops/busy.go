@@ -2,11 +2,14 @@ package loops
 
 import (
 	"go/ast"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/tools/go/ssa"
 
+	"gmplint.example/gmplint/passes/answer"
 	"gmplint.example/gmplint/passes/internal/steady"
 	"gmplint.example/gmplint/passes/internal/term"
 	"gmplint.example/gmplint/passes/internal/walk"
@@ -33,51 +36,62 @@ func idleSelect(node ast.Node) *ast.SelectStmt {
 	return nil
 }
 
-// isBusyWait reports whether a loop that never parks is waiting, and not working.
-func isBusyWait(cycle *walk.Loop, spin *steady.Spin) bool {
+// busy judges whether a loop waits without parking.
+func (f *finder) busy(loop *Loop, cycle *walk.Loop) {
+	var found *Spin
+	spin, busy := f.find(cycle, func(spin *steady.Spin) (busy answer.Answer) {
+		if !spin.Witness.Fails() {
+			return f.isIdleWait(cycle, spin)
+		}
+		found, busy = f.stranded(cycle, spin)
+		return busy
+	})
 	switch {
+	case spin == nil:
+		loop.BusyDoubt = busy.Or(mayNotGiveWay(cycle, "loop goes through %s, of which it is not known whether it blocks")).Reason
+	case spin.Witness.Fails():
+		holderOf(loop, spin).Busy = found
+	default:
+		holderOf(loop, spin).Busy = f.describe(cycle, spin)
+	}
+}
+
+// isIdleWait reports whether a loop that never parks is waiting, and not working.
+func (f *finder) isIdleWait(cycle *walk.Loop, spin *steady.Spin) answer.Answer {
+	inTest := strings.HasSuffix(f.pass.Fset.File(cycle.Function().SSA.Pos()).Name(), "_test.go")
+	switch {
+	case spin.Work == steady.Computes, spin.Ending == steady.Late, len(spin.Awaited) == 0:
+		return answer.No
+	case slices.ContainsFunc(spin.Deciding, func(c walk.Condition) bool { return endsSoon(cycle, spin, c) }):
+		return answer.No
 	case spin.SkipsCallee(cycle):
-		return false
-	case outlivesClose(spin):
-		return false
-	case closedArm(spin) != nil:
-		// A channel that is looked up under a lock is replaced when it is closed.
-		return !spin.Witness.Locks
-	case spin.Work == steady.Computes || spin.Work == steady.Counts && !worksInACase(cycle, spin) || spin.Ending == steady.Late || len(spin.Awaited) == 0 || exercises(spin):
-		return false
+		return answer.Unknown("loop is idle only if a function that it calls returns early, time after time")
+	case spin.Work == steady.Counts && !worksInACase(cycle, spin) && !countsOnlyMetrics(spin), exercises(spin, inTest):
+		return answer.Unknown("loop never blocks, but what it counts or calls may be its purpose")
 	}
-	return !slices.ContainsFunc(spin.Deciding, func(c walk.Condition) bool {
-		test := c.Term
-		if !reads(test, walk.ClockState) { // the pass before may have read it
-			test = cycle.Function().Terms.Rewriter(spin.Witness.Next, nil).Rewrite(test)
-		}
-		return reads(test, walk.ClockState) && isBrief(cycle.Function(), test)
-	})
+	return answer.Yes
 }
 
-// outlivesClose reports whether the spin needs a channel to be closed while a
-// flag or an error that would end it is not set. The closer sets those first.
-func outlivesClose(spin *steady.Spin) bool {
-	return slices.ContainsFunc(spin.Witness.Conditions, isClosed) && slices.ContainsFunc(spin.Deciding, func(c walk.Condition) bool {
-		return c.Role == walk.Exit && slices.ContainsFunc(c.Term.Parts(term.Load), func(load *term.Term) bool {
-			return load.Kind == term.Interface || load.X.IsAtomic() && !walk.IsRuntimeState(load.X)
-		})
-	})
+// endsSoon reports whether a condition is a test of the clock that soon fails.
+func endsSoon(cycle *walk.Loop, spin *steady.Spin, c walk.Condition) bool {
+	test := c.Term
+	if !reads(test, walk.ClockState) { // the pass before may have read it
+		test = cycle.Function().Terms.Rewriter(maps.Clone(spin.Witness.Next), nil).Rewrite(test)
+	}
+	return reads(test, walk.ClockState) && isBrief(cycle.Function(), test)
 }
 
-func isClosed(c walk.Condition) bool {
-	t := c.Term
-	return t.Op == term.Equal && t.X.Op == term.Load && t.X.X.Name == walk.ChannelState && t.Y.Int == walk.ChannelClosed
-}
-
-// closedArm returns the test by which a spin needs a channel to be closed, if it does.
-func closedArm(spin *steady.Spin) *walk.Condition {
-	for _, c := range spin.Witness.Conditions {
-		if _, isCall := c.At.(*ssa.Call); !isCall && isClosed(c) {
-			return &c
+// countsOnlyMetrics reports whether a spin counts its passes for others to see, and not for itself.
+func countsOnlyMetrics(spin *steady.Spin) bool {
+	for symbol, next := range spin.Witness.Next {
+		if base, step := next.Split(); base == symbol && step != 0 {
+			return false
 		}
 	}
-	return nil
+	return !slices.ContainsFunc(spin.Witness.Memory, func(write term.Write) bool {
+		_, step := write.Value.Split()
+		return step != 0 && !write.Address.IsAtomic()
+	})
 }
 
 // awaitsTime reports whether the passing of time ends the spin, with no other goroutine's help.
@@ -126,9 +140,9 @@ func isBrief(f *walk.Function, test *term.Term) bool {
 func worksInACase(cycle *walk.Loop, spin *steady.Spin) bool {
 	return slices.ContainsFunc(spin.Witness.Steps, func(step walk.Step) bool {
 		choice, ok := step.Instr.(*ssa.Select)
-		return ok && slices.ContainsFunc(cycle.Function().SelectSyntax(choice).Body.List, func(stmt ast.Stmt) bool {
-			_, takes := stmt.(*ast.CommClause).Comm.(*ast.AssignStmt)
-			return takes
+		return ok && slices.ContainsFunc(*choice.Referrers(), func(user ssa.Instruction) bool {
+			received, ok := user.(*ssa.Extract)
+			return ok && received.Index > 0
 		})
 	})
 }

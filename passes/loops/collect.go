@@ -18,10 +18,11 @@ import (
 // An extent is the text in which a loop's code lies.
 type extent struct{ pos, end token.Pos }
 
-// A shape is what a package has that makes signals useless.
+// A shape is what a package has besides loops that can give a finding.
 type shape struct {
-	nosplit bool
-	pinners []*function
+	nosplit   bool
+	pinners   []*function
+	handovers []*ast.CallExpr // the calls of functions that have a [needsOpen]
 }
 
 // collect lists the functions and their loops, and settles what syntax can.
@@ -120,6 +121,9 @@ func (c *collector) scan(fn *function, outer *Loop, root ast.Node) {
 func (c *collector) call(fn *function, callee *types.Func, call *ast.CallExpr) {
 	if fn.syntax != nil && c.Pin(callee) > 0 && !slices.Contains(c.pinners, fn) {
 		c.pinners = append(c.pinners, fn)
+	}
+	if callee.Pkg() != c.pass.Pkg && takesChannel(callee) && c.pass.ImportObjectFact(callee.Origin(), new(needsOpen)) {
+		c.handovers = append(c.handovers, call)
 	}
 	params := callee.Origin().Signature().Params()
 	if callee.Pkg() != c.pass.Pkg || params.Len() != len(call.Args) {

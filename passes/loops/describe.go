@@ -9,7 +9,6 @@ import (
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
 
-	"gmplint.example/gmplint/passes/internal/sources"
 	"gmplint.example/gmplint/passes/internal/steady"
 	"gmplint.example/gmplint/passes/internal/walk"
 	"gmplint.example/gmplint/passes/knowledge"
@@ -17,13 +16,13 @@ import (
 )
 
 // describe restates a spin in terms of the user's syntax.
-func (j *judge) describe(cycle *walk.Loop, spin *steady.Spin) *Spin {
-	f := cycle.Function()
+func (f *finder) describe(cycle *walk.Loop, spin *steady.Spin) *Spin {
+	fn := cycle.Function()
 	d := &Spin{Ending: spin.Ending, Works: spin.Work == steady.Computes, Count: spin.Count, Wraps: spin.Wraps}
 	for _, instr := range spin.Polled {
-		if expr := syntaxOf(f, instr); expr != nil && !slices.Contains(d.Polled, expr) {
+		if expr := syntaxOf(fn, instr); expr != nil && !slices.Contains(d.Polled, expr) {
 			d.Polled = append(d.Polled, expr)
-			if name := j.nameOf(expr); !slices.Contains(d.Names, name) && !onlyLocks(spin, instr) {
+			if name := f.nameOf(expr); !slices.Contains(d.Names, name) && !onlyLocks(spin, instr) {
 				// An operand is named with the call that it is part of.
 				d.Names = slices.DeleteFunc(d.Names, func(part string) bool { return strings.HasPrefix(name, part+".") })
 				d.Names = append(d.Names, name)
@@ -32,17 +31,13 @@ func (j *judge) describe(cycle *walk.Loop, spin *steady.Spin) *Spin {
 	}
 	for _, step := range spin.Witness.Steps {
 		if choice, ok := step.Instr.(*ssa.Select); ok && len(choice.States) > 0 {
-			d.Select, d.Form = f.SelectSyntax(choice), EmptyDefault
-		} else if call, ok := syntaxOf(f, step.Instr).(*ast.CallExpr); ok && step.Manner != walk.NotACall {
-			d.Notes = append(d.Notes, Note{call, j.passNote(call, step)})
+			d.Select, _ = fn.Syntax(choice.Pos()).(*ast.SelectStmt)
+			d.Form = EmptyDefault
+		} else if call, ok := syntaxOf(fn, step.Instr).(*ast.CallExpr); ok && step.Manner != walk.NotACall {
+			d.Notes = append(d.Notes, Note{call, f.passNote(call, step)})
 		}
 	}
-	if arm := closedArm(spin); arm != nil {
-		d.Form, d.Names = ClosedArm, nil
-		if channel := closedChannel(f, spin, arm); channel != nil {
-			d.Polled, d.Names = []ast.Expr{channel}, []string{types.ExprString(channel)}
-		}
-	} else if d.Form == Polls && awaitsTime(spin) {
+	if d.Form == Polls && awaitsTime(spin) {
 		d.Form = PollsClock
 	}
 	return d
@@ -55,16 +50,16 @@ func onlyLocks(spin *steady.Spin, instr ssa.Instruction) bool {
 		!slices.ContainsFunc(spin.Deciding, func(c walk.Condition) bool { return c.At == instr })
 }
 
-func (j *judge) nameOf(expr ast.Expr) string {
+func (f *finder) nameOf(expr ast.Expr) string {
 	if call, ok := expr.(*ast.CallExpr); ok {
-		if operand := sources.AtomicOperand(j.info, call); operand != nil {
+		if operand := atomicOperand(f.info, call); operand != nil {
 			expr = operand
 		}
 	}
 	return types.ExprString(expr)
 }
 
-func (j *judge) passNote(call *ast.CallExpr, step walk.Step) string {
+func (f *finder) passNote(call *ast.CallExpr, step walk.Step) string {
 	name := types.ExprString(call.Fun)
 	isAtomic := step.Callee != nil && knowledge.AtomicOpOf(step.Callee) != ""
 	switch {
@@ -78,16 +73,16 @@ func (j *judge) passNote(call *ast.CallExpr, step walk.Step) string {
 		return name + " is a small leaf function, so it has no stack check"
 	case isAtomic:
 		return name + " is inlined, and an atomic operation is no preemption point"
-	case step.Callee != nil && j.compiler.Func(step.Callee).Points == preempt.Sometimes:
+	case step.Callee != nil && f.compiler.Func(step.Callee).Points == preempt.Sometimes:
 		return name + " is inlined, and its real calls are on a path that this pass does not take"
 	}
 	return name + " is inlined, and makes no call that has a stack check"
 }
 
 // explain notes why a loop that was followed is not tight.
-func (j *judge) explain(loop *Loop, cycle *walk.Loop) {
+func (f *finder) explain(loop *Loop, cycle *walk.Loop) {
 	passes := cycle.Passes()
-	loop.Lost, loop.Notes = passes.Lost, nil
+	loop.Notes = nil
 	noted := make(map[ssa.Instruction]bool)
 	for _, path := range passes.Paths {
 		loop.Unchecked = loop.Unchecked || path.End == walk.Repeats
@@ -97,7 +92,7 @@ func (j *judge) explain(loop *Loop, cycle *walk.Loop) {
 			}
 			if call, ok := syntaxOf(cycle.Function(), step.Instr).(*ast.CallExpr); ok {
 				noted[step.Instr] = true
-				loop.Notes = append(loop.Notes, Note{call, j.passNote(call, step)})
+				loop.Notes = append(loop.Notes, Note{call, f.passNote(call, step)})
 			}
 		}
 		if path.End == walk.Yields && !noted[path.Stop] {
@@ -107,7 +102,7 @@ func (j *judge) explain(loop *Loop, cycle *walk.Loop) {
 				note.Node = expr
 			}
 			if call, ok := note.Node.(*ast.CallExpr); ok && path.Why == "" {
-				note.Text = j.pointNote(call)
+				note.Text = f.pointNote(call)
 			}
 			if note.Text != "" {
 				loop.Notes = append(loop.Notes, note)
@@ -116,17 +111,17 @@ func (j *judge) explain(loop *Loop, cycle *walk.Loop) {
 	}
 }
 
-func (j *judge) pointNote(call *ast.CallExpr) string {
+func (f *finder) pointNote(call *ast.CallExpr) string {
 	name := types.ExprString(call.Fun)
-	fn := typeutil.StaticCallee(j.info, call)
+	fn := typeutil.StaticCallee(f.info, call)
 	if fn == nil {
-		return name + " is an indirect call with no target known to lack a stack check, so it counts as a preemption point"
+		return name + " is an indirect call with no target known to lack a stack check, so it may be a preemption point"
 	}
-	switch compiled := j.compiler.Func(fn); {
+	switch compiled := f.compiler.Func(fn); {
 	case knowledge.ConductOf(fn) == knowledge.Parks:
 		return name + " gives way to other goroutines"
 	case compiled.Inlinable == preempt.TooClose || compiled.StackCheck == preempt.TooClose:
-		return name + " is too near a limit of the compiler to call, so it counts as a preemption point"
+		return name + " is too near a limit of the compiler to call, so it may be a preemption point"
 	case compiled.Inlinable == preempt.Yes || compiled.StackCheck == preempt.No:
 		return name + " reaches a preemption point inside"
 	}
@@ -134,31 +129,35 @@ func (j *judge) pointNote(call *ast.CallExpr) string {
 }
 
 // syntaxOf returns the expression that an instruction evaluates, or nil.
-func syntaxOf(f *walk.Function, instr ssa.Instruction) ast.Expr {
+func syntaxOf(fn *walk.Function, instr ssa.Instruction) ast.Expr {
+	pos := instr.Pos()
 	if call, ok := instr.(ssa.CallInstruction); ok {
-		if syntax := f.CallSyntax(call.Common()); syntax != nil {
-			return syntax
-		}
+		pos = call.Common().Pos()
 	}
-	if value, ok := instr.(ssa.Value); ok && value.Referrers() != nil {
-		for _, use := range *value.Referrers() {
-			if ref, ok := use.(*ssa.DebugRef); ok {
-				return ref.Expr
-			}
-		}
-	}
-	return nil
+	expr, _ := fn.Syntax(pos).(ast.Expr)
+	return expr
 }
 
-// closedChannel returns the operand of the receive that finds its channel closed.
-func closedChannel(f *walk.Function, spin *steady.Spin, arm *walk.Condition) ast.Expr {
-	pos := arm.At.Pos()
-	if choice, ok := arm.At.(*ssa.Select); ok {
-		for _, step := range spin.Witness.Steps {
-			if i := slices.Index(step.Terms, arm.Term); step.Instr == choice && i >= 0 {
-				pos = choice.States[i].Pos
+// atomicOperand returns the variable on which a call of sync/atomic works, or nil.
+func atomicOperand(info *types.Info, call *ast.CallExpr) ast.Expr {
+	fn := typeutil.StaticCallee(info, call)
+	if knowledge.AtomicOpOf(fn) == "" {
+		return nil
+	}
+	if selector, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok && fn.Signature().Recv() != nil {
+		return selector.X
+	}
+	operand := ast.Unparen(call.Args[0])
+	for {
+		switch inner := operand.(type) {
+		case *ast.UnaryExpr:
+			return inner.X
+		case *ast.CallExpr:
+			if info.Types[inner.Fun].IsType() {
+				operand = ast.Unparen(inner.Args[0])
+				continue
 			}
 		}
+		return operand
 	}
-	return f.ChannelSyntax(pos)
 }

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
-	"gmplint.example/gmplint/passes/internal/sources"
+	"gmplint.example/gmplint/passes/flow"
 	"gmplint.example/gmplint/passes/preempt"
 )
 
@@ -84,7 +84,7 @@ func (h *hosting) visitCall(call *ast.CallExpr, in *function, parent ast.Node, p
 	fn := typeutil.StaticCallee(h.info, call)
 	inlined := h.compiler.Inlined(in.syntax, call)
 	if fn != nil && (inlined != preempt.No || isWrapped(call, fn, parent)) {
-		h.absorbed[sources.Name(call.Fun)] = true
+		h.absorbed[funcName(call.Fun)] = true
 	}
 	if inlined == preempt.Yes {
 		for _, t := range h.reached(call) {
@@ -129,7 +129,7 @@ func (h *hosting) place(loop *Loop, at use, seen map[*function]bool) {
 		fn := h.info.Defs[decl.Name].(*types.Func)
 		if compiled := h.compiler.Func(fn); compiled.Nosplit {
 			certain := compiled.Inlinable == preempt.No || h.entered[fn] || h.enteredByInterface(fn)
-			if certain || h.sources().Importable(fn) || !h.used[fn] && !h.sources().CalledUnseen(fn) {
+			if certain || flow.Of(h.pass).Importable(fn) || !h.used[fn] && len(h.invocations(fn)) == 0 {
 				loop.UnlessInlined = !certain && (len(loop.Hosts) == 0 || loop.UnlessInlined)
 				loop.Hosts = append(loop.Hosts, decl)
 			}
@@ -148,5 +148,15 @@ func (h *hosting) enteredByInterface(fn *types.Func) bool {
 		return false
 	}
 	_, byPointer := types.Unalias(recv.Type()).(*types.Pointer)
-	return byPointer && h.sources().Invoked(fn)
+	return byPointer && slices.ContainsFunc(h.invocations(fn), func(call flow.Call) bool {
+		targets, open := flow.Of(h.pass).Callees(call.Instr.Common())
+		return open || slices.ContainsFunc(targets, func(t flow.Target) bool { return t.Func == fn && !t.Wrapped })
+	})
+}
+
+// invocations returns the calls through interfaces that can reach fn.
+func (h *hosting) invocations(fn *types.Func) []flow.Call {
+	index := flow.Of(h.pass)
+	calls, _ := index.Callers(index.Program.Func(fn))
+	return slices.DeleteFunc(slices.Clone(calls), func(call flow.Call) bool { return !call.Instr.Common().IsInvoke() })
 }

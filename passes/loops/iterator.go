@@ -5,9 +5,13 @@ import (
 	"go/types"
 	"slices"
 
-	"gmplint.example/gmplint/passes/internal/sources"
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/effects"
+	"gmplint.example/gmplint/passes/flow"
 	"gmplint.example/gmplint/passes/internal/walk"
 	"gmplint.example/gmplint/passes/preempt"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // inlinedIterator returns the function that a range statement names or calls
@@ -16,7 +20,7 @@ func (f *finder) inlinedIterator(iterator ast.Expr) *types.Func {
 	if call, ok := ast.Unparen(iterator).(*ast.CallExpr); ok {
 		iterator = call.Fun
 	}
-	if fn, ok := f.info.Uses[sources.Name(iterator)].(*types.Func); ok && f.compiler.Func(fn).Inlinable == preempt.Yes {
+	if fn, ok := f.info.Uses[funcName(iterator)].(*types.Func); ok && f.compiler.Func(fn).Inlinable == preempt.Yes {
 		return fn.Origin()
 	}
 	return nil
@@ -50,36 +54,70 @@ func (f *finder) iteratorOf(loop *Loop) *function {
 	return iterator
 }
 
-// A yielding package knows which body an iterator's yield parameter stands for.
-type yielding struct {
-	*finder
-	yield types.Object
-	body  *ast.RangeStmt
-}
-
-func (y yielding) Targets(call *ast.CallExpr) []walk.Target {
-	if id, ok := call.Fun.(*ast.Ident); ok && y.info.Uses[id] == y.yield {
-		return []walk.Target{{Literal: y.body}}
-	}
-	return y.finder.Targets(call)
-}
-
-// iteration judges the loops of an iterator with the body of one range statement in them.
-func (j *judge) iteration(loop *Loop) {
-	engine := j.engines[loop.regime(j.compiler.Target)]
-	fn := engine.Built(loop.iterator.syntax)
-	if fn == nil || slices.ContainsFunc(loop.iterator.loops, func(l *Loop) bool { return l.Tight != nil }) {
+// iteration judges a range over a function, given the function that its body became.
+func (f *finder) iteration(loop *Loop, body *ssa.Function) {
+	if loop.Tight = f.tightIteration(loop, body); loop.Tight != nil {
+		loop.Unchecked = true
 		return
 	}
-	engine = engine.Asking(yielding{j.finder, fn.Params[len(fn.Params)-1].Object(), loop.Node.(*ast.RangeStmt)})
+	if cycle := f.engine(walk.Parking).Function(body).Body; cycle != nil && f.isEndless(body) {
+		f.busy(loop, cycle)
+	}
+}
+
+// tightIteration follows the loops of an inlined iterator with the body in them.
+func (f *finder) tightIteration(loop *Loop, body *ssa.Function) *Spin {
+	iterator := f.iteratorOf(loop)
+	if iterator == nil || slices.ContainsFunc(iterator.loops, func(l *Loop) bool { return l.Tight != nil }) {
+		return nil
+	}
+	engine := f.engine(loop.regime(f.compiler.Target)).Fork()
+	fn := engine.Program.Funcs[slices.IndexFunc(engine.Program.Funcs, func(fn *ssa.Function) bool { return fn.Syntax() == iterator.syntax })]
+	engine.Yield, engine.Body = fn.Params[len(fn.Params)-1], body
 	for _, cycle := range engine.Function(fn).Loops {
-		if spin := j.find(cycle, nil); spin != nil && !awaitsTime(spin) {
-			iterator := loop.Node.(*ast.RangeStmt).X
-			loop.Unchecked = true
-			loop.Tight = &Spin{Ending: spin.Ending, Works: true, Count: spin.Count, Wraps: spin.Wraps, Notes: []Note{
-				{iterator, types.ExprString(iterator) + " is inlined together with the loop's body, so a pass makes no call"},
+		if spin, _ := f.find(cycle, nil); spin != nil && !awaitsTime(spin) && !spin.Witness.Fails() {
+			x := loop.Node.(*ast.RangeStmt).X
+			return &Spin{Ending: spin.Ending, Works: true, Count: spin.Count, Wraps: spin.Wraps, Notes: []Note{
+				{x, types.ExprString(x) + " is inlined together with the loop's body, so a pass makes no call"},
 			}}
-			return
 		}
 	}
+	return nil
+}
+
+// isEndless reports whether the iterator that is handed a loop's body never runs out, and never waits.
+func (f *finder) isEndless(body *ssa.Function) bool {
+	index := flow.Of(f.pass)
+	for call := range ssaindex.Instructions[*ssa.Call](body.Parent()) {
+		if len(call.Call.Args) != 1 || index.Program.Body(call.Call.Args[0]) != body {
+			continue
+		}
+		maker := &call.Call
+		if made, ok := maker.Value.(*ssa.Call); ok {
+			maker = &made.Call
+		}
+		targets, open := index.Callees(maker)
+		return !open && len(targets) > 0 && !slices.ContainsFunc(targets, func(t flow.Target) bool {
+			if t.Body == nil {
+				return !f.Effect(t.Func).Endless
+			}
+			return !effects.Endless(f.engine(walk.Parking), t.Body)
+		})
+	}
+	return false
+}
+
+// funcName returns the last identifier of a function's name, without type arguments.
+func funcName(fun ast.Expr) *ast.Ident {
+	switch fun := ast.Unparen(fun).(type) {
+	case *ast.Ident:
+		return fun
+	case *ast.SelectorExpr:
+		return fun.Sel
+	case *ast.IndexExpr:
+		return funcName(fun.X)
+	case *ast.IndexListExpr:
+		return funcName(fun.X)
+	}
+	return nil
 }

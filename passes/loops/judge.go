@@ -3,17 +3,21 @@ package loops
 import (
 	"fmt"
 	"go/ast"
+	"go/constant"
+	"go/token"
 	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
 
+	"gmplint.example/gmplint/passes/answer"
 	"gmplint.example/gmplint/passes/contain"
-	"gmplint.example/gmplint/passes/effects"
-	"gmplint.example/gmplint/passes/internal/sources"
+	"gmplint.example/gmplint/passes/flow"
 	"gmplint.example/gmplint/passes/internal/steady"
 	"gmplint.example/gmplint/passes/internal/walk"
+	"gmplint.example/gmplint/passes/knowledge"
+	"gmplint.example/gmplint/passes/preempt"
 	"gmplint.example/gmplint/passes/ssaindex"
 	"gmplint.example/gmplint/passes/target"
 )
@@ -21,131 +25,101 @@ import (
 const (
 	// maxFunctionBytes is over ten times the largest function of the Go tree.
 	maxFunctionBytes = 4 << 20
-	// Where stack checks do not count, a loop is followed into getters to this depth.
-	maxGetterDepth = 2
 	// maxWaitBytes bounds the loops that are followed past their yields.
 	maxWaitBytes = 400
 )
 
-func (l *Loop) needsValues() bool { return !l.plain || Audit && !l.checked }
+func (f *finder) needsValues(l *Loop) bool { return !l.plain || f.audit && !l.checked }
 
 // judgeAll follows the loops that syntax did not settle.
 func (f *finder) judgeAll(pins pins) {
 	log := contain.Of(f.pass)
-	wanted := make(map[ast.Node]int) // how far below each the callees are wanted
-	scanned := make(map[*function]bool)
-	var first *Loop
+	wanted, ranges := make(map[*function]bool), make(map[ast.Node]*Loop)
 	for _, loop := range f.loops {
-		if loop.iterator = f.iteratorOf(loop); loop.iterator != nil {
-			loop.plain = false
-			wanted[loop.iterator.unit] = max(wanted[loop.iterator.unit], 0)
-			f.wantCallees(loop.iterator.syntax, 0, wanted)
-		}
 		loop.Pin = pins.of(loop)
-		if unit := loop.owner.unit; !loop.needsValues() {
+		if stmt, ok := loop.Node.(*ast.RangeStmt); ok && is[*types.Signature](f.info.TypeOf(stmt.X).Underlying()) {
+			ranges[stmt] = loop
+		}
+		if !f.needsValues(loop) {
 			continue
-		} else if unit.End()-unit.Pos() > maxFunctionBytes {
-			if _, named := wanted[unit]; !named {
-				log.Skip(unit.Pos(), fmt.Sprintf("it is longer than the limit of %d bytes", maxFunctionBytes))
-			}
-			wanted[unit] = -1
-		} else {
-			wanted[unit] = max(wanted[unit], 0)
-			if _, isCycle := loop.Node.(*ast.LabeledStmt); !isCycle {
-				f.wantCallees(loop.Node, maxGetterDepth, wanted)
-			} else if !scanned[loop.owner] {
-				scanned[loop.owner] = true
-				f.wantCallees(loop.owner.syntax, maxGetterDepth, wanted)
-			}
-			if first == nil {
-				first = loop
-			}
+		}
+		// These stand until the loop is followed.
+		loop.TightDoubt, loop.BusyDoubt = "loop could not be followed", "loop could not be followed"
+		_, seen := wanted[loop.owner]
+		unit := loop.owner.unit
+		if wanted[loop.owner] = unit.End()-unit.Pos() <= maxFunctionBytes; !seen && !wanted[loop.owner] {
+			log.Skip(unit.Pos(), fmt.Sprintf("it is longer than the limit of %d bytes", maxFunctionBytes))
 		}
 	}
-	if first == nil {
+	if len(wanted)+len(ranges) == 0 {
 		return
 	}
-	log.Run(first.Node.Pos(), func() {
-		set := ssaindex.Build(f.pass, ssa.GlobalDebug, func(node ast.Node) bool {
-			depth, ok := wanted[node]
-			return ok && depth >= 0
-		})
-		j := &judge{finder: f}
-		for regime := range j.engines {
-			j.engines[regime] = &walk.Engine{Regime: walk.Regime(regime), Preempt: f.compiler, Package: f, Sizes: f.pass.TypesSizes}
-			j.engines[regime].Add(set.Funcs)
-		}
-		for _, fn := range set.Funcs {
-			if owner := f.functions[walk.Owner(fn)]; owner != nil && slices.ContainsFunc(owner.loops, (*Loop).needsValues) {
-				log.Run(fn.Pos(), func() { j.function(fn, owner) })
-			}
-		}
-		for _, loop := range f.loops {
-			if loop.iterator != nil {
-				log.Run(loop.Node.Pos(), func() { j.iteration(loop) })
-			}
-		}
-	})
-}
-
-// wantCallees adds the declarations that a path through the code under root can enter.
-func (f *finder) wantCallees(root ast.Node, depth int, wanted map[ast.Node]int) {
-	want := func(node ast.Node, unchecked bool) {
-		if !unchecked && (depth == 0 || node.End()-node.Pos() > effects.MaxGetterBytes) {
-			return
-		}
-		below := max(depth-1, 0)
-		if known, ok := wanted[node]; !ok || known >= 0 && known <= below {
-			wanted[node] = below + 1
-			wanted[f.functions[node].unit] = max(wanted[f.functions[node].unit], 0)
-			f.wantCallees(node, below, wanted)
+	funcs := ssaindex.Of(f.pass).Program().Funcs
+	for _, fn := range funcs {
+		if owner := f.functions[walk.Owner(fn)]; wanted[owner] {
+			log.Run(fn.Pos(), func() { f.function(fn, owner) })
 		}
 	}
-	for node := range ast.Preorder(root) {
-		call, ok := node.(*ast.CallExpr)
-		if !ok {
-			continue
-		}
-		for _, t := range f.reached(call) {
-			if t.Literal != nil {
-				want(t.Literal, true)
-			} else if decl := f.decls[t.Func.Origin()]; decl != nil {
-				want(decl, f.MayRunUnchecked(t.Func))
-			}
+	for _, fn := range funcs {
+		if loop := ranges[fn.Syntax()]; loop != nil {
+			log.Run(loop.Node.Pos(), func() { f.iteration(loop, fn) })
 		}
 	}
 }
 
-// reached returns the functions that a call can reach, as far as they are known.
-func (f *finder) reached(call *ast.CallExpr) []walk.Target {
+func is[T any](x any) bool {
+	_, ok := x.(T)
+	return ok
+}
+
+// reached returns the functions that a call can reach, or nil if they are not all known.
+func (f *finder) reached(call *ast.CallExpr) []flow.Target {
 	if fn := typeutil.StaticCallee(f.info, call); fn != nil {
-		return []walk.Target{{Func: fn}}
+		return []flow.Target{{Func: fn.Origin()}}
 	}
-	if fun := f.info.Types[call.Fun]; fun.IsType() || fun.IsBuiltin() {
-		return nil
+	if instr := f.callAt(call); instr != nil {
+		if targets, open := flow.Of(f.pass).Callees(instr.Common()); !open {
+			return targets
+		}
 	}
-	return f.Targets(call)
+	return nil
 }
 
-type judge struct {
-	*finder
-	engines [walk.Unyielding + 1]*walk.Engine
+// callAt returns the SSA of a call, or nil if it is a conversion or cannot be reached.
+func (f *finder) callAt(call *ast.CallExpr) ssa.CallInstruction {
+	if f.calls == nil {
+		f.calls = make(map[token.Pos]ssa.CallInstruction)
+		for _, fn := range ssaindex.Of(f.pass).Program().Funcs {
+			for instr := range ssaindex.Instructions[ssa.CallInstruction](fn) {
+				f.calls[instr.Common().Pos()] = instr
+			}
+		}
+	}
+	return f.calls[call.Lparen]
 }
 
-func (j *judge) function(fn *ssa.Function, owner *function) {
-	graph := j.engines[walk.Cooperative].Function(fn)
+func (f *finder) function(fn *ssa.Function, owner *function) {
+	graph := f.engine(walk.Cooperative).Function(fn)
 	statements := matchLoops(graph, owner)
-	tight := make(map[*walk.Loop]bool)
+	tight := make(map[*ssaindex.Natural]bool)
 	for i, cycle := range graph.Loops {
-		loop := statements[cycle]
+		loop := statements[cycle.Natural]
 		// A tight inner loop is the fault, and its yield would serve the outer one too.
-		if slices.ContainsFunc(cycle.Children, func(inner *walk.Loop) bool { return tight[inner] }) {
-			tight[cycle] = true
-			if loop != nil {
+		if slices.ContainsFunc(cycle.Children, func(inner *ssaindex.Natural) bool { return tight[inner] }) {
+			if tight[cycle.Natural] = true; loop != nil {
 				loop.Holds = true
 			}
-		} else if loop != nil && loop.needsValues() {
-			tight[cycle] = j.loop(loop, func(regime walk.Regime) *walk.Loop { return j.engines[regime].Function(fn).Loops[i] })
+		} else if loop != nil && f.needsValues(loop) {
+			tight[cycle.Natural] = f.loop(loop, func(regime walk.Regime) *walk.Loop { return f.engine(regime).Function(fn).Loops[i] })
+		}
+	}
+	for _, loop := range owner.loops {
+		// It never goes round, or it shares the cycle of the loop around it.
+		if within := fn.Syntax(); !loop.assigned && within.Pos() <= loop.Node.Pos() && loop.Node.End() <= within.End() {
+			loop.TightDoubt, loop.BusyDoubt = "", ""
+			if outer := loop.parent; outer != nil && outer.assigned {
+				loop.TightDoubt, loop.BusyDoubt = outer.TightDoubt, outer.BusyDoubt
+			}
 		}
 	}
 }
@@ -162,83 +136,153 @@ func (l *Loop) regime(t target.Target) walk.Regime {
 }
 
 // loop judges one cycle, which under gives for each regime, and reports whether it is tight.
-func (j *judge) loop(loop *Loop, under func(walk.Regime) *walk.Loop) bool {
-	if j.unreached(loop) {
+func (f *finder) loop(loop *Loop, under func(walk.Regime) *walk.Loop) bool {
+	if f.unreached(loop) {
+		loop.TightDoubt, loop.BusyDoubt = "", ""
 		loop.Notes = []Note{{loop.previous, "this call never returns, so the loop is not reached"}}
 		return false
 	}
-	regime := loop.regime(j.compiler.Target)
+	regime, tight := loop.regime(f.compiler.Target), answer.No
 	if cycle := under(regime); !loop.checked || loop.sharesCycle() || regime != walk.Cooperative {
-		if spin := j.find(cycle, func(spin *steady.Spin) bool { return !awaitsTime(spin) && !j.awaitsPinned(loop, spin) }); spin != nil {
+		var spin *steady.Spin
+		spin, tight = f.find(cycle, func(spin *steady.Spin) answer.Answer {
+			return answer.Of(!awaitsTime(spin) && !f.awaitsPinned(loop, spin) && !spin.Witness.Fails())
+		})
+		if spin != nil {
+			loop.TightDoubt, loop.BusyDoubt = "", ""
 			holder := holderOf(loop, spin)
-			holder.Tight, holder.Unchecked = j.describe(cycle, spin), true
+			holder.Tight, holder.Unchecked = f.describe(cycle, spin), true
 			return true
 		}
+		f.explain(loop, cycle)
+		tight = tight.Or(mayNotGiveWay(cycle, "loop goes through %s, of which it is not known whether it is a preemption point"))
 		// The laxer regimes differ only in getting past what ended a path here.
-		if j.explain(loop, cycle); loop.Lost || !slices.ContainsFunc(cycle.Passes().Paths, func(p *walk.Path) bool { return p.End == walk.Yields }) {
+		if passes := cycle.Passes(); regime != walk.Parking && (passes.Lost || !slices.ContainsFunc(passes.Paths, func(p *walk.Path) bool { return p.End == walk.Yields })) {
+			loop.TightDoubt, loop.BusyDoubt = tight.Reason, tight.Reason
 			return false
 		}
 	}
-	if loop.plain {
+	if loop.TightDoubt, loop.BusyDoubt = "", ""; loop.plain {
 		return false
 	}
-	cycle := under(walk.Parking)
-	if spin := j.find(cycle, func(spin *steady.Spin) bool { return isBusyWait(cycle, spin) }); spin != nil {
-		if busy := j.describe(cycle, spin); !j.closesLate(loop, busy) {
-			holderOf(loop, spin).Busy = busy
-		}
-	} else if cycle = under(walk.Unyielding); loop.extent.end-loop.extent.pos <= maxWaitBytes {
-		if spin := j.find(cycle, nil); spin != nil {
-			loop.Waits = j.describe(cycle, spin)
+	if tight == answer.No && regime == walk.Cooperative && f.compiler.Target.Profiled && f.restsOnCalls(under(walk.Parking)) {
+		tight = answer.Unknown("loop has its preemption points in calls that a profile-guided build may inline")
+	}
+	loop.TightDoubt = tight.Reason
+	if f.busy(loop, under(walk.Parking)); loop.Busy == nil && loop.extent.end-loop.extent.pos <= maxWaitBytes {
+		cycle := under(walk.Unyielding)
+		if spin, _ := f.find(cycle, func(spin *steady.Spin) answer.Answer { return answer.Of(!spin.Witness.Fails()) }); spin != nil {
+			loop.Waits = f.describe(cycle, spin)
 		}
 	}
 	return false
 }
 
-func (j *judge) find(cycle *walk.Loop, accept func(*steady.Spin) bool) *steady.Spin {
-	return steady.Judge{
-		Stored: func(read ssa.Instruction) []int64 {
-			if call, ok := syntaxOf(cycle.Function(), read).(*ast.CallExpr); ok {
-				return j.sources().Stored(sources.AtomicOperand(j.info, call))
+// mayNotGiveWay is unknown if some pass was given up at an operation, which format gets to name.
+func mayNotGiveWay(cycle *walk.Loop, format string) answer.Answer {
+	for _, path := range cycle.Passes().Paths {
+		if path.End == walk.Yields && path.Doubt {
+			name := "code"
+			if call, ok := syntaxOf(cycle.Function(), path.Stop).(*ast.CallExpr); ok && !is[*ast.FuncLit](call.Fun) {
+				name = types.ExprString(call.Fun)
 			}
-			return nil
-		},
-		Counts: j.countsOf(cycle.Function().SSA),
-		Accept: func(spin *steady.Spin) bool {
-			return (accept == nil || accept(spin)) && spin.Allows(cycle, j.constantArgument)
+			return answer.Unknown(fmt.Sprintf(format, name))
+		}
+	}
+	return answer.No
+}
+
+// restsOnCalls reports whether some pass neither parks nor calls a function that keeps its
+// stack check in any build. A profile raises the inliner's budget for hot calls 25-fold.
+func (f *finder) restsOnCalls(cycle *walk.Loop) bool {
+	keepsCheck := func(instr ssa.Instruction) bool {
+		call, ok := instr.(*ssa.Call)
+		if !ok || call.Call.IsInvoke() || ssaindex.Callee(&call.Call) == nil {
+			return false
+		}
+		compiled := f.compiler.Func(ssaindex.Callee(&call.Call))
+		return compiled.Barred && compiled.StackCheck == preempt.Yes
+	}
+	return cycle.Passes().Lost || slices.ContainsFunc(cycle.Passes().Paths, func(path *walk.Path) bool {
+		return (path.End == walk.Repeats || path.Doubt) && !keepsCheck(path.Stop) &&
+			!slices.ContainsFunc(path.Steps, func(step walk.Step) bool { return keepsCheck(step.Instr) || is[*ssa.Select](step.Instr) })
+	})
+}
+
+// find looks for a spin that accept, if it is not nil, agrees to.
+func (f *finder) find(cycle *walk.Loop, accept func(*steady.Spin) answer.Answer) (*steady.Spin, answer.Answer) {
+	counts := make(map[int]int64)
+	for i, param := range cycle.Function().SSA.Params {
+		if count, ok := f.hugeArguments[param.Object()]; ok {
+			counts[i] = count
+		}
+	}
+	return steady.Judge{
+		Stored: f.stored,
+		Counts: counts,
+		Accept: func(spin *steady.Spin) answer.Answer {
+			if allowed := spin.Allows(cycle, f.constantArgument); !allowed || accept == nil {
+				return answer.Of(allowed)
+			}
+			return accept(spin)
 		},
 	}.Find(cycle)
 }
 
-func (j *judge) countsOf(fn *ssa.Function) map[int]int64 {
-	counts := make(map[int]int64)
-	for i, param := range fn.Params {
-		if count, ok := j.hugeArguments[param.Object()]; ok {
-			counts[i] = count
+// stored returns the integer constants that the package passes to atomic operations on what read reads.
+func (f *finder) stored(read ssa.Instruction) []int64 {
+	index := flow.Of(f.pass)
+	variable := func(instr ssa.Instruction) (flow.Holder, bool) {
+		call, ok := instr.(*ssa.Call)
+		if !ok || knowledge.AtomicOpOf(ssaindex.Callee(&call.Call)) == "" {
+			return flow.Holder{}, false
+		}
+		if element, ok := call.Call.Args[0].(*ssa.IndexAddr); ok && is[*ssa.UnOp](element.X) {
+			return index.HolderOf(element.X) // a slice stands for its elements
+		}
+		if h, ok := index.HolderAt(call.Call.Args[0]); ok {
+			return h, true
+		}
+		return flow.Holder{Variable: call.Call.Args[0]}, true // a pointer stands for what it points to
+	}
+	if f.atomics == nil {
+		f.atomics = make(map[flow.Holder][]int64)
+		for _, fn := range index.Program.Funcs {
+			for call := range ssaindex.Instructions[*ssa.Call](fn) {
+				if h, ok := variable(call); ok {
+					for _, arg := range call.Call.Args {
+						if n, ok := ssaindex.Integer(arg); ok {
+							f.atomics[h] = append(f.atomics[h], n)
+						}
+					}
+				}
+			}
 		}
 	}
-	return counts
+	h, _ := variable(read)
+	return f.atomics[h]
 }
 
-func (j *judge) constantArgument(param *ssa.Parameter) *ssa.Const {
-	if v, ok := param.Object().(*types.Var); ok {
-		if value := j.sources().Constant(v); value != nil {
-			return ssa.NewConst(value, param.Type())
+// constantArgument returns the constant that every caller passes for a parameter, or nil.
+func (f *finder) constantArgument(param *ssa.Parameter) *ssa.Const {
+	origins := flow.Of(f.pass).Origins(param)
+	if origins.Open || len(origins.Holders) > 0 || len(origins.Values) == 0 {
+		return nil
+	}
+	first, _ := origins.Values[0].(*ssa.Const)
+	for _, origin := range origins.Values {
+		if c, ok := origin.(*ssa.Const); !ok || c.Value == nil || !constant.Compare(c.Value, token.EQL, first.Value) {
+			return nil
 		}
 	}
-	return nil
+	return first
 }
 
 // awaitsPinned reports whether the loop pins itself while it holds what others
 // wait for. The goroutine awaited then cannot lose its processor.
-func (j *judge) awaitsPinned(loop *Loop, spin *steady.Spin) bool {
-	if loop.Pin != nil || spin.Ending != steady.ByOther {
-		return false
-	}
-	for node := range ast.Preorder(loop.Node) {
-		if call, ok := node.(*ast.CallExpr); ok && j.pinOf(call) > 0 {
-			return true
-		}
-	}
-	return false
+func (f *finder) awaitsPinned(loop *Loop, spin *steady.Spin) bool {
+	return loop.Pin == nil && spin.Ending == steady.ByOther && holds(loop.Node, func(node ast.Node) bool {
+		call, ok := node.(*ast.CallExpr)
+		return ok && f.pinOf(call) > 0
+	})
 }

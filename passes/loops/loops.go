@@ -4,32 +4,42 @@ package loops
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"reflect"
 	"sync"
 
 	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ssa"
 
+	"gmplint.example/gmplint/passes/closes"
 	"gmplint.example/gmplint/passes/contain"
 	"gmplint.example/gmplint/passes/effects"
-	"gmplint.example/gmplint/passes/internal/sources"
+	"gmplint.example/gmplint/passes/flow"
 	"gmplint.example/gmplint/passes/internal/steady"
 	"gmplint.example/gmplint/passes/internal/walk"
 	"gmplint.example/gmplint/passes/knowledge"
 	"gmplint.example/gmplint/passes/preempt"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
-// Analyzer computes a *Result. It has no facts, so it runs only where findings are wanted.
+// Analyzer exports which parameters a function must not have closed, and judges loops when [Of] is called.
 var Analyzer = &analysis.Analyzer{
 	Name:       "gmploops",
 	Doc:        "find the loops that can keep their processor",
-	Requires:   []*analysis.Analyzer{contain.Analyzer, preempt.Analyzer, effects.Analyzer},
-	ResultType: reflect.TypeFor[*Result](),
+	Requires:   []*analysis.Analyzer{contain.Analyzer, ssaindex.Analyzer, flow.Analyzer, closes.Analyzer, preempt.Analyzer, effects.Analyzer},
+	FactTypes:  []analysis.Fact{new(needsOpen)},
+	ResultType: reflect.TypeFor[*results](),
 	Run:        run,
 }
 
-// Audit has the pass also follow counted and range loops, to set [Loop.Unchecked].
-var Audit bool
+type results struct{ plain, audited func() *Result }
+
+// Of returns the loops of a pass that requires [Analyzer].
+func Of(pass *analysis.Pass) *Result { return pass.ResultOf[Analyzer].(*results).plain() }
+
+// Audit is like [Of], but also follows counted and range loops, to set [Loop.Unchecked].
+func Audit(pass *analysis.Pass) *Result { return pass.ResultOf[Analyzer].(*results).audited() }
 
 // A Result lists the loops of a package in source order.
 type Result struct{ Loops []*Loop }
@@ -44,8 +54,8 @@ const (
 	EndsLate    = steady.Late
 )
 
-// A Loop is a for or range statement, the label of a goto cycle, or a call that
-// inlines an imported loop where it cannot be signalled.
+// A Loop is a for or range statement, the label of a goto cycle, or a call of an imported
+// function with a loop: one that is inlined where it cannot be signalled, or is handed a channel that gets closed.
 type Loop struct {
 	Node ast.Node
 
@@ -53,9 +63,11 @@ type Loop struct {
 	Busy  *Spin // or else: it can wait without ever parking
 	Waits *Spin // or else: it yields, and this is what ends it
 
+	// TightDoubt and BusyDoubt say why it is not known whether it is tight, or busy. They are empty if it is.
+	TightDoubt, BusyDoubt string
+
 	Unchecked bool   // some pass has no preemption point
 	Constant  bool   // its count is a constant
-	Lost      bool   // it has too many paths to follow
 	Holds     bool   // a loop inside it is tight
 	Notes     []Note // why it is not tight
 
@@ -85,7 +97,18 @@ const (
 	EmptyDefault      // by the default of a select
 	ClosedArm         // by receiving from a channel that is closed
 	PollsClock
+
+	// By a call that fails at once, because
+	AtEnd       // its input is at its end
+	AfterClose  // its stream or its channel is closed
+	AfterError  // its decoder has met an error
+	AfterCancel // its context is done
+	Redials     // nothing listens
+	Reconnects  // the peer hangs up
 )
+
+// Fails reports whether the loop goes round on a call that fails.
+func (f Form) Fails() bool { return f >= AtEnd }
 
 // A Spin describes the passes that keep a loop going.
 type Spin struct {
@@ -94,9 +117,10 @@ type Spin struct {
 	Polled []ast.Expr // the reads and calls on which leaving depends
 	Names  []string   // what the user calls the variables behind them
 	Select *ast.SelectStmt
-	Notes  []Note // on each call of a pass
-	Works  bool   // a pass does more than look, and count
-	Count  uint64 // when it ends late
+	Closer ast.Node // what closes the channel or the stream, if that is in the package
+	Notes  []Note   // on each call of a pass
+	Works  bool     // a pass does more than look, and count
+	Count  uint64   // when it ends late
 	Wraps  bool
 }
 
@@ -117,7 +141,10 @@ type finder struct {
 	pass      *analysis.Pass
 	info      *types.Info
 	compiler  *preempt.Result
-	sources   func() *sources.Index
+	audit     bool
+	calls     map[token.Pos]ssa.CallInstruction // by their left parenthesis
+	atomics   map[flow.Holder][]int64
+	engines   [walk.Unyielding + 1]*walk.Engine
 	decls     map[*types.Func]*ast.FuncDecl
 	functions map[ast.Node]*function
 	loops     []*Loop
@@ -126,33 +153,51 @@ type finder struct {
 	*effects.Result
 }
 
-func (f *finder) Targets(call *ast.CallExpr) []walk.Target { return f.sources().Targets(call) }
-func (f *finder) Closed(channel ast.Expr) bool             { return f.sources().Closed(channel) }
-
 func run(pass *analysis.Pass) (any, error) {
-	if knowledge.IsScheduler(pass.Pkg.Path()) {
-		return new(Result), nil
-	}
-	f := &finder{
-		pass: pass, info: pass.TypesInfo,
+	newFinder(pass, false).exportNeeds()
+	return &results{
+		plain:   sync.OnceValue(func() *Result { return newFinder(pass, false).findAll() }),
+		audited: sync.OnceValue(func() *Result { return newFinder(pass, true).findAll() }),
+	}, nil
+}
+
+func newFinder(pass *analysis.Pass, audit bool) *finder {
+	return &finder{
+		pass: pass, info: pass.TypesInfo, audit: audit,
 		compiler:  pass.ResultOf[preempt.Analyzer].(*preempt.Result),
 		Result:    pass.ResultOf[effects.Analyzer].(*effects.Result),
-		sources:   sync.OnceValue(func() *sources.Index { return sources.New(pass) }),
 		decls:     make(map[*types.Func]*ast.FuncDecl),
 		functions: make(map[ast.Node]*function),
 
 		hugeArguments: make(map[types.Object]int64),
+	}
+}
+
+func (f *finder) findAll() *Result {
+	if knowledge.IsScheduler(f.pass.Pkg.Path()) {
+		return new(Result)
 	}
 	shape := f.collect()
 	pins := f.findPinned(shape.pinners)
 	f.judgeAll(pins)
 	for _, loop := range f.loops {
 		if choice := idleSelect(loop.Node); choice != nil && loop.Tight == nil && loop.Busy == nil {
-			loop.Busy, loop.Waits, loop.Lost = &Spin{Ending: EndsByOther, Form: EmptyDefault, Select: choice}, nil, false
+			loop.Busy, loop.Waits = &Spin{Ending: EndsByOther, Form: EmptyDefault, Select: choice}, nil
 		}
 	}
 	if shape.nosplit || len(pins) > 0 {
 		f.findHosts(pins)
 	}
-	return &Result{Loops: f.loops}, nil
+	for _, call := range shape.handovers {
+		contain.Of(f.pass).Run(call.Pos(), func() { f.handover(call) })
+	}
+	return &Result{Loops: f.loops}
+}
+
+// engine returns the package's walker for a regime.
+func (f *finder) engine(regime walk.Regime) *walk.Engine {
+	if f.engines[regime] == nil {
+		f.engines[regime] = f.Engine(regime)
+	}
+	return f.engines[regime]
 }

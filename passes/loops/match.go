@@ -2,6 +2,7 @@ package loops
 
 import (
 	"go/ast"
+	"go/token"
 	"slices"
 	"sort"
 
@@ -9,22 +10,14 @@ import (
 
 	"gmplint.example/gmplint/passes/internal/steady"
 	"gmplint.example/gmplint/passes/internal/walk"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // matchLoops finds the statement of each loop of the graph: the innermost one
 // that holds its instructions and is not an inner loop's.
-func matchLoops(graph *walk.Function, owner *function) map[*walk.Loop]*Loop {
-	statements := make(map[*walk.Loop]*Loop)
-	for _, cycle := range graph.Loops {
-		if len(cycle.Children) == 0 && !extentOf(cycle.Own).pos.IsValid() {
-			statements[cycle] = nil
-		}
-	}
-	matchEmpty(graph, owner, statements)
-	for _, cycle := range graph.Loops {
-		if _, empty := statements[cycle]; empty {
-			continue
-		}
+func matchLoops(graph *walk.Function, owner *function) map[*ssaindex.Natural]*Loop {
+	statements := make(map[*ssaindex.Natural]*Loop)
+	match := func(cycle *walk.Loop) {
 		code := extentOf(cycle.Own)
 		for _, inner := range cycle.Children {
 			if loop := statements[inner]; loop != nil {
@@ -35,28 +28,63 @@ func matchLoops(graph *walk.Function, owner *function) map[*walk.Loop]*Loop {
 		for loop != nil && loop.assigned {
 			loop = loop.parent
 		}
-		if loop != nil {
-			statements[cycle], loop.assigned = loop, true
+		if loop != nil && loop.Node != graph.SSA.Syntax() {
+			statements[cycle.Natural], loop.assigned = loop, true
 		}
+	}
+	var bare, outer []*walk.Loop
+	for _, cycle := range graph.Loops {
+		switch {
+		case len(cycle.Children) > 0:
+			outer = append(outer, cycle)
+		case extentOf(cycle.Own).pos.IsValid():
+			match(cycle)
+		default:
+			bare = append(bare, cycle)
+		}
+	}
+	// The cycles that have no position are paired, in order, with the loops that compute nothing.
+	slices.SortFunc(bare, func(a, b *walk.Loop) int { return a.Header.Index - b.Header.Index })
+	within := graph.SSA.Syntax()
+	for i, loop := range owner.loops {
+		isInnermost := i+1 == len(owner.loops) || owner.loops[i+1].parent != loop
+		if len(bare) > 0 && isInnermost && !loop.assigned && loop.Node != within && within.Pos() <= loop.Node.Pos() && computesNothing(loop.Node) {
+			statements[bare[0].Natural], loop.assigned = loop, true
+			bare = bare[1:]
+		}
+	}
+	for _, cycle := range outer {
+		match(cycle)
 	}
 	return statements
 }
 
-// matchEmpty pairs, in order, the cycles that have no position with the loops that do nothing.
-func matchEmpty(graph *walk.Function, owner *function, empty map[*walk.Loop]*Loop) {
-	cycles := slices.DeleteFunc(slices.Clone(graph.Loops), func(cycle *walk.Loop) bool {
-		_, ok := empty[cycle]
-		return !ok
+// computesNothing reports whether a loop has only variables and constants in it, as for !done {} has.
+func computesNothing(loop ast.Node) bool {
+	if _, isRange := loop.(*ast.RangeStmt); isRange {
+		return doesNothing(loop)
+	}
+	if header, ok := loop.(*ast.ForStmt); ok && header.Init != nil {
+		loop = &ast.ForStmt{Cond: header.Cond, Post: header.Post, Body: header.Body}
+	}
+	return !holds(loop, func(node ast.Node) bool {
+		switch node := node.(type) {
+		case *ast.CallExpr, *ast.IncDecStmt, *ast.SendStmt, *ast.SelectStmt, *ast.IndexExpr:
+			return true
+		case *ast.BinaryExpr:
+			return node.Op != token.LAND && node.Op != token.LOR
+		}
+		return false
 	})
-	slices.SortFunc(cycles, func(a, b *walk.Loop) int { return a.Header.Index - b.Header.Index })
-	within := graph.SSA.Syntax()
-	for i, loop := range owner.loops {
-		isInnermost := i+1 == len(owner.loops) || owner.loops[i+1].parent != loop
-		if len(cycles) > 0 && isInnermost && !loop.assigned && loop.Node != within && within.Pos() <= loop.Node.Pos() && doesNothing(loop.Node) {
-			empty[cycles[0]], loop.assigned = loop, true
-			cycles = cycles[1:]
+}
+
+func holds(root ast.Node, match func(ast.Node) bool) bool {
+	for node := range ast.Preorder(root) {
+		if match(node) {
+			return true
 		}
 	}
+	return false
 }
 
 func doesNothing(node ast.Node) bool {

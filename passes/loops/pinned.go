@@ -6,7 +6,7 @@ import (
 	"golang.org/x/tools/go/cfg"
 	"golang.org/x/tools/go/types/typeutil"
 
-	"gmplint.example/gmplint/passes/internal/walk"
+	"gmplint.example/gmplint/passes/flow"
 )
 
 // pins maps the loops, calls and functions that run pinned to the call that pins them.
@@ -91,9 +91,13 @@ func (f *finder) pinAfter(root ast.Node, pin *ast.CallExpr, found pins) *ast.Cal
 }
 
 // syntaxOfTarget returns the declaration or literal of t, or nil for another package's function.
-func (f *finder) syntaxOfTarget(t walk.Target) ast.Node {
-	if t.Literal != nil {
-		return t.Literal
+func (f *finder) syntaxOfTarget(t flow.Target) ast.Node {
+	if t.Func == nil {
+		literal, ok := t.Body.Syntax().(*ast.FuncLit)
+		if !ok {
+			return nil
+		}
+		return literal
 	}
 	if decl := f.decls[t.Func.Origin()]; decl != nil {
 		return decl

@@ -1,7 +1,6 @@
 package loops
 
 import (
-	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -10,13 +9,15 @@ import (
 	"gmplint.example/gmplint/passes/internal/term"
 	"gmplint.example/gmplint/passes/internal/walk"
 	"gmplint.example/gmplint/passes/knowledge"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // exercises reports whether a pass does something for its own sake, although
-// that leaves things as they were. Stress tests do.
-func exercises(spin *steady.Spin) bool {
+// that leaves things as they were. Stress tests do, and in a test even a log
+// call or a count is taken to be the point of the loop.
+func exercises(spin *steady.Spin, inTest bool) bool {
 	pass, inner := spin.Witness, innerSteps(spin.Witness)
-	if writesShared(spin) || slices.ContainsFunc(pass.Conditions, func(c walk.Condition) bool { return asserts(pass, c) }) {
+	if inTest && slices.ContainsFunc(pass.Steps, records) || writesShared(spin) || slices.ContainsFunc(pass.Conditions, func(c walk.Condition) bool { return asserts(pass, c) }) {
 		return true
 	}
 	// A select that only asks whether to stop stands beside the real work.
@@ -33,7 +34,9 @@ func writesShared(spin *steady.Spin) bool {
 	return slices.ContainsFunc(spin.Witness.Memory, func(write term.Write) bool {
 		root := write.Address.Root()
 		isLocal := root.Op == term.Variable && term.Scope(root.Int) != term.Global
-		return !isLocal && !slices.Contains(spin.Awaited, write.Address)
+		counted, step := write.Value.Split()
+		isMetric := step == 1 && counted.Op == term.Load && counted.X == write.Address && write.Address.IsAtomic()
+		return !isLocal && !isMetric && !slices.Contains(spin.Awaited, write.Address)
 	})
 }
 
@@ -44,7 +47,7 @@ func asserts(pass *walk.Path, c walk.Condition) bool {
 		return false
 	}
 	return slices.ContainsFunc(branch.Block().Succs, func(next *ssa.BasicBlock) bool {
-		return next.Comment == "if.then" && !slices.Contains(pass.Blocks, next) && slices.ContainsFunc(next.Instrs, failsTest)
+		return ssaindex.RoleOf(next) == ssaindex.IfThen && !slices.Contains(pass.Blocks, next) && slices.ContainsFunc(next.Instrs, failsTest)
 	})
 }
 
@@ -53,10 +56,7 @@ func failsTest(instr ssa.Instruction) bool {
 	if !ok {
 		return false
 	}
-	method := call.Call.Method
-	if callee := call.Call.StaticCallee(); callee != nil {
-		method, _ = callee.Object().(*types.Func)
-	}
+	method := ssaindex.Callee(&call.Call)
 	return method != nil && knowledge.FailsTest(method)
 }
 
@@ -73,7 +73,7 @@ func testsGuardedData(spin *steady.Spin) bool {
 // isIdleCall reports whether a step is a call on which the wait does not depend.
 func isIdleCall(spin *steady.Spin, step walk.Step) bool {
 	switch {
-	case step.Manner == walk.NotACall:
+	case step.Manner == walk.NotACall, step.Records:
 		return false
 	case dropsResult(step.Instr):
 		return true
@@ -106,6 +106,8 @@ func isSelect(step walk.Step) bool {
 	_, ok := step.Instr.(*ssa.Select)
 	return ok
 }
+
+func records(step walk.Step) bool { return step.Records }
 
 func takesLock(step walk.Step) bool {
 	return step.Callee != nil && knowledge.ConductOf(step.Callee) == knowledge.Locks

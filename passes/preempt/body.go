@@ -96,7 +96,7 @@ func (w *walker) conclude() {
 	if _, ok := w.fn.(*ast.FuncLit); ok {
 		budget = calledOnceBudget
 	}
-	if w.NotInlinable == "" {
+	if w.Barred = w.NotInlinable != ""; !w.Barred {
 		if w.Inlinable = w.fits(budget); w.Inlinable == No {
 			w.NotInlinable = fmt.Sprintf("its cost of %d is over the budget of %d", w.Cost, budget)
 		}

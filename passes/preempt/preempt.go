@@ -57,6 +57,7 @@ type Func struct {
 	Cost         int // the inliner's; 0 if unknown
 	Inlinable    Answer
 	NotInlinable string // the reason, a clause such as "it uses defer"
+	Barred       bool   // no profile can make it inlinable
 	StackCheck   Answer // whether its prologue is a point, when it is not inlined
 	Nosplit      bool   // marked go:nosplit, or NOSPLIT in assembly
 	Intrinsic    bool   // direct calls become instructions

@@ -50,6 +50,10 @@ func RoleOf(block *ssa.BasicBlock) Role {
 // IsLoopBody reports whether fn is the body of a range over a function.
 func IsLoopBody(fn *ssa.Function) bool { return fn.Synthetic == "range-over-func yield" }
 
+// LoopState returns the variable by which the body of a range over a function checks
+// that its iterator may call it. It is zero between iterations.
+func LoopState(body *ssa.Function) ssa.Value { return body.Blocks[0].Instrs[0].(*ssa.UnOp).X }
+
 // IsMethodValue reports whether fn is the wrapper that x.M closes over x.
 func IsMethodValue(fn *ssa.Function) bool { return strings.HasPrefix(fn.Synthetic, "bound method") }
 

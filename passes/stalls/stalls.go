@@ -98,7 +98,7 @@ func (f *finder) inTest(n ast.Node) bool {
 // nosplitLoops leaves out those that nosplitloop reports, and those whose
 // directive importers are likely to inline away.
 func (f *finder) nosplitLoops() (found []*loops.Loop) {
-	for _, loop := range f.pass.ResultOf[loops.Analyzer].(*loops.Result).Loops {
+	for _, loop := range loops.Of(f.pass).Loops {
 		if len(loop.Hosts) > 0 && !loop.UnlessInlined && loop.Tight == nil && !f.inTest(loop.Node) {
 			found = append(found, loop)
 		}

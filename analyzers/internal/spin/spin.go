@@ -27,6 +27,7 @@ func Site(r *report.Reporter, loop *loops.Loop, spin *loops.Spin) site.Site {
 	if spin != nil {
 		details.Ending, s.Subject = endings[spin.Ending], Subject(loop, spin)
 		details.Idle, details.Closed = spin == loop.Busy || !spin.Works, spin == loop.Busy && spin.Form == loops.ClosedArm
+		details.Fails = spin.Form.Fails()
 		for _, expr := range spin.Polled {
 			details.Polled = append(details.Polled, r.Span(expr))
 		}
@@ -108,11 +109,12 @@ func Safe(r *report.Reporter, loop *loops.Loop) site.Site {
 	s := Site(r, loop, spin)
 	s.Reasons = Reasons(r, loop.Notes)
 	switch {
-	case loop.Lost:
-		s.Verdict, s.Loop.Ending = site.Unknown, ""
-		s.Message = "loop has too many paths to follow"
 	case loop.Holds:
 		s.Loop.Ending, s.Message = "", "loop holds another that has no preemption point; a yield in that one serves both"
+	case loop.TightDoubt != "":
+		if s.Verdict, s.Message = site.Unknown, loop.TightDoubt; spin == nil {
+			s.Loop.Ending = ""
+		}
 	case !loop.Unchecked && len(loop.Notes) > 0:
 		s.Message = s.Subject + " has a preemption point on every pass"
 	case spin != nil:

@@ -9,6 +9,7 @@ import (
 	"gmplint.example/gmplint/passes/internal/term"
 	"gmplint.example/gmplint/passes/internal/walk"
 	"gmplint.example/gmplint/passes/knowledge"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // credible reports whether the state in which the loop spins is one that the
@@ -16,6 +17,10 @@ import (
 // invariants, so it finds states that no run has.
 func (j Judge) credible(s *search, spin *Spin) bool {
 	if j.fallsOffDispatch(s, spin) || s.guessesAssignedValue(spin) || s.addsNothing(spin) || slices.ContainsFunc(spin.Deciding, validatesSearch) {
+		return false
+	}
+	// Nothing shows that one caller passes all of the targets that were chosen.
+	if i := slices.IndexFunc(spin.Witness.Steps, isChosen); i >= 0 && slices.ContainsFunc(spin.Witness.Steps[i+1:], isChosen) {
 		return false
 	}
 	// A loop with no exit round a raw system call insists on that call not returning.
@@ -30,6 +35,9 @@ func (j Judge) credible(s *search, spin *Spin) bool {
 	}
 	if s.skipsItsStep(spin.Witness) {
 		return true
+	}
+	if !spin.Witness.Locks && len(spin.Awaited) > 0 && slices.ContainsFunc(spin.Deciding, func(c walk.Condition) bool { return s.runsOffData(spin.Witness, c) }) {
+		return false
 	}
 	// With plain data, a pass that gets nowhere is a wait only if it is the whole
 	// loop, or if one test, on something the loop leaves alone, stands between it
@@ -49,6 +57,20 @@ func (j Judge) credible(s *search, spin *Spin) bool {
 	return len(gates) <= 1 || spin.Witness.Locks || !s.canEnd()
 }
 
+func isChosen(step walk.Step) bool { return step.Chosen }
+
+// runsOffData matches a search that gets stuck at the end of data which lacks what it
+// looks for. Whoever made the data has usually seen to that, and nobody is awaited.
+//
+//	for bytes.IndexByte(text[seen:], ';') < 0 { seen = len(text) }
+func (s *search) runsOffData(pass *walk.Path, c walk.Condition) bool {
+	return slices.ContainsFunc(slices.Concat(c.Term.Parts(term.Symbol), c.Term.Parts(term.Load)), func(cursor *term.Term) bool {
+		next := s.after(pass, cursor)
+		return next != cursor && (cursor.Kind.IsInteger() || cursor.Kind == term.Slice || cursor.Kind == term.String) &&
+			(next.Holds(term.Length) || next.Holds(term.Apply) || next.Holds(term.Binary))
+	})
+}
+
 // skipsItsStep reports whether a pass ends in a continue before it has changed
 // anything that it tests. The author wrote that branch, and so expects it to be taken.
 func (s *search) skipsItsStep(pass *walk.Path) bool {
@@ -63,8 +85,12 @@ func (spin *Spin) SkipsCallee(loop *walk.Loop) bool {
 		if step.Manner == walk.NotACall || step.Callee != nil && step.Callee.Pkg() != nil && step.Callee.Pkg().Path() == "sync" {
 			return false
 		}
-		// A helper that polls a channel stops being followed only where a value comes.
-		if slices.ContainsFunc(term.Parts(term.Load, step.Terms...), func(load *term.Term) bool { return load.X.Name == walk.ChannelState }) {
+		// A helper that polls a channel or a stream stops being followed only where a value comes.
+		if slices.ContainsFunc(term.Parts(term.Load, step.Terms...), func(load *term.Term) bool { return load.X.Name == walk.ChannelState || load.X.Name == walk.StreamState }) {
+			return false
+		}
+		// So does one that looks under a lock and tells its caller that it found nothing, as TryPop does.
+		if call, ok := step.Instr.(*ssa.Call); ok && step.Locks && call.Call.Signature().Results().Len() > 0 && walk.IsUsed(call) && spin.Work == Idle {
 			return false
 		}
 		return slices.ContainsFunc(loop.Passes().Paths, func(path *walk.Path) bool { return path.End == walk.Yields && path.Stop == step.Instr })
@@ -182,7 +208,7 @@ func (s *search) assignedInBranch(phi *ssa.Phi) bool {
 			continue
 		}
 		merge, isMerge := phi.Edges[i].(*ssa.Phi)
-		if isMerge && merge.Comment == phi.Comment || incoming != nil && incoming != phi.Edges[i] {
+		if isMerge && ssaindex.VariableName(merge) == ssaindex.VariableName(phi) || incoming != nil && incoming != phi.Edges[i] {
 			return true
 		}
 		incoming = phi.Edges[i]

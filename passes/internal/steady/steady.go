@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"gmplint.example/gmplint/passes/answer"
 	"gmplint.example/gmplint/passes/internal/term"
 	"gmplint.example/gmplint/passes/internal/walk"
 )
@@ -47,25 +48,46 @@ type Judge struct {
 	// Counts gives the huge constants that some call passes for parameters, by their number.
 	Counts map[int]int64
 	// Accept, if set, lets the caller pass over a spin in favour of the next.
-	Accept func(*Spin) bool
+	Accept func(*Spin) answer.Answer
 }
 
-// Find returns a way for the loop to spin, or nil.
-func (j Judge) Find(loop *walk.Loop) *Spin {
+// Find returns a way for the loop to spin. If there is none, the answer says whether that is for sure.
+func (j Judge) Find(loop *walk.Loop) (*Spin, answer.Answer) {
+	tooMany := answer.Unknown("loop has too many paths to follow")
 	passes := loop.Passes()
 	if passes.Lost {
-		return nil
+		return nil, tooMany
 	}
-	s := newSearch(loop, j.arguments(loop.Function()))
+	s, spins := newSearch(loop, j.arguments(loop.Function())), answer.No
 	for _, path := range passes.Paths {
-		if path.End != walk.Repeats || s.budget < 0 {
+		if path.End != walk.Repeats {
 			continue
 		}
-		if spin := s.from(path); spin != nil && j.credible(s, spin) && (j.Accept == nil || j.Accept(spin)) {
-			return spin
+		spin := s.from(path)
+		switch {
+		case s.budget < 0:
+			return nil, tooMany
+		case spin == nil:
+		case !j.credible(s, spin):
+			spins = spins.Or(answer.Unknown("loop repeats unchanged only in a state that the program is not seen to reach"))
+		case j.Accept == nil:
+			return spin, answer.Yes
+		default:
+			if spins = spins.Or(j.Accept(spin)); spins == answer.Yes {
+				return spin, spins
+			}
 		}
 	}
-	return nil
+	return nil, spins
+}
+
+// Alternatives returns the passes that the loop would take if the spin's other conditions held, and c did not.
+func (spin *Spin) Alternatives(loop *walk.Loop, c walk.Condition) []*walk.Path {
+	terms := loop.Function().Terms
+	others := slices.DeleteFunc(slices.Clone(spin.Witness.Tests()), func(t *term.Term) bool { return t == c.Term || t.Holds(term.Fresh) })
+	return slices.DeleteFunc(slices.Clone(loop.Passes().Paths), func(path *walk.Path) bool {
+		return terms.Admits(path.Tests(), c.Term) || !terms.Admits(path.Tests(), others...)
+	})
 }
 
 func (j Judge) arguments(f *walk.Function) *term.Rewriter {

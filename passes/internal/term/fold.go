@@ -1,6 +1,7 @@
 package term
 
 import (
+	"cmp"
 	"go/token"
 	"slices"
 )
@@ -116,6 +117,10 @@ func (tb *Table) Convert(kind Kind, x *Term) *Term {
 	switch {
 	case kind == x.Kind:
 		return x
+	case x.IsZero() && (kind == String || kind == Slice) && !x.Kind.IsInteger():
+		return tb.Zero(kind)
+	case kind == String && x.Kind == Slice, kind == Slice && x.Kind == String:
+		return tb.Strict(kind, "convert", x)
 	case !kind.IsInteger() || !x.Kind.IsInteger():
 		return tb.Apply(kind, "convert", x)
 	case x.Op == Const:
@@ -149,6 +154,9 @@ func (tb *Table) Not(x *Term) *Term {
 func (tb *Table) Equal(x, y *Term) *Term {
 	if x.Op == Const || y.Op != Const && x.id > y.id {
 		x, y = y, x
+	}
+	if same := cmp.Or(tb.sameError(x, y), tb.sameError(y, x)); same != nil {
+		return same
 	}
 	base, offset := x.Split()
 	other, _ := y.Split()
@@ -197,7 +205,7 @@ func (tb *Table) Expected(current, expected *Term) *Term {
 
 func (t *Term) neverNil() bool {
 	switch t.Op {
-	case Variable, Field, Element, Object:
+	case Variable, Field, Element, Object, Failure, Wrapper:
 		return true
 	}
 	return false
@@ -235,6 +243,14 @@ func (tb *Table) rebuild(s shape, memory Memory) *Term {
 		return tb.Less(s.X, s.Y)
 	case Not:
 		return tb.Not(s.X)
+	case Matches:
+		return tb.Matches(s.X, s.Y)
+	case Transient:
+		return tb.Transient(s.X)
+	case Strict:
+		if s.X.IsZero() {
+			return tb.Zero(s.Kind)
+		}
 	}
 	return tb.intern(s)
 }

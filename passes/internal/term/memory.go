@@ -5,6 +5,9 @@ import "slices"
 // A Write stores Value at Address.
 type Write struct{ Address, Value *Term }
 
+// StreamState is the field that holds the [Cause] for which a stream fails.
+const StreamState = "(stream)"
+
 // A Memory is the writes of a pass so far, oldest first.
 type Memory []Write
 
@@ -65,6 +68,9 @@ func Overlap(a *Term, aKind Kind, b *Term, bKind Kind) bool {
 	}
 	if a.Op == Anywhere {
 		return !b.Root().isPrivate() && (!b.atomic || Reach(a.Int) == AllMemory)
+	}
+	if a.Name == StreamState || b.Name == StreamState {
+		return a == b // streams that are named apart are apart
 	}
 	// Atomic variables are not copied as part of something larger.
 	return a == b ||

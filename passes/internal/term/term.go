@@ -23,11 +23,16 @@ const (
 	Equal
 	Less
 	Not
-	Length  // len(X) of a slice or string
-	Apply   // some function Name of X and Y
-	Object  // like Apply, but never nil
-	Outcome // like Apply, for what an inner loop left behind
-	Blend   // like Apply, for a load that a write may or may not have changed
+	Length    // len(X) of a slice or string
+	Apply     // some function Name of X and Y
+	Object    // like Apply, but never nil
+	Outcome   // like Apply, for what an inner loop left behind
+	Blend     // like Apply, for a load that a write may or may not have changed
+	Strict    // like Apply, but zero if X is
+	Failure   // an error that stays; Int is its Cause
+	Wrapper   // an error around X
+	Matches   // errors.Is(X, Y)
+	Transient // X.Timeout()
 )
 
 // A Scope says who can reach a variable.
@@ -157,7 +162,7 @@ func (tb *Table) intern(s shape) *Term {
 		}
 	}
 	switch s.Op {
-	case Load, Apply, Outcome, Blend:
+	case Load, Apply, Outcome, Blend, Strict, Matches, Transient:
 		t.leaves = 1 << (t.id % 61)
 	case Symbol, Param, Fresh, Variable, Object:
 		t.leaves |= 1 << (t.id % 61)

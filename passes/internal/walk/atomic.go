@@ -17,7 +17,7 @@ func (w *walker) atomic(op knowledge.AtomicOp, args []*term.Term, results *types
 		kind = w.kind(results.At(0).Type())
 	}
 	old := w.Terms.Read(p.Memory, address, kind)
-	step.Terms = []*term.Term{old}
+	step.Terms, step.Records = []*term.Term{old}, op == knowledge.AtomicAdd && operand.Op == term.Const && operand.Int == 1
 	p = p.after(step)
 	switch op {
 	case knowledge.AtomicLoad:

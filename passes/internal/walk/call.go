@@ -3,12 +3,14 @@ package walk
 import (
 	"go/ast"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/internal/term"
 	"gmplint.example/gmplint/passes/knowledge"
 	"gmplint.example/gmplint/passes/preempt"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // A callee is one function that a call reaches, with the arguments as it sees them.
@@ -25,45 +27,69 @@ func (w *walker) call(instr ssa.CallInstruction, p Path, then next) {
 		w.builtin(instr, builtin.Name(), p, then)
 		return
 	}
-	callees := w.callees(instr.Common())
+	call := instr.Common()
+	if call.Value == w.engine.Yield && w.engine.Body == nil {
+		then(p.after(Step{Instr: instr, Manner: Inlined}), w.Terms.Bool(true))
+		return
+	} else if w.value(call.Value).IsZero() {
+		w.finish(p, Panics)
+		return
+	}
+	callees := w.callees(call)
 	if w.engine.Regime != Cooperative {
 		w.callUnlessParks(instr, callees, p, then)
 		return
 	}
-	// One target with no preemption point is enough for a hang.
-	for _, c := range callees {
-		if manner := w.manner(instr.Common(), c); manner != NotACall && w.enter(c, Step{Instr: instr, Manner: manner, Callee: c.object}, p, then) {
-			return
+	if w.searches(Step{Instr: instr, Manner: Inlined}, p, then) {
+		return
+	}
+	free := slices.DeleteFunc(slices.Clone(callees), func(c callee) bool { return w.manner(call, c) == NotACall })
+	// A caller that passes a target with no preemption point gets it for sure. One
+	// that is kept in a field may be a default, which is replaced before it is used.
+	chosen := len(free) < len(callees)
+	if len(free) > 0 && (!chosen || len(w.engine.Closes().Flow.Origins(call.Value).Holders) == 0) {
+		for _, c := range free {
+			if w.enter(c, Step{Instr: instr, Manner: w.manner(call, c), Callee: c.object, Chosen: len(callees) > 1}, p, then) {
+				return
+			}
 		}
 	}
+	p.Doubt = len(callees) == 0 || len(free) > 0 || slices.ContainsFunc(callees, func(c callee) bool {
+		compiled := w.compiled(c)
+		return compiled.Points != preempt.Always && (compiled.Inlinable == preempt.TooClose || compiled.StackCheck == preempt.TooClose)
+	})
 	w.yield(p, instr, "")
 }
+
+// maxTargets bounds the functions that are followed for one dynamic call.
+const maxTargets = 4
 
 // callees returns all that a call can reach, or nil if that is not known.
 func (w *walker) callees(call *ssa.CallCommon) []callee {
 	args := w.valuesOf(call.Args)
 	if fn := call.StaticCallee(); fn != nil {
-		c := callee{body: fn, args: args}
-		if object, ok := fn.Object().(*types.Func); ok {
-			c.object, c.body = object.Origin(), w.bodyOf(object)
-			if closure, ok := call.Value.(*ssa.MakeClosure); ok {
-				c.args, c.wrapped = append(w.valuesOf(closure.Bindings), args...), true
-			}
+		c := callee{object: ssaindex.Object(fn), body: w.engine.Program.Body(fn), args: args}
+		if closure, ok := call.Value.(*ssa.MakeClosure); ok && c.object != nil {
+			c.args, c.wrapped = append(w.valuesOf(closure.Bindings), args...), true
 		}
 		return []callee{c}
 	}
-	syntax := w.CallSyntax(call)
-	if syntax == nil {
+	if call.Value == w.engine.Yield {
+		return []callee{{body: w.engine.Body, args: args}}
+	} else if w.engine.Closes == nil {
+		return nil
+	}
+	targets, open := w.engine.Closes().Flow.Callees(call)
+	if open || len(targets) > maxTargets {
 		return nil
 	}
 	var callees []callee
-	for _, t := range w.engine.Package.Targets(syntax) {
-		c := callee{args: args, indirect: true, wrapped: t.Wrapped}
-		if t.Func == nil {
-			if c.body = w.engine.bySyntax[t.Literal]; c.body == nil {
-				continue
-			}
-		} else if c.object, c.body = t.Func.Origin(), w.bodyOf(t.Func); t.Func.Signature().Recv() != nil {
+	for _, t := range targets {
+		if t.Body != nil && ssaindex.IsLoopBody(t.Body) {
+			return nil // each range statement is judged with its own body
+		}
+		c := callee{object: t.Func, body: t.Body, args: args, indirect: true, wrapped: t.Wrapped}
+		if t.Func != nil && t.Func.Signature().Recv() != nil && len(args) == t.Func.Signature().Params().Len() {
 			receiver := w.Terms.Apply(w.kind(t.Func.Signature().Recv().Type()), "receiver", w.value(call.Value))
 			c.args = append([]*term.Term{receiver}, args...)
 		}
@@ -72,11 +98,40 @@ func (w *walker) callees(call *ssa.CallCommon) []callee {
 	return callees
 }
 
-func (w *walker) bodyOf(fn *types.Func) *ssa.Function {
-	if fn.Pkg() != w.SSA.Pkg.Pkg {
-		return nil
+// searches follows a call such as slices.ContainsFunc(s, func...) as if all elements
+// were alike, and reports whether the step is one.
+func (w *walker) searches(step Step, p Path, then next) bool {
+	call := step.Instr.(ssa.CallInstruction).Common()
+	if step.Callee = ssaindex.Callee(call); knowledge.ConductOf(step.Callee) != knowledge.Searches {
+		return false
 	}
-	return w.SSA.Prog.FuncValue(fn.Origin())
+	test := callee{body: w.engine.Program.Body(call.Args[1])}
+	summary := w.engine.summaryOf(test.body)
+	if summary == nil || len(test.body.Params) != 1 {
+		return false
+	}
+	test.object = ssaindex.Object(test.body)
+	if w.engine.Regime == Cooperative {
+		inlined := w.engine.Preempt.Func(step.Callee).Inlinable == preempt.Yes
+		if compiled := w.compiled(test); !inlined || compiled.Inlinable != preempt.Yes && compiled.StackCheck != preempt.No {
+			return false
+		}
+	}
+	address := w.Terms.Element(w.value(call.Args[0]), w.Terms.Zero(term.Int64))
+	element := w.Terms.Read(p.Memory, address, w.kind(test.body.Params[0].Type()))
+	w.apply(summary, []*term.Term{element}, step, p, func(p Path, results ...*term.Term) {
+		kind := w.kind(call.Signature().Results().At(0).Type())
+		if kind == term.Bool {
+			then(p, results...)
+			return
+		}
+		for i, found := range [...]*term.Term{results[0], w.Terms.Not(results[0])} {
+			if p, ok := p.assuming(w.Terms, Gate, step.Instr, found); ok {
+				then(p, w.Terms.Int(kind, -int64(i)))
+			}
+		}
+	})
+	return true
 }
 
 func (w *walker) compiled(c callee) preempt.Func {
@@ -120,7 +175,7 @@ func (w *walker) enter(c callee, step Step, p Path, then next) bool {
 			w.atomic(op, c.args, results, step, p, then)
 			return true
 		}
-		if conduct := knowledge.ConductOf(c.object); conduct == knowledge.Computes || conduct == knowledge.Inspects {
+		if conduct := knowledge.ConductOf(c.object); conduct.OnlyLooks() {
 			w.opaque(c, conduct, results, step, p, then)
 			return true
 		}
@@ -170,6 +225,9 @@ func (w *walker) clobber(touch Touch, args []*term.Term, p Path) Path {
 }
 
 func literalOf(fn *ssa.Function) *ast.FuncLit {
+	if fn == nil {
+		return nil
+	}
 	literal, _ := fn.Syntax().(*ast.FuncLit)
 	return literal
 }

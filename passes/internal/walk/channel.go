@@ -2,7 +2,6 @@ package walk
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 
@@ -12,16 +11,17 @@ import (
 	"gmplint.example/gmplint/passes/internal/term"
 )
 
-// The fields that stand for what the runtime knows of a channel or the time.
+// The fields that stand for what the runtime knows of a channel, a stream or the time.
 const (
 	ChannelState = "(channel)"
 	TimerState   = "(timer)"
 	ClockState   = "(clock)"
+	StreamState  = term.StreamState
 )
 
 // IsRuntimeState reports whether an address is one of those fields.
 func IsRuntimeState(address *term.Term) bool {
-	return address.Name == ChannelState || address.Name == TimerState || address.Name == ClockState
+	return address.Name == ChannelState || address.Name == TimerState || address.Name == ClockState || address.Name == StreamState
 }
 
 // The values of a channel's state.
@@ -70,7 +70,7 @@ func (w *walker) contextErr(context *term.Term, step Step, p Path, then next) {
 	state := w.state(w.doneOf(context), ChannelState)
 	for _, outcome := range [...][2]*term.Term{
 		{w.stateIs(state, channelEmpty, p), w.Terms.Zero(term.Interface)},
-		{w.stateIs(state, ChannelClosed, p), w.Terms.Object(term.Interface, "cancelled", context)},
+		{w.stateIs(state, ChannelClosed, p), w.Terms.Failure(term.Cancelled)},
 	} {
 		if p, ok := p.assuming(w.Terms, Gate, step.Instr, outcome[0]); ok {
 			step.Terms = outcome[:1]
@@ -79,24 +79,45 @@ func (w *walker) contextErr(context *term.Term, step Step, p Path, then next) {
 	}
 }
 
-// closable reports whether there is a sign that the channel gets closed: the
-// code tests for that, or closes it, or it is a context's.
-func (w *walker) closable(arrow token.Pos, tuple ssa.Value) bool {
-	testsOK := tuple != nil && slices.ContainsFunc(*tuple.Referrers(), func(use ssa.Instruction) bool {
+// IsDone reports whether the state at an address is that of a context.
+func IsDone(address *term.Term) bool { return address.X != nil && address.X.Name == doneName }
+
+// closable reports whether something is seen to close a channel, a stream or a context.
+func (w *walker) closable(v ssa.Value) bool {
+	if w.engine.Closes == nil {
+		return w.value(v).Name == doneName
+	}
+	return v == w.engine.Suppose || len(w.engine.Closes().Of(v)) > 0
+}
+
+// testsOK reports whether the second result of a receive or a select is used.
+func testsOK(tuple ssa.Value) bool {
+	return slices.ContainsFunc(*tuple.Referrers(), func(use ssa.Instruction) bool {
 		extract, ok := use.(*ssa.Extract)
 		return ok && extract.Index == 1 && IsUsed(extract)
 	})
-	channel := w.ChannelSyntax(arrow)
-	return testsOK || channel != nil && w.engine.Package.Closed(channel)
+}
+
+// ExpectsClose reports whether a case shows that its author expects the channel to get closed:
+//
+//	case v, ok := <-c:
+//	case <-stop: // which the caller makes
+//		break
+func (f *Function) ExpectsClose(choice *ssa.Select, arm int) bool {
+	clause := f.Clause(choice, arm)
+	if clause == nil {
+		return false
+	}
+	if assign, ok := clause.Comm.(*ast.AssignStmt); ok {
+		return len(assign.Lhs) == 2 && testsOK(choice)
+	}
+	return len(clause.Body) > 0 && IsBareBreak(clause.Body[len(clause.Body)-1]) &&
+		f.engine.Closes != nil && f.engine.Closes().IsCallersSignal(choice.States[arm].Chan)
 }
 
 func (w *walker) receive(instr *ssa.UnOp, p Path, then next) {
-	var tuple ssa.Value
-	if instr.CommaOk {
-		tuple = instr
-	}
 	closed := w.Terms.Bool(false)
-	if w.closable(instr.Pos(), tuple) {
+	if instr.CommaOk && testsOK(instr) || w.closable(instr.X) {
 		closed = w.inState(instr.X, ChannelClosed, p)
 	}
 	if p, ok := p.assuming(w.Terms, Gate, instr, closed); ok {
@@ -129,8 +150,7 @@ func (w *walker) choose(instr *ssa.Select, p Path, then next) {
 		w.yield(p, instr, "the select blocks until a channel is ready")
 	}
 	for i, arm := range instr.States {
-		// A select that can be left by its default drains a channel that is still open.
-		if ok := w.okOf(instr, arm); arm.Dir == types.RecvOnly && (instr.Blocking || ok != nil || w.value(arm.Chan).Name == doneName) && w.closable(arm.Pos, ok) {
+		if arm.Dir == types.RecvOnly && (w.ExpectsClose(instr, i) || w.closable(arm.Chan)) {
 			tests := slices.Clone(idle)
 			tests[i] = w.inState(arm.Chan, ChannelClosed, p)
 			take(i, append(tests, w.Terms.Not(w.Terms.Equal(w.value(arm.Chan), w.Terms.Zero(term.Pointer)))))
@@ -139,16 +159,6 @@ func (w *walker) choose(instr *ssa.Select, p Path, then next) {
 			w.yield(p, instr, "the select passes a value")
 		}
 	}
-}
-
-// okOf returns the select if the arm is one that takes the second result of its receive.
-func (w *walker) okOf(instr *ssa.Select, arm *ssa.SelectState) ssa.Value {
-	for _, clause := range w.SelectSyntax(instr).Body.List {
-		if assign, ok := clause.(*ast.CommClause).Comm.(*ast.AssignStmt); ok && len(assign.Lhs) == 2 && assign.Rhs[0].Pos() == arm.Pos {
-			return instr
-		}
-	}
-	return nil
 }
 
 func (w *walker) zeros(t types.Type) []*term.Term {

@@ -4,14 +4,14 @@
 package walk
 
 import (
-	"go/ast"
-	"go/token"
 	"go/types"
 
 	"golang.org/x/tools/go/ssa"
 
+	"gmplint.example/gmplint/passes/closes"
 	"gmplint.example/gmplint/passes/internal/term"
 	"gmplint.example/gmplint/passes/preempt"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // A Regime says which operations let another goroutine run.
@@ -37,15 +37,10 @@ const (
 type Effect struct {
 	Touch   Touch
 	Summary *Summary // under the cooperative regime, if there is one
-	Polling *Summary // under the parking regime, if it is a getter of shared state
+	Polling *Summary // under the parking regime, if it can return at once
+	Waits   bool     // its body was read, and there is no such summary
+	Endless bool     // it is, or returns, an iterator that goes on at once for as long as it is let
 	Pin     int      // +1 if it returns pinned, -1 if it unpins
-}
-
-// A Target is a function that a dynamic call can reach.
-type Target struct {
-	Func    *types.Func // or
-	Literal ast.Node    // a function literal, or a range statement for its body
-	Wrapped bool        // reached through a wrapper that the compiler generates
 }
 
 // A Package answers the questions that go beyond one function.
@@ -53,57 +48,50 @@ type Package interface {
 	Effect(*types.Func) Effect
 	// IsSentinel reports whether a package-level interface is never nil, like io.EOF.
 	IsSentinel(types.Object) bool
-	// Targets returns all that a call can reach, or nil if the package does not show it.
-	Targets(*ast.CallExpr) []Target
-	// Closed reports whether the program visibly closes the channel.
-	Closed(channel ast.Expr) bool
 }
 
-// An Engine walks the functions of one package under one regime.
+// An Engine walks the functions of one program under one regime. It is not safe for concurrent use.
 type Engine struct {
 	Regime  Regime
+	Program *ssaindex.Program
+	Syntax  ssaindex.Syntax
 	Preempt *preempt.Result
 	Package Package
 	Sizes   types.Sizes
+	// Closes, with its index of flow, traces values through the package. If it is
+	// nil, what is found of a function rests on its static callees alone.
+	Closes func() *closes.Index
 
-	bySyntax  map[ast.Node]*ssa.Function
+	// Suppose is a channel that is taken to get closed, whatever the package shows.
+	Suppose ssa.Value
+	// Yield is the parameter of an iterator, and Body the loop body that it stands
+	// for. With no Body, it only asks for more.
+	Yield *ssa.Parameter
+	Body  *ssa.Function
+
 	functions map[*ssa.Function]*Function
 	depth     int
 }
 
-// Add makes functions with bodies known to the engine.
-func (e *Engine) Add(funcs []*ssa.Function) {
-	e.bySyntax = make(map[ast.Node]*ssa.Function, len(funcs))
-	e.functions = make(map[*ssa.Function]*Function)
-	for _, fn := range funcs {
-		if syntax := fn.Syntax(); syntax != nil {
-			e.bySyntax[syntax] = fn
-		}
-	}
-}
-
-// Asking returns an engine like e, with nothing walked yet, that asks pkg.
-func (e *Engine) Asking(pkg Package) *Engine {
+// Fork returns an engine with the settings of e, and nothing walked yet.
+func (e *Engine) Fork() *Engine {
 	other := *e
-	other.Package, other.functions = pkg, make(map[*ssa.Function]*Function)
+	other.functions = nil
 	return &other
 }
-
-// Built returns the function of a declaration or literal, or nil if it was not added.
-func (e *Engine) Built(syntax ast.Node) *ssa.Function { return e.bySyntax[syntax] }
 
 // A Function holds the terms and the paths of one function.
 type Function struct {
 	SSA   *ssa.Function
 	Terms *term.Table
 	Loops []*Loop // inner ones first
+	Body  *Loop   // the function itself as a loop, if it is the body of a range over a function
 
-	engine    *Engine
-	innermost []*Loop // by block index
-	outside   map[ssa.Value]*term.Term
-	origins   map[*term.Term]ssa.Value
-	syntax    map[token.Pos]ast.Node
-	skips     []ast.Expr // the tests of if statements that end in a continue
+	engine  *Engine
+	forest  *ssaindex.Forest
+	loops   map[*ssaindex.Natural]*Loop
+	outside map[ssa.Value]*term.Term
+	origins map[*term.Term]ssa.Value
 
 	summary    *Summary
 	summarised bool
@@ -111,16 +99,19 @@ type Function struct {
 
 // Function returns the state of fn, which must have a body.
 func (e *Engine) Function(fn *ssa.Function) *Function {
-	f := e.functions[fn]
-	if f == nil {
-		f = &Function{
-			SSA: fn, Terms: term.NewTable(), engine: e,
-			outside: make(map[ssa.Value]*term.Term),
-			origins: make(map[*term.Term]ssa.Value),
-		}
-		f.findLoops()
-		e.functions[fn] = f
+	if f := e.functions[fn]; f != nil {
+		return f
 	}
+	f := &Function{
+		SSA: fn, Terms: term.NewTable(), engine: e,
+		outside: make(map[ssa.Value]*term.Term),
+		origins: make(map[*term.Term]ssa.Value),
+	}
+	f.findLoops()
+	if e.functions == nil {
+		e.functions = make(map[*ssa.Function]*Function)
+	}
+	e.functions[fn] = f
 	return f
 }
 

@@ -14,6 +14,9 @@ func (w *walker) execute(instr ssa.Instruction, p Path) Path {
 	p = w.checkBounds(instr, p)
 	switch instr := instr.(type) {
 	case *ssa.Store:
+		if element, ok := instr.Addr.(*ssa.IndexAddr); ok && isLogged(element.X) {
+			return p
+		}
 		return p.writing(w.value(instr.Addr), w.value(instr.Val))
 	case *ssa.MapUpdate:
 		return p.writing(w.contents(instr.Map), w.Terms.Fresh(entries))
@@ -23,7 +26,9 @@ func (w *walker) execute(instr ssa.Instruction, p Path) Path {
 	case *ssa.Go:
 		return p.after(Step{Instr: instr, Works: true})
 	case *ssa.Alloc:
-		w.values[instr] = w.before(instr)
+		if w.values[instr] = w.before(instr); isLogged(instr) {
+			return p
+		}
 		return p.writing(w.values[instr], w.Terms.Zero(w.kind(pointee(instr.Type()))))
 	case ssa.Value:
 		results := w.evaluate(instr, p.Memory)
@@ -69,6 +74,9 @@ func (w *walker) evaluate(v ssa.Value, memory term.Memory) []*term.Term {
 		}
 		if x.IsZero() {
 			ok = terms.Bool(false)
+		}
+		if types.IsInterface(v.AssertedType) {
+			return []*term.Term{x, ok}
 		}
 		return []*term.Term{terms.Apply(w.kind(v.AssertedType), "asserted", x), ok}
 	case *ssa.Lookup:

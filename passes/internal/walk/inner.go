@@ -22,9 +22,13 @@ func (w *walker) skipRounds(inner *Loop, carried []*term.Term, p Path) (Path, bo
 			rounds = append(rounds, round)
 		}
 	}
+	counted := slices.ContainsFunc(passes.Paths, func(path *Path) bool {
+		return slices.ContainsFunc(term.Parts(term.Symbol, path.tests...), func(symbol *term.Term) bool { return inner.Carried(symbol) != nil })
+	})
 	for _, round := range passes.Paths {
-		if round.End == Yields && len(carried) > 0 && (len(rounds) == 0 || !chosenByMemory(round)) {
+		if round.End == Yields && len(carried) > 0 && (len(rounds) == 0 && counted || len(rounds) > 0 && !chosenByMemory(round)) {
 			// Only the absence of rounds, or their counter, could keep it from yielding.
+			p.Doubt = round.Doubt
 			w.yield(p, round.Stop, round.Why)
 			return p, false
 		}

@@ -4,14 +4,12 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/internal/term"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
-// A Loop is a natural loop of the control-flow graph.
+// A Loop is a natural loop with its paths.
 type Loop struct {
-	Header   *ssa.BasicBlock
-	Own      []*ssa.BasicBlock // its blocks that no inner loop has
-	Parent   *Loop
-	Children []*Loop
+	*ssaindex.Natural
 
 	function *Function
 	passes   *Passes
@@ -25,64 +23,26 @@ type Passes struct {
 }
 
 func (f *Function) findLoops() {
-	f.innermost = make([]*Loop, len(f.SSA.Blocks))
-	for _, header := range f.SSA.DomPostorder() {
-		var work []*ssa.BasicBlock
-		for _, pred := range header.Preds {
-			if header.Dominates(pred) {
-				work = append(work, pred)
-			}
+	f.forest = f.engine.Program.Forest(f.SSA)
+	f.loops = make(map[*ssaindex.Natural]*Loop, len(f.forest.Loops))
+	for _, natural := range f.forest.Loops {
+		loop := &Loop{Natural: natural, function: f}
+		if f.loops[natural] = loop; natural.Header.Index == 0 && ssaindex.IsLoopBody(f.SSA) {
+			f.Body = loop
+		} else {
+			f.Loops = append(f.Loops, loop)
 		}
-		if len(work) == 0 {
-			continue
-		}
-		loop := &Loop{Header: header, Own: []*ssa.BasicBlock{header}, function: f}
-		f.innermost[header.Index] = loop
-		for len(work) > 0 {
-			block := work[len(work)-1]
-			work = append(work[:len(work)-1], loop.claim(block)...)
-		}
-		f.Loops = append(f.Loops, loop)
 	}
-}
-
-// claim adds a block, or the inner loop that has it, and returns what leads there.
-func (l *Loop) claim(block *ssa.BasicBlock) []*ssa.BasicBlock {
-	inner := l.function.innermost[block.Index]
-	if inner == nil {
-		l.function.innermost[block.Index] = l
-		l.Own = append(l.Own, block)
-		return block.Preds
-	}
-	for inner.Parent != nil {
-		inner = inner.Parent
-	}
-	if inner == l {
-		return nil
-	}
-	inner.Parent = l
-	l.Children = append(l.Children, inner)
-	return inner.Header.Preds
 }
 
 // Function returns the function that the loop is in.
 func (l *Loop) Function() *Function { return l.function }
 
-// Contains reports whether the block is in the loop, at any depth.
-func (l *Loop) Contains(block *ssa.BasicBlock) bool {
-	inner := l.function.innermost[block.Index]
-	for inner != nil && inner != l {
-		inner = inner.Parent
-	}
-	return inner != nil
-}
-
 // Passes follows every path from the header. Values from before the pass,
 // the header's phi nodes among them, are symbols.
 func (l *Loop) Passes() *Passes {
 	if l.passes == nil {
-		w := newWalker(l.function, l)
-		w.run(l.Header, len(phis(l.Header)), Path{Blocks: []*ssa.BasicBlock{l.Header}})
+		w := l.function.walk(l, l.Header)
 		l.passes = &Passes{Paths: w.paths, Lost: w.lost}
 	}
 	return l.passes

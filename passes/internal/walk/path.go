@@ -49,11 +49,14 @@ const (
 
 // A Step is a load or a call on a path.
 type Step struct {
-	Instr  ssa.Instruction
-	Terms  []*term.Term // what it read or tested
-	Manner Manner
-	Callee *types.Func // nil for a literal
-	Works  bool        // a call that does more than look
+	Instr   ssa.Instruction
+	Terms   []*term.Term // what it read or tested
+	Manner  Manner
+	Callee  *types.Func // nil for a literal
+	Works   bool        // a call that does more than look
+	Records bool        // or only logs, or counts in shared memory
+	Locks   bool        // it takes a lock
+	Chosen  bool        // it has other targets too
 }
 
 // An Index is a bounds check.
@@ -77,6 +80,7 @@ type Path struct {
 	Locks      bool            // it takes a lock, or changes an atomic variable
 	Stop       ssa.Instruction // when it yields: where, and
 	Why        string          // why
+	Doubt      bool            // or whether it does is not known
 
 	tests    []*term.Term
 	deferred []*ssa.Defer
@@ -90,7 +94,7 @@ func extend[E any](list []E, more ...E) []E { return append(slices.Clip(list), m
 
 func (p Path) writing(address, value *term.Term) Path {
 	p.Memory = append(p.Memory, term.Write{Address: address, Value: value})
-	p.Locks = p.Locks || address.IsAtomic()
+	p.Locks = p.Locks || address.IsAtomic() && address.Name != StreamState
 	return p
 }
 

@@ -16,11 +16,11 @@ type Summary struct {
 
 // An Outline is a [Path] as a caller sees it.
 type Outline struct {
-	End     End
-	Tests   []term.Ref
-	Writes  [][2]term.Ref // address and value
-	Results []term.Ref
-	Works   bool
+	End                          End
+	Tests                        []term.Ref
+	Writes                       [][2]term.Ref // address and value
+	Results                      []term.Ref
+	Works, Records, Locks, Doubt bool
 }
 
 const (
@@ -38,8 +38,7 @@ func (f *Function) Summary() *Summary {
 	f.engine.depth++
 	defer func() { f.engine.depth-- }()
 
-	w := newWalker(f, nil)
-	w.run(f.SSA.Blocks[0], 0, Path{Blocks: []*ssa.BasicBlock{f.SSA.Blocks[0]}})
+	w := f.walk(nil, f.SSA.Blocks[0])
 	if w.lost {
 		return nil
 	}
@@ -55,7 +54,7 @@ func (f *Function) Summary() *Summary {
 }
 
 func (f *Function) outline(p *Path, exporter *term.Exporter) Outline {
-	outline := Outline{End: p.End}
+	outline := Outline{End: p.End, Doubt: p.Doubt}
 	for _, c := range p.Conditions {
 		outline.Tests = append(outline.Tests, exporter.Export(c.Term))
 	}
@@ -71,7 +70,7 @@ func (f *Function) outline(p *Path, exporter *term.Exporter) Outline {
 		outline.Results = append(outline.Results, exporter.Export(result))
 	}
 	for _, step := range p.Steps {
-		outline.Works = outline.Works || step.Works
+		outline.Works, outline.Records, outline.Locks = outline.Works || step.Works, outline.Records || step.Records, outline.Locks || step.Locks
 	}
 	return outline
 }
@@ -88,7 +87,7 @@ func (w *walker) apply(summary *Summary, args []*term.Term, step Step, p Path, t
 	}
 	// A path ends where a channel is ready, but that is no slow path.
 	role := Incidental
-	if summary.returns() > 1 || slices.ContainsFunc(summary.Terms, func(node term.Node) bool { return node.Name == ChannelState }) {
+	if summary.returns() > 1 || slices.ContainsFunc(summary.Terms, func(node term.Node) bool { return node.Name == ChannelState || node.Name == StreamState }) {
 		role = Gate
 	}
 	for _, outline := range summary.Paths {
@@ -97,6 +96,7 @@ func (w *walker) apply(summary *Summary, args []*term.Term, step Step, p Path, t
 		switch {
 		case !ok || !w.spend(len(outline.Tests)+len(outline.Writes), p):
 		case outline.End == Yields:
+			p.Doubt = outline.Doubt
 			w.yield(p, step.Instr, "")
 		case outline.End == Panics:
 			w.finish(p, Panics)
@@ -104,7 +104,7 @@ func (w *walker) apply(summary *Summary, args []*term.Term, step Step, p Path, t
 			for _, write := range outline.Writes {
 				p = p.writing(terms[write[0]], terms[write[1]])
 			}
-			step.Terms, step.Works = extend(tests, results...), outline.Works
+			step.Terms, step.Works, step.Records, step.Locks = extend(tests, results...), outline.Works, outline.Records, outline.Locks
 			then(p.after(step), results...)
 		}
 	}

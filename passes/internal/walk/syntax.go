@@ -6,26 +6,39 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
-// CallSyntax returns the call expression of an instruction, if it has one.
-func (f *Function) CallSyntax(call *ssa.CallCommon) *ast.CallExpr {
-	expr, _ := f.syntaxAt(call.Pos()).(*ast.CallExpr)
-	return expr
-}
-
-// ChannelSyntax returns the operand of the receive whose arrow is at pos, or nil.
-func (f *Function) ChannelSyntax(pos token.Pos) ast.Expr {
-	if receive, ok := f.syntaxAt(pos).(*ast.UnaryExpr); ok {
-		return receive.X
+// Syntax returns the node that has a token at pos: a call for its left parenthesis, a
+// receive for its arrow, a select for its keyword. It is nil if there is none.
+func (f *Function) Syntax(pos token.Pos) ast.Node {
+	if cur, ok := f.engine.Syntax.At(pos); ok {
+		return cur.Node()
 	}
 	return nil
 }
 
-// SelectSyntax returns the statement of a select instruction.
-func (f *Function) SelectSyntax(instr *ssa.Select) *ast.SelectStmt {
-	stmt, _ := f.syntaxAt(instr.Pos()).(*ast.SelectStmt)
-	return stmt
+// CallSyntax returns the call expression of an instruction, if it has one.
+func (f *Function) CallSyntax(call *ssa.CallCommon) *ast.CallExpr {
+	expr, _ := f.Syntax(call.Pos()).(*ast.CallExpr)
+	return expr
+}
+
+// Clause returns the case of one arm of a select, or nil.
+func (f *Function) Clause(choice *ssa.Select, arm int) *ast.CommClause {
+	if cur, ok := f.engine.Syntax.At(choice.States[arm].Pos); ok {
+		for clause := range cur.Enclosing((*ast.CommClause)(nil)) {
+			return clause.Node().(*ast.CommClause)
+		}
+	}
+	return nil
+}
+
+// IsBareBreak reports whether node is a break with no label.
+func IsBareBreak(node ast.Node) bool {
+	jump, ok := node.(*ast.BranchStmt)
+	return ok && jump.Tok == token.BREAK && jump.Label == nil
 }
 
 // EndsInContinue reports whether the last test of a pass leads into an if
@@ -39,57 +52,61 @@ func (f *Function) EndsInContinue(pass *Path) bool {
 		return false
 	}
 	// The builder leaves no block for a body that only jumps.
-	if last := pass.Blocks[len(pass.Blocks)-1]; last != branch.Block() && last.Comment != "if.then" {
+	if last := pass.Blocks[len(pass.Blocks)-1]; last != branch.Block() && ssaindex.RoleOf(last) != ssaindex.IfThen {
 		return false
 	}
-	f.indexSyntax()
-	return slices.ContainsFunc(f.skips, func(test ast.Expr) bool { return test.Pos() <= branch.Cond.Pos() && branch.Cond.Pos() < test.End() })
-}
-
-// syntaxAt finds a call by its left parenthesis, a receive by its arrow, or a select by its keyword.
-func (f *Function) syntaxAt(pos token.Pos) ast.Node {
-	f.indexSyntax()
-	return f.syntax[pos]
-}
-
-func (f *Function) indexSyntax() {
-	if f.syntax == nil && f.SSA.Syntax() != nil {
-		f.syntax = make(map[token.Pos]ast.Node)
-		ast.Inspect(f.SSA.Syntax(), func(node ast.Node) bool {
-			switch node := node.(type) {
-			case *ast.CallExpr:
-				f.syntax[node.Lparen] = node
-			case *ast.UnaryExpr:
-				f.syntax[node.OpPos] = node
-			case *ast.SelectStmt:
-				f.syntax[node.Select] = node
-			case *ast.IfStmt:
-				if endsInContinue(node.Body) {
-					f.skips = append(f.skips, node.Cond)
-				}
-			case *ast.FuncLit:
-				return node == f.SSA.Syntax()
-			}
-			return true
-		})
-	}
-}
-
-func endsInContinue(body *ast.BlockStmt) bool {
-	if len(body.List) == 0 {
+	cur, ok := f.engine.Syntax.At(branch.Cond.Pos())
+	if !ok {
 		return false
 	}
-	jump, ok := body.List[len(body.List)-1].(*ast.BranchStmt)
-	return ok && jump.Tok == token.CONTINUE
+	for outer := range cur.Enclosing((*ast.IfStmt)(nil)) {
+		stmt := outer.Node().(*ast.IfStmt)
+		if branch.Cond.Pos() < stmt.Cond.Pos() || branch.Cond.Pos() >= stmt.Cond.End() || len(stmt.Body.List) == 0 {
+			break
+		}
+		jump, ok := stmt.Body.List[len(stmt.Body.List)-1].(*ast.BranchStmt)
+		return ok && jump.Tok == token.CONTINUE
+	}
+	return false
 }
 
 // Owner returns the declaration or literal whose text holds fn's code. The
 // body of a range-over-func loop is a function only in SSA.
 func Owner(fn *ssa.Function) ast.Node {
-	for ; fn.Parent() != nil; fn = fn.Parent() {
-		if _, ok := fn.Syntax().(*ast.RangeStmt); !ok {
-			break
-		}
+	for ssaindex.IsLoopBody(fn) {
+		fn = fn.Parent()
 	}
 	return fn.Syntax()
+}
+
+// variadic returns the operands that a call lists for its variadic parameter.
+func variadic(call *ssa.CallCommon) (operands []ssa.Value) {
+	if len(call.Args) == 0 {
+		return nil
+	}
+	slice, ok := call.Args[len(call.Args)-1].(*ssa.Slice)
+	if !ok || !ssaindex.IsVarargs(slice.X) {
+		return nil
+	}
+	for _, user := range *slice.X.Referrers() {
+		if element, ok := user.(*ssa.IndexAddr); ok {
+			for _, user := range *element.Referrers() {
+				if store, ok := user.(*ssa.Store); ok {
+					operands = append(operands, store.Val)
+				}
+			}
+		}
+	}
+	return operands
+}
+
+// isLogged reports whether v is the array of the operands of a message, which nothing reads back.
+func isLogged(v ssa.Value) bool {
+	return ssaindex.IsVarargs(v) && slices.ContainsFunc(*v.Referrers(), func(user ssa.Instruction) bool {
+		slice, ok := user.(*ssa.Slice)
+		return ok && slices.ContainsFunc(*slice.Referrers(), func(user ssa.Instruction) bool {
+			call, ok := user.(*ssa.Call)
+			return ok && logs(&call.Call)
+		})
+	})
 }

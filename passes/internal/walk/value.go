@@ -139,7 +139,7 @@ func (f *Function) unary(v *ssa.UnOp, kind term.Kind, operand func(ssa.Value) *t
 			return f.Terms.Zero(kind)
 		}
 		if global, ok := v.X.(*ssa.Global); ok && kind == term.Interface && f.engine.Package.IsSentinel(global.Object()) {
-			return f.Terms.Object(kind, global.String())
+			return f.Terms.Sentinel(global.String())
 		}
 	}
 	return nil
@@ -153,16 +153,16 @@ func (f *Function) slice(v *ssa.Slice, kind term.Kind, operand func(ssa.Value) *
 	if v.High != nil {
 		operands = append(operands, operand(v.High))
 	}
+	if v.High != nil && operands[2].IsZero() && v.Max == nil || operands[0].IsZero() {
+		return f.Terms.Zero(kind) // no test that matters here tells empty from nil
+	}
 	return f.Terms.Apply(kind, "slice", operands...)
 }
 
 // IsUsed reports whether any code reads v.
-func IsUsed(v ssa.Value) bool {
-	return slices.ContainsFunc(*v.Referrers(), func(use ssa.Instruction) bool {
-		_, debug := use.(*ssa.DebugRef)
-		return !debug
-	})
-}
+func IsUsed(v ssa.Value) bool { return len(*v.Referrers()) > 0 }
+
+func isError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
 
 func pointee(t types.Type) types.Type {
 	if pointer, ok := typeutil.CoreType(t).(*types.Pointer); ok {

@@ -2,11 +2,13 @@ package walk
 
 import (
 	"go/token"
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/internal/term"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // A wait is a small loop, or a short cycle in a large one. Limits keep branchy
@@ -16,7 +18,7 @@ type limits struct{ paths, instructions, conditions, writes int }
 var (
 	plainLimits   = limits{paths: 32, instructions: 1000, conditions: 16, writes: 32}
 	atomicLimits  = limits{paths: 256, instructions: 8000, conditions: 48, writes: 48}
-	summaryLimits = limits{paths: 16, instructions: 600, conditions: 16, writes: 32}
+	summaryLimits = limits{paths: 24, instructions: 800, conditions: 16, writes: 32}
 )
 
 // A walker searches depth first. A path visits a block once, so the values of
@@ -29,13 +31,30 @@ type walker struct {
 	paths  []*Path
 	spent  int
 	lost   bool
+	merges bool // it passes over the branches that only compute
 }
 
 // A next continues a path after an instruction that may have several outcomes.
 type next func(p Path, results ...*term.Term)
 
-func newWalker(f *Function, loop *Loop) *walker {
-	return &walker{Function: f, loop: loop, values: make(map[ssa.Value]*term.Term), tuples: make(map[ssa.Value][]*term.Term)}
+// walk follows the paths from a block, which is the header of loop or, if that is nil,
+// the entry. If they are too many, it tries again with less detail.
+func (f *Function) walk(loop *Loop, from *ssa.BasicBlock) (w *walker) {
+	for _, merges := range [...]bool{false, true} {
+		w = &walker{Function: f, loop: loop, merges: merges, values: make(map[ssa.Value]*term.Term), tuples: make(map[ssa.Value][]*term.Term)}
+		p := Path{Blocks: []*ssa.BasicBlock{from}}
+		if loop != nil && loop == f.Body {
+			for _, param := range f.SSA.Params {
+				w.values[param] = f.Terms.Fresh(f.kind(param.Type()))
+			}
+			state := ssaindex.LoopState(f.SSA)
+			p = p.writing(f.before(state), f.Terms.Zero(f.kind(pointee(state.Type()))))
+		}
+		if w.run(from, len(phis(from)), p); !w.lost {
+			break
+		}
+	}
+	return w
 }
 
 func (w *walker) value(v ssa.Value) *term.Term {
@@ -63,6 +82,12 @@ func (w *walker) yield(p Path, at ssa.Instruction, why string) {
 	w.finish(p, Yields)
 }
 
+// doubt ends a path at something that may or may not let another goroutine run.
+func (w *walker) doubt(p Path, at ssa.Instruction) {
+	p.Doubt = true
+	w.yield(p, at, "")
+}
+
 // spend charges for work, and reports whether the walk may go on.
 func (w *walker) spend(instructions int, p Path) bool {
 	w.spent += instructions
@@ -80,9 +105,6 @@ func (w *walker) spend(instructions int, p Path) bool {
 func (w *walker) run(block *ssa.BasicBlock, from int, p Path) {
 	for i := from; i < len(block.Instrs); i++ {
 		instr := block.Instrs[i]
-		if _, ok := instr.(*ssa.DebugRef); ok {
-			continue
-		}
 		if !w.spend(1, p) {
 			return
 		}
@@ -118,8 +140,17 @@ func (w *walker) diverts(instr ssa.Instruction, p Path, then next) bool {
 	case *ssa.If:
 		w.branch(instr, p)
 	case *ssa.Return:
-		p.Results = w.valuesOf(instr.Results)
-		w.finish(p, Leaves)
+		if p.Results = w.valuesOf(instr.Results); w.loop != nil && w.loop == w.Body {
+			p.Next = map[*term.Term]*term.Term{}
+			w.finish(p, Repeats) // the other returns are outside the loop
+		} else {
+			w.finish(p, Leaves)
+		}
+	case *ssa.FieldAddr:
+		if !w.value(instr.X).IsZero() {
+			return false
+		}
+		w.finish(p, Panics)
 	case *ssa.Panic:
 		w.finish(p, Panics)
 	case *ssa.Call:
@@ -153,15 +184,41 @@ func (w *walker) runDeferred(p Path, then next) {
 
 func (w *walker) branch(instr *ssa.If, p Path) {
 	block, test := instr.Block(), w.value(instr.Cond)
+	if w.merges && w.merge(block, test, p) {
+		return
+	}
 	for i, test := range [...]*term.Term{test, w.Terms.Not(test)} {
 		role := Gate
 		if w.loop != nil && !w.loop.Contains(block.Succs[1-i]) {
 			role = Exit
 		}
-		if p, ok := p.assuming(w.Terms, role, instr, test); ok {
+		if p, ok := p.assuming(w.Terms, role, instr, test); !ok {
+			continue
+		} else if role == Gate && w.lacksHook(ssaindex.Branch(instr, block.Succs[i])) {
+			w.doubt(p, instr)
+		} else {
 			w.follow(block, block.Succs[i], p)
 		}
 	}
+}
+
+// lacksHook matches the edge that skips a func or an interface which the package never leaves unset:
+//
+//	if w.backoff != nil { w.backoff.Pause() }
+func (w *walker) lacksHook(guard ssaindex.Guard) bool {
+	hook, other, ok := guard.Equality()
+	if !ok || w.engine.Closes == nil || !w.value(other).IsZero() || w.value(hook).Op == term.Const || isError(hook.Type()) {
+		return false
+	}
+	if _, isFunc := hook.Type().Underlying().(*types.Signature); !isFunc && !types.IsInterface(hook.Type()) {
+		return false
+	}
+	index := w.engine.Closes().Flow
+	origins := index.Origins(hook)
+	return len(origins.Holders)+len(origins.Params) > 0 && !index.MayBeZero(origins) && !slices.ContainsFunc(origins.Values, func(v ssa.Value) bool {
+		_, isNil := v.(*ssa.Const)
+		return isNil
+	})
 }
 
 // follow takes an edge of the graph.
@@ -175,7 +232,7 @@ func (w *walker) follow(from, to *ssa.BasicBlock, p Path) {
 	for i, phi := range nodes {
 		incoming[i] = w.value(phi.Edges[edge])
 	}
-	inner := w.innermost[to.Index]
+	inner := w.loops[w.forest.Innermost(to)]
 	switch isHeader := inner != nil && inner.Header == to; {
 	case isHeader && inner == w.loop:
 		p.Next = make(map[*term.Term]*term.Term, len(nodes))

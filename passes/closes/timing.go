@@ -1,0 +1,334 @@
+package closes
+
+import (
+	"go/ast"
+	"go/token"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/answer"
+	"gmplint.example/gmplint/passes/flow"
+	"gmplint.example/gmplint/passes/knowledge"
+	"gmplint.example/gmplint/passes/ssaindex"
+)
+
+// A Waiter is a loop that goes round at once when what it waits on is closed.
+type Waiter struct {
+	At ssa.Instruction // an operation of the loop, or a call that leads to it
+	On ssa.Value
+
+	// Ends is set if the loop has some other way out, and Exits are the channels
+	// on which it then leaves.
+	Ends  bool
+	Exits []ssa.Value
+	// Drains is set if it never blocks, and so is over before any later close.
+	Drains bool
+	// Counts is set if only a value that it receives can end it.
+	Counts bool
+}
+
+// Strands reports whether a close can come before the waiter has another way out, and
+// returns that close. It is No if each close that is seen comes after the loop, or none is.
+func (x *Index) Strands(w Waiter) (answer.Answer, Close) {
+	result := answer.No
+	if (w.Ends || w.Counts) && x.IsOwned(w) {
+		return result, Close{}
+	}
+	for _, c := range x.Of(w.On) {
+		if result = result.Or(x.strands(c, w)); result == answer.Yes {
+			return result, c
+		}
+	}
+	return result, Close{}
+}
+
+func (x *Index) strands(c Close, w Waiter) answer.Answer {
+	unsure := answer.Unknown("nothing shows whether it is closed before the loop has another way out")
+	if c.At == nil {
+		if c.Unasked && !w.Drains || !w.Ends && !w.Drains {
+			return answer.Yes
+		}
+		return unsure
+	}
+	before, after := x.order(c.At, w.At)
+	switch {
+	case after, x.endsProgram(c.At):
+		return answer.No
+	case w.Drains && before:
+		return answer.Yes
+	case w.Drains, w.Counts && x.sendsFirst(c.At):
+		return unsure
+	case w.Ends && (x.isConditional(c.At) || x.signalsToo(c.At, w.Exits, maxSignalDepth) || x.follows(c.At, w.Exits)):
+		// Owners commonly close a channel only once its reader is on its way out.
+		return unsure
+	}
+	return answer.Yes
+}
+
+// IsOwned matches a channel that lasts until its function is done with the object that has it:
+//
+//	s := dial()
+//	defer s.hangUp()
+//	for ... { <-s.events }
+func (x *Index) IsOwned(w Waiter) bool {
+	owner := ownerOf(w.On)
+	if owner == nil || callOf(owner) == nil || isContext(owner) {
+		return false
+	}
+	// An object that a goroutine captures is no register, and so no call's result.
+	return !slices.ContainsFunc(*owner.Referrers(), func(user ssa.Instruction) bool { return is[*ssa.Go](user) }) &&
+		!slices.ContainsFunc(x.Of(w.On), func(c Close) bool { return c.Unasked })
+}
+
+// lift returns the instruction as part of which a close runs. For one in a literal
+// that is deferred, called on the spot or handed to Once.Do, that is the literal's use.
+func (x *Index) lift(instr ssa.Instruction) ssa.Instruction {
+	for {
+		literal := instr.Parent()
+		if literal.Parent() == nil {
+			return instr
+		}
+		uses, _ := x.Flow.Uses(literal)
+		uses = slices.DeleteFunc(uses, func(use flow.Use) bool { return is[*ssa.MakeClosure](use.Instr) })
+		if len(uses) != 1 || uses[0].Instr.Parent() != literal.Parent() {
+			return instr
+		}
+		call, ok := uses[0].Instr.(ssa.CallInstruction)
+		if !ok || is[*ssa.Go](call) || call.Common().Value != uses[0].Value && knowledge.Of(ssaindex.Callee(call.Common())).Contract != knowledge.RunsOnce {
+			return instr
+		}
+		instr = call
+	}
+}
+
+// A cause is an instruction that leads to another, in its own function or in one that it calls.
+type cause struct {
+	ssa.Instruction
+	concurrent bool // a go statement lies between
+}
+
+// maxCauses bounds the callers that are searched for one that orders two operations.
+const maxCauses = 200
+
+func (x *Index) causes(instr ssa.Instruction) []cause {
+	found := []cause{{Instruction: x.lift(instr)}}
+	for i := 0; i < len(found) && i < maxCauses; i++ {
+		calls, _ := x.Flow.Callers(found[i].Parent())
+		for _, call := range calls {
+			if next := (cause{x.lift(call.Instr), found[i].concurrent || is[*ssa.Go](call.Instr)}); !slices.Contains(found, next) {
+				found = append(found, next)
+			}
+		}
+	}
+	return found
+}
+
+// order reports whether some function causes the close and then the loop, and whether
+// those that cause both all close only once the loop is over.
+func (x *Index) order(closing, loop ssa.Instruction) (before, after bool) {
+	loops, overlaps := x.causes(loop), false
+	for _, c := range x.causes(closing) {
+		for _, l := range loops {
+			switch {
+			case c.Parent() != l.Parent() || c.Instruction == l.Instruction:
+			case !is[*ssa.Defer](c.Instruction) && ssaindex.Precedes(c.Instruction, l.Instruction):
+				before = true
+			case l.concurrent || !is[*ssa.Defer](c.Instruction) && reaches(c.Instruction, l.Instruction):
+				overlaps = true
+			default:
+				after = true
+			}
+		}
+	}
+	return before, after && !before && !overlaps
+}
+
+func reaches(from, to ssa.Instruction) (found bool) {
+	ssaindex.Walk(from, func(instr ssa.Instruction) bool {
+		found = found || instr == to
+		return !found
+	})
+	return found
+}
+
+// pauses reports whether an instruction is seen to wait.
+func pauses(instr ssa.Instruction) bool {
+	switch instr := instr.(type) {
+	case *ssa.Send:
+		return true
+	case *ssa.Select:
+		return instr.Blocking
+	case *ssa.UnOp:
+		return instr.Op == token.ARROW
+	case *ssa.Call:
+		return conductOf(instr) == knowledge.Parks
+	}
+	return false
+}
+
+// endsProgram reports whether the process exits after a close, with no wait between.
+func (x *Index) endsProgram(closing ssa.Instruction) bool {
+	at := x.lift(closing)
+	fn := at.Parent()
+	isMain := fn.Name() == "main" && fn.Parent() == nil && fn.Signature.Recv() == nil && x.pass.Pkg.Name() == "main"
+	if is[*ssa.Defer](at) {
+		return isMain
+	}
+	goesOn := false
+	ssaindex.Walk(at, func(instr ssa.Instruction) bool {
+		call, isCall := instr.(*ssa.Call)
+		if isCall && knowledge.Of(ssaindex.Callee(&call.Call)).Contract == knowledge.Exits {
+			return false
+		}
+		// A function of the package may well wait.
+		goesOn = goesOn || pauses(instr) || is[*ssa.Return](instr) && !isMain || isCall && x.Flow.Program.Body(call.Call.Value) != nil
+		return !goesOn
+	})
+	return !goesOn
+}
+
+// isConditional reports whether a close is in a branch or a case of its function.
+func (x *Index) isConditional(closing ssa.Instruction) bool {
+	for _, instr := range []ssa.Instruction{closing, x.lift(closing)} {
+		cur, ok := x.syntax.At(instr.Pos())
+		if !ok {
+			return true
+		}
+		for outer := range cur.Enclosing((*ast.IfStmt)(nil), (*ast.CaseClause)(nil), (*ast.CommClause)(nil), (*ast.FuncLit)(nil)) {
+			if is[*ast.FuncLit](outer.Node()) {
+				break
+			} else if branch, ok := outer.Node().(*ast.IfStmt); !ok || instr.Pos() > branch.Body.Pos() {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// sendsFirst reports whether the closer has sent a last value by then.
+func (x *Index) sendsFirst(closing ssa.CallInstruction) bool {
+	operands := ssaindex.Operands(closing.Common())
+	for send := range ssaindex.Instructions[*ssa.Send](x.lift(closing).Parent()) {
+		if len(operands) > 0 && x.sourceOf(send.Chan).meets(x.sourceOf(operands[0])) && x.Flow.Program.Innermost(send.Block()) == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// maxSignalDepth is how many calls from a close a signal that goes with it is looked for.
+const maxSignalDepth = 3
+
+// signalsToo reports whether the closer has woken one of the exits by then, or does so with no wait between.
+func (x *Index) signalsToo(closing ssa.Instruction, exits []ssa.Value, depth int) bool {
+	if len(exits) == 0 {
+		return false
+	}
+	at := x.lift(closing)
+	late := map[ssa.Instruction]bool{}
+	if !is[*ssa.Defer](at) {
+		ssaindex.Walk(at, func(instr ssa.Instruction) bool { late[instr] = true; return true })
+		ssaindex.Walk(at, func(instr ssa.Instruction) bool { delete(late, instr); return !pauses(instr) })
+	}
+	for instr := range ssaindex.Instructions[ssa.Instruction](at.Parent()) {
+		if !late[instr] && x.signals(instr, exits, maxSignalDepth) {
+			return true
+		}
+	}
+	calls, _ := x.Flow.Callers(at.Parent())
+	return depth > 0 && slices.ContainsFunc(calls, func(call flow.Call) bool {
+		return !is[*ssa.Go](call.Instr) && x.signalsToo(call.Instr, exits, depth-1)
+	})
+}
+
+// signals reports whether an instruction wakes one of the exits, or if these are nil, closes anything.
+func (x *Index) signals(instr ssa.Instruction, exits []ssa.Value, depth int) bool {
+	switch instr := instr.(type) {
+	case *ssa.Send:
+		return x.isAmong(instr.Chan, exits)
+	case *ssa.Select:
+		return slices.ContainsFunc(instr.States, func(state *ssa.SelectState) bool { return state.Send != nil && x.isAmong(state.Chan, exits) })
+	case *ssa.Go:
+	case ssa.CallInstruction:
+		call := instr.Common()
+		if ssaindex.Builtin(call) == "close" {
+			return exits == nil || x.isAmong(call.Args[0], exits)
+		}
+		if x.isCancel(call) {
+			return exits == nil || slices.ContainsFunc(exits, x.isDone)
+		}
+		return depth > 0 && slices.ContainsFunc(append([]ssa.Value{call.Value}, call.Args...), func(v ssa.Value) bool {
+			body := x.Flow.Program.Body(v)
+			return body != nil && x.signalsIn(body, exits, depth-1)
+		})
+	}
+	return false
+}
+
+func (x *Index) signalsIn(fn *ssa.Function, exits []ssa.Value, depth int) bool {
+	for instr := range ssaindex.Instructions[ssa.Instruction](fn) {
+		if x.signals(instr, exits, depth) {
+			return true
+		}
+	}
+	return false
+}
+
+// isCancel reports whether a call may be of the func that ends a context.
+func (x *Index) isCancel(call *ssa.CallCommon) bool {
+	if call.IsInvoke() || call.StaticCallee() != nil || ssaindex.Builtin(call) != "" || call.Signature().Results().Len() > 0 || len(call.Args) > 1 {
+		return false
+	}
+	_, open := x.Flow.Callees(call)
+	return open
+}
+
+func (x *Index) isDone(channel ssa.Value) bool {
+	return isContext(channel) || slices.ContainsFunc(x.sourceOf(channel).values, func(origin ssa.Value) bool {
+		call := callOf(origin)
+		return call != nil && conductOf(call) == knowledge.GetsDone
+	})
+}
+
+// isAmong takes all contexts to be one, since each may derive from another.
+func (x *Index) isAmong(channel ssa.Value, list []ssa.Value) bool {
+	return slices.ContainsFunc(list, func(other ssa.Value) bool {
+		return x.sourceOf(channel).meets(x.sourceOf(other)) || x.isDone(channel) && x.isDone(other)
+	})
+}
+
+// follows matches a closer that itself ends only on one of the exits:
+//
+//	defer close(out)
+//	for { select { case out <- next(): case <-quit: return } }
+func (x *Index) follows(closing ssa.Instruction, exits []ssa.Value) bool {
+	fn := x.lift(closing).Parent()
+	ends := 0
+	for ret := range ssaindex.Instructions[*ssa.Return](fn) {
+		if ret.Block() != fn.Recover {
+			ends++
+		}
+	}
+	heard := slices.DeleteFunc(receivesIn(fn), func(channel ssa.Value) bool { return !x.isAmong(channel, exits) })
+	return len(heard) > 0 && len(heard) >= ends
+}
+
+// receivesIn returns the operand of each receive in fn.
+func receivesIn(fn *ssa.Function) (channels []ssa.Value) {
+	for instr := range ssaindex.Instructions[ssa.Instruction](fn) {
+		switch instr := instr.(type) {
+		case *ssa.UnOp:
+			if instr.Op == token.ARROW {
+				channels = append(channels, instr.X)
+			}
+		case *ssa.Select:
+			for _, state := range instr.States {
+				if state.Send == nil {
+					channels = append(channels, state.Chan)
+				}
+			}
+		}
+	}
+	return channels
+}
