@@ -136,3 +136,9 @@ func is[T any](x any) bool {
 	_, ok := x.(T)
 	return ok
 }
+
+// isFlag reports whether t is a chan bool, which older code uses as a signal.
+func isFlag(t types.Type) bool {
+	channel, ok := typeutil.CoreType(t).(*types.Chan)
+	return ok && types.Identical(channel.Elem(), types.Typ[types.Bool])
+}

@@ -36,14 +36,14 @@ func (x *Index) Strands(w Waiter) (answer.Answer, Close) {
 		return result, Close{}
 	}
 	for _, c := range x.Of(w.On) {
-		if result = result.Or(x.strands(c, w)); result == answer.Yes {
+		if result = result.Or(x.strands(c, w, maxSignalDepth)); result == answer.Yes {
 			return result, c
 		}
 	}
 	return result, Close{}
 }
 
-func (x *Index) strands(c Close, w Waiter) answer.Answer {
+func (x *Index) strands(c Close, w Waiter, depth int) answer.Answer {
 	unsure := answer.Unknown("nothing shows whether it is closed before the loop has another way out")
 	if c.At == nil {
 		if c.Unasked && !w.Drains || !w.Ends && !w.Drains {
@@ -59,8 +59,22 @@ func (x *Index) strands(c Close, w Waiter) answer.Answer {
 		return answer.Yes
 	case w.Drains, w.Counts && x.sendsFirst(c.At):
 		return unsure
-	case w.Ends && (x.isConditional(c.At) || x.signalsToo(c.At, w.Exits, maxSignalDepth) || x.follows(c.At, w.Exits)):
+	case w.Ends && (x.isConditional(c.At) || x.signalsToo(c.At, w.Exits, maxSignalDepth)):
 		// Owners commonly close a channel only once its reader is on its way out.
+		return unsure
+	}
+	// A closer that ends only on request closes when that is made.
+	if requests := x.requestsTo(c.At); w.Ends && len(requests) > 0 {
+		if depth == 0 || slices.ContainsFunc(requests, func(request ssa.Value) bool { return x.isAmong(request, w.Exits) }) {
+			return unsure
+		}
+		for _, request := range requests {
+			for _, c := range x.Of(request) {
+				if c.At != nil && x.strands(c, w, depth-1) == answer.Yes {
+					return answer.Yes
+				}
+			}
+		}
 		return unsure
 	}
 	return answer.Yes
@@ -298,11 +312,11 @@ func (x *Index) isAmong(channel ssa.Value, list []ssa.Value) bool {
 	})
 }
 
-// follows matches a closer that itself ends only on one of the exits:
+// requestsTo returns the signals on which the function of a close returns, if it has no other way to:
 //
 //	defer close(out)
 //	for { select { case out <- next(): case <-quit: return } }
-func (x *Index) follows(closing ssa.Instruction, exits []ssa.Value) bool {
+func (x *Index) requestsTo(closing ssa.Instruction) []ssa.Value {
 	fn := x.lift(closing).Parent()
 	ends := 0
 	for ret := range ssaindex.Instructions[*ssa.Return](fn) {
@@ -310,8 +324,11 @@ func (x *Index) follows(closing ssa.Instruction, exits []ssa.Value) bool {
 			ends++
 		}
 	}
-	heard := slices.DeleteFunc(receivesIn(fn), func(channel ssa.Value) bool { return !x.isAmong(channel, exits) })
-	return len(heard) > 0 && len(heard) >= ends
+	heard := slices.DeleteFunc(receivesIn(fn), func(channel ssa.Value) bool { return !isSignal(channel.Type()) && !isFlag(channel.Type()) })
+	if len(heard) < ends {
+		return nil
+	}
+	return heard
 }
 
 // receivesIn returns the operand of each receive in fn.

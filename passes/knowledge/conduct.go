@@ -26,7 +26,7 @@ const (
 	GetsDone       // Context.Done
 	DerivesContext // its result is finished when its first argument is
 
-	MakesError    // it returns an error that wraps those among its arguments
+	NewError      // it returns an error that wraps those among its arguments
 	MatchesError  // errors.Is
 	ExtractsError // errors.As
 	AsksTransient // Timeout and Temporary
@@ -37,7 +37,7 @@ const (
 	Accepts       // it waits for a connection or a packet, and only a Close makes it fail for ever
 	Scanned       // it gives what the last read left, which is nothing at the end
 	SetsDeadline  // it fails only after a Close
-	WritesStream
+	SendsOnStream
 	ClosesStream
 	SharesStream // its result reads from its argument
 	OpensBuffer  // its result reads from memory
@@ -103,7 +103,7 @@ func ConductOfMethod(fn *types.Func) Conduct {
 	case "Read []byte int error", "ReadByte byte error", "ReadRune rune int error":
 		return ReadsStream
 	case "Write []byte int error":
-		return WritesStream
+		return SendsOnStream
 	case "Accept net.Conn error":
 		return Accepts
 	case "Close error":

@@ -35,10 +35,10 @@ func (f *finder) stranded(cycle *walk.Loop, spin *steady.Spin) (*Spin, answer.An
 		return nil, signalledFirst()
 	}
 	d := f.describe(cycle, spin)
-	if call, ok := failing[0].At.(ssa.CallInstruction); ok {
-		return d, f.failingCall(cycle, spin, failing[0], call, d)
+	if i := slices.IndexFunc(failing, func(c walk.Condition) bool { return !is[ssa.CallInstruction](c.At) }); i >= 0 {
+		return d, f.closedChannel(cycle, spin, failing[i], d)
 	}
-	return d, f.closedChannel(cycle, spin, failing[0], d)
+	return d, f.failingCall(cycle, spin, failing[0], failing[0].At.(ssa.CallInstruction), d)
 }
 
 // failures returns the conditions by which a spin needs something to be over.

@@ -1,6 +1,7 @@
 package loops
 
 import (
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -21,6 +22,9 @@ func exercises(spin *steady.Spin, inTest bool) bool {
 		return true
 	}
 	// A select that only asks whether to stop stands beside the real work.
+	if inTest && slices.ContainsFunc(pass.Steps, isSelect) && slices.ContainsFunc(pass.Steps, func(step walk.Step) bool { return isUnheededCall(spin, step) }) {
+		return true
+	}
 	if len(pass.Inner) > 0 && slices.ContainsFunc(pass.Steps, isSelect) && !slices.ContainsFunc(inner, isSelect) {
 		return true
 	}
@@ -82,6 +86,17 @@ func isIdleCall(spin *steady.Spin, step walk.Step) bool {
 	}
 	isAccessor := len(step.Terms) == 1 && step.Terms[0].Kind == term.Pointer
 	return !isAccessor && !slices.ContainsFunc(spin.Deciding, func(c walk.Condition) bool { return c.At == step.Instr })
+}
+
+// isUnheededCall reports whether a step calls code of the user's whose result cannot end the loop.
+func isUnheededCall(spin *steady.Spin, step walk.Step) bool {
+	call, ok := step.Instr.(*ssa.Call)
+	if !ok || step.Manner == walk.NotACall || knowledge.ConductOf(step.Callee) != knowledge.MayPark || knowledge.AtomicOpOf(step.Callee) != "" {
+		return false
+	}
+	return !is[*types.Chan](call.Type().Underlying()) && !slices.ContainsFunc(spin.Deciding, func(c walk.Condition) bool {
+		return c.Role == walk.Exit && slices.ContainsFunc(step.Terms, func(t *term.Term) bool { return c.Term == t || c.Term.X == t })
+	})
 }
 
 func dropsResult(instr ssa.Instruction) bool {

@@ -16,7 +16,7 @@ import (
 // program can be expected to reach. The search knows nothing of the program's
 // invariants, so it finds states that no run has.
 func (j Judge) credible(s *search, spin *Spin) bool {
-	if j.fallsOffDispatch(s, spin) || s.guessesAssignedValue(spin) || s.addsNothing(spin) || slices.ContainsFunc(spin.Deciding, validatesSearch) {
+	if j.fallsOffDispatch(s, spin) || s.guessesAssignedValue(spin) || s.addsNothing(spin) || s.startsPastBound(spin) || slices.ContainsFunc(spin.Deciding, validatesSearch) {
 		return false
 	}
 	// Nothing shows that one caller passes all of the targets that were chosen.
@@ -57,6 +57,17 @@ func (j Judge) credible(s *search, spin *Spin) bool {
 	return len(gates) <= 1 || spin.Witness.Locks || !s.canEnd()
 }
 
+// startsPastBound reports whether an endless spin needs a counter to begin on the far side
+// of a bound, while another exit is there for just that case.
+func (s *search) startsPastBound(spin *Spin) bool {
+	return spin.Ending == Never && len(s.loop.Exits) > 1 && slices.ContainsFunc(spin.Deciding, func(c walk.Condition) bool {
+		return slices.ContainsFunc(c.Term.Parts(term.Symbol), func(symbol *term.Term) bool {
+			counter, counts := s.counters[symbol]
+			return counts && counter.initial == nil
+		})
+	})
+}
+
 func isChosen(step walk.Step) bool { return step.Chosen }
 
 // runsOffData matches a search that gets stuck at the end of data which lacks what it
@@ -81,6 +92,13 @@ func (s *search) skipsItsStep(pass *walk.Path) bool {
 // SkipsCallee reports whether the spin needs one of the user's functions to
 // return early, where it would otherwise do something that was not followed.
 func (spin *Spin) SkipsCallee(loop *walk.Loop) bool {
+	// A test of its arguments alone, such as "if v == nil { return false }", is for misuse.
+	if slices.ContainsFunc(spin.Deciding, func(c walk.Condition) bool {
+		_, inCallee := c.At.(*ssa.Call)
+		return inCallee && !c.Term.Holds(term.Load)
+	}) {
+		return true
+	}
 	return slices.ContainsFunc(spin.Witness.Steps, func(step walk.Step) bool {
 		if step.Manner == walk.NotACall || step.Callee != nil && step.Callee.Pkg() != nil && step.Callee.Pkg().Path() == "sync" {
 			return false

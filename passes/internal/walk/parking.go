@@ -142,7 +142,7 @@ func (w *walker) followConduct(c callee, conduct knowledge.Conduct, step Step, p
 		then(p.after(step), step.Terms...)
 	case knowledge.MakesTimer:
 		then(p.after(step), terms.Object(term.Pointer, "timer", c.args...))
-	case knowledge.MakesError:
+	case knowledge.NewError:
 		then(p.after(step), w.newError(step.Instr.(ssa.CallInstruction).Common()))
 	case knowledge.MatchesError:
 		then(p.after(step), terms.Matches(c.args[0], c.args[1]))

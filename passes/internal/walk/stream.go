@@ -67,7 +67,7 @@ func (w *walker) followStream(c callee, conduct knowledge.Conduct, step Step, p 
 		step.Works = true
 		then(p.writing(state, terms.Int(term.Int8, int64(term.Closed))).after(step), w.unknowns(results)...)
 		return true
-	case knowledge.WritesStream:
+	case knowledge.SendsOnStream:
 		step.Works = true
 		then(p.after(step), w.unknowns(results)...)
 		return true
