@@ -99,7 +99,7 @@ func (x *Index) Of(v ssa.Value) []Close {
 func (x *Index) ofChannel(v ssa.Value) (found []Close) {
 	s := x.sourceOf(v)
 	for _, call := range x.channels {
-		if s.meets(x.sourceOf(call.Common().Args[0])) && !x.replaces(call, s) {
+		if s.meets(x.sourceOf(call.Common().Args[0])) && !x.replaces(call, s) && !x.apart(v, call.Common().Args[0]) {
 			found = append(found, Close{At: call})
 		}
 	}
@@ -204,10 +204,10 @@ func (x *Index) ofStream(v ssa.Value) (found []Close) {
 	return found
 }
 
-// IsCallersSignal reports whether v is a chan struct{} that only importers make.
+// IsCallersSignal reports whether v is a signal that only importers make.
 func (x *Index) IsCallersSignal(v ssa.Value) bool {
 	s := x.sourceOf(v)
-	return isSignal(v.Type()) && s.open && len(s.values) == 0
+	return IsSignal(v.Type()) && s.open && len(s.values) == 0
 }
 
 // Endless reports whether a stream is seen to be one that has no end: random bytes, or datagrams.

@@ -144,7 +144,7 @@ func (x *Index) endsByItself(closing ssa.CallInstruction) bool {
 		}
 	}
 	return started && !x.isConditional(closing) &&
-		!slices.ContainsFunc(receivesIn(at.Parent()), func(v ssa.Value) bool { return isSignal(v.Type()) })
+		!slices.ContainsFunc(receivesIn(at.Parent()), func(v ssa.Value) bool { return IsSignal(v.Type()) })
 }
 
 // ofHandle returns the closes of the channel that another package hands out by a

@@ -110,14 +110,22 @@ func isChannel(t types.Type) bool {
 	return ok
 }
 
-// isSignal reports whether t is a channel that carries nothing.
-func isSignal(t types.Type) bool {
+// IsSignal reports whether t is a channel that carries nothing, or only a bool.
+func IsSignal(t types.Type) bool {
 	channel, ok := typeutil.CoreType(t).(*types.Chan)
-	if !ok {
+	return ok && (types.Identical(channel.Elem().Underlying(), types.NewStruct(nil, nil)) || types.Identical(channel.Elem(), types.Typ[types.Bool]))
+}
+
+// apart reports whether two values are fields of objects that are made in different places.
+func (x *Index) apart(a, b ssa.Value) bool {
+	if a, b = ownerOf(a), ownerOf(b); a == nil || b == nil || !types.Identical(a.Type(), b.Type()) {
 		return false
 	}
-	fields, ok := channel.Elem().Underlying().(*types.Struct)
-	return ok && fields.NumFields() == 0
+	isMade := func(s *source) bool {
+		return !s.open && len(s.values) > 0 && !slices.ContainsFunc(s.values, func(v ssa.Value) bool { return !is[*ssa.Alloc](v) })
+	}
+	first, second := x.sourceOf(a), x.sourceOf(b)
+	return isMade(first) && isMade(second) && !overlap(first.values, second.values)
 }
 
 // namesDatagrams reports whether v is a network of package net that has no connections.
@@ -135,10 +143,4 @@ func isContext(v ssa.Value) bool { return knowledge.TypeName(v.Type()) == "conte
 func is[T any](x any) bool {
 	_, ok := x.(T)
 	return ok
-}
-
-// isFlag reports whether t is a chan bool, which older code uses as a signal.
-func isFlag(t types.Type) bool {
-	channel, ok := typeutil.CoreType(t).(*types.Chan)
-	return ok && types.Identical(channel.Elem(), types.Typ[types.Bool])
 }

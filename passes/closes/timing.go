@@ -35,6 +35,8 @@ func (x *Index) Strands(w Waiter) (answer.Answer, Close) {
 	if (w.Ends || w.Counts) && x.IsOwned(w) {
 		return result, Close{}
 	}
+	// Where one function makes both, the channel itself would pass for an exit that its closer signals.
+	w.Exits = slices.DeleteFunc(slices.Clone(w.Exits), func(exit ssa.Value) bool { return x.sourceOf(exit).meets(x.sourceOf(w.On)) })
 	for _, c := range x.Of(w.On) {
 		if result = result.Or(x.strands(c, w, maxSignalDepth)); result == answer.Yes {
 			return result, c
@@ -55,7 +57,7 @@ func (x *Index) strands(c Close, w Waiter, depth int) answer.Answer {
 	switch {
 	case after, x.endsProgram(c.At):
 		return answer.No
-	case w.Drains && before:
+	case w.Drains && before && !x.isConditional(c.At):
 		return answer.Yes
 	case w.Drains, w.Counts && x.sendsFirst(c.At):
 		return unsure
@@ -70,7 +72,7 @@ func (x *Index) strands(c Close, w Waiter, depth int) answer.Answer {
 		}
 		for _, request := range requests {
 			for _, c := range x.Of(request) {
-				if c.At != nil && x.strands(c, w, depth-1) == answer.Yes {
+				if (c.At != nil || !x.isDone(request)) && x.strands(c, w, depth-1) == answer.Yes {
 					return answer.Yes
 				}
 			}
@@ -324,7 +326,13 @@ func (x *Index) requestsTo(closing ssa.Instruction) []ssa.Value {
 			ends++
 		}
 	}
-	heard := slices.DeleteFunc(receivesIn(fn), func(channel ssa.Value) bool { return !isSignal(channel.Type()) && !isFlag(channel.Type()) })
+	heard := slices.DeleteFunc(receivesIn(fn), func(channel ssa.Value) bool { return !IsSignal(channel.Type()) })
+	// A stage of a pipeline ends with its input.
+	for receive := range ssaindex.Instructions[*ssa.UnOp](fn) {
+		if receive.CommaOk {
+			heard = append(heard, receive.X)
+		}
+	}
 	if len(heard) < ends {
 		return nil
 	}

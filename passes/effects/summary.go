@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
@@ -124,7 +123,7 @@ const maxGetterBytes = 1000
 func (r *Result) isPolled(fn *types.Func, foreign bool) bool {
 	body := r.decls[fn].Body
 	if !foreign {
-		return !strings.HasSuffix(r.pass.Fset.File(body.Pos()).Name(), "_test.go")
+		return !ssaindex.InTestFile(r.pass.Fset, body.Pos())
 	}
 	if bodies.ForeignPackage(r.pass.Pkg.Path(), nil) || fn.Signature().Results().Len() == 0 || body.End()-body.Pos() > maxGetterBytes {
 		return false // the standard library has rows instead

@@ -125,6 +125,10 @@ func IsLogger(signature *types.Signature) bool {
 	if !signature.Variadic() || signature.Results().Len() > 0 {
 		return false
 	}
+	// An assertion has that form too, after the test that it fails.
+	if first, _, _ := types.LookupFieldOrMethod(signature.Params().At(0).Type(), false, nil, "Errorf"); first != nil {
+		return false
+	}
 	operands, ok := signature.Params().At(signature.Params().Len() - 1).Type().(*types.Slice)
 	if !ok {
 		return false // the string of append

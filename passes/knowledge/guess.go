@@ -71,7 +71,7 @@ func GuessEnds(fn *types.Func) bool {
 func GuessNotLog(fn *types.Func) bool {
 	name := strings.ToLower(fn.Name())
 	for _, word := range [...]string{"log", "print", "trace", "debug", "verbose", "info", "notice", "warn", "err"} {
-		if strings.Contains(name, word) {
+		if strings.HasPrefix(name, word) || strings.HasSuffix(strings.TrimSuffix(name, "f"), word) && word != "err" {
 			return GuessEnds(fn)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/tools/go/ssa"
@@ -13,6 +12,7 @@ import (
 	"gmplint.example/gmplint/passes/internal/steady"
 	"gmplint.example/gmplint/passes/internal/term"
 	"gmplint.example/gmplint/passes/internal/walk"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // longestSpin is how long a loop may watch the clock and still be a deliberate
@@ -58,7 +58,6 @@ func (f *finder) busy(loop *Loop, cycle *walk.Loop) {
 
 // isIdleWait reports whether a loop that never parks is waiting, and not working.
 func (f *finder) isIdleWait(cycle *walk.Loop, spin *steady.Spin) answer.Answer {
-	inTest := strings.HasSuffix(f.pass.Fset.File(cycle.Function().SSA.Pos()).Name(), "_test.go")
 	switch {
 	case spin.Work == steady.Computes, spin.Ending == steady.Late, len(spin.Awaited) == 0:
 		return answer.No
@@ -66,10 +65,16 @@ func (f *finder) isIdleWait(cycle *walk.Loop, spin *steady.Spin) answer.Answer {
 		return answer.No
 	case spin.SkipsCallee(cycle):
 		return answer.Unknown("loop is idle only if a function that it calls returns early, time after time")
-	case spin.Work == steady.Counts && !worksInACase(cycle, spin) && !countsOnlyMetrics(spin), exercises(spin, inTest):
+	case spin.Work == steady.Counts && !worksInACase(spin) && !countsOnlyMetrics(spin), exercises(spin, f.inTest(cycle)):
 		return answer.Unknown("loop never blocks, but what it counts or calls may be its purpose")
+	case f.inTest(cycle) && awaitsTime(spin):
+		return answer.Unknown("loop never blocks, but a test may mean to watch for a set time")
 	}
 	return answer.Yes
+}
+
+func (f *finder) inTest(cycle *walk.Loop) bool {
+	return ssaindex.InTestFile(f.pass.Fset, cycle.Function().SSA.Pos())
 }
 
 // endsSoon reports whether a condition is a test of the clock that soon fails.
@@ -137,7 +142,7 @@ func isBrief(f *walk.Function, test *term.Term) bool {
 
 // worksInACase reports whether a select that the spin falls through has a case
 // that takes a value. A count is then of idle passes, and not the loop's purpose.
-func worksInACase(cycle *walk.Loop, spin *steady.Spin) bool {
+func worksInACase(spin *steady.Spin) bool {
 	return slices.ContainsFunc(spin.Witness.Steps, func(step walk.Step) bool {
 		choice, ok := step.Instr.(*ssa.Select)
 		return ok && slices.ContainsFunc(*choice.Referrers(), func(user ssa.Instruction) bool {

@@ -114,8 +114,10 @@ func (f *finder) explain(loop *Loop, cycle *walk.Loop) {
 func (f *finder) pointNote(call *ast.CallExpr) string {
 	name := types.ExprString(call.Fun)
 	fn := typeutil.StaticCallee(f.info, call)
-	if fn == nil {
-		return name + " is an indirect call with no target known to lack a stack check, so it may be a preemption point"
+	if fn == nil && f.reached(call) == nil {
+		return name + " is an indirect call whose targets are not all known, so it may be a preemption point"
+	} else if fn == nil {
+		return name + " is an indirect call, and a target of it has a preemption point"
 	}
 	switch compiled := f.compiler.Func(fn); {
 	case knowledge.ConductOf(fn) == knowledge.Parks:

@@ -146,6 +146,9 @@ func (f *finder) loop(loop *Loop, under func(walk.Regime) *walk.Loop) bool {
 	if cycle := under(regime); !loop.checked || loop.sharesCycle() || regime != walk.Cooperative {
 		var spin *steady.Spin
 		spin, tight = f.find(cycle, func(spin *steady.Spin) answer.Answer {
+			if f.inTest(cycle) && !loop.RefusesSignal() && provokes(cycle, spin) {
+				return answer.Unknown("loop has no preemption point, but a test may mean to spin, to provoke a race")
+			}
 			return answer.Of(!awaitsTime(spin) && !f.awaitsPinned(loop, spin) && !spin.Witness.Fails())
 		})
 		if spin != nil {
@@ -182,7 +185,7 @@ func (f *finder) loop(loop *Loop, under func(walk.Regime) *walk.Loop) bool {
 func mayNotGiveWay(cycle *walk.Loop, format string) answer.Answer {
 	for _, path := range cycle.Passes().Paths {
 		if path.End == walk.Yields && path.Doubt {
-			name := "code"
+			name := "an operation"
 			if call, ok := syntaxOf(cycle.Function(), path.Stop).(*ast.CallExpr); ok && !is[*ast.FuncLit](call.Fun) {
 				name = types.ExprString(call.Fun)
 			}

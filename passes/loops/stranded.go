@@ -9,6 +9,7 @@ import (
 
 	"gmplint.example/gmplint/passes/answer"
 	"gmplint.example/gmplint/passes/closes"
+	"gmplint.example/gmplint/passes/flow"
 	"gmplint.example/gmplint/passes/internal/steady"
 	"gmplint.example/gmplint/passes/internal/term"
 	"gmplint.example/gmplint/passes/internal/walk"
@@ -34,11 +35,22 @@ func (f *finder) stranded(cycle *walk.Loop, spin *steady.Spin) (*Spin, answer.An
 	if len(failing) > 1 && !sameFailure(failing) {
 		return nil, signalledFirst()
 	}
+	if f.inTest(cycle) && !f.outlivesTest(cycle, failing[0]) {
+		return nil, answer.Unknown("loop would spin only in a test that has failed already")
+	}
 	d := f.describe(cycle, spin)
 	if i := slices.IndexFunc(failing, func(c walk.Condition) bool { return !is[ssa.CallInstruction](c.At) }); i >= 0 {
 		return d, f.closedChannel(cycle, spin, failing[i], d)
 	}
 	return d, f.failingCall(cycle, spin, failing[0], failing[0].At.(ssa.CallInstruction), d)
+}
+
+// outlivesTest reports whether a loop is left to spin by the close or the cancel with which
+// its test cleans up. Any other failure is one that the test does not expect.
+func (f *finder) outlivesTest(cycle *walk.Loop, failure walk.Condition) bool {
+	cause, _ := failure.Failure()
+	calls, _ := flow.Of(f.pass).Callers(cycle.Function().SSA)
+	return (cause == term.Closed || cause == term.Cancelled) && slices.ContainsFunc(calls, func(call flow.Call) bool { return is[*ssa.Go](call.Instr) })
 }
 
 // failures returns the conditions by which a spin needs something to be over.
@@ -62,7 +74,7 @@ func sameFailure(conditions []walk.Condition) bool {
 //	for { conn, err := l.Accept(); if err != nil { continue }; ... }
 func (f *finder) failingCall(cycle *walk.Loop, spin *steady.Spin, failure walk.Condition, call ssa.CallInstruction, d *Spin) answer.Answer {
 	cause, state := failure.Failure()
-	exits, pauses := otherWays(cycle, spin)
+	exits, pauses := otherWays(cycle, spin, call)
 	if pauses {
 		return answer.Unknown("loop goes round at once after an error only under some settings")
 	}
@@ -150,21 +162,37 @@ func closerSyntax(fn *walk.Function, c closes.Close) ast.Node {
 
 // otherWays reports whether the spin needs more than its failure: that no other goroutine
 // has told it to leave, or that its settings ask for no pause.
-func otherWays(cycle *walk.Loop, spin *steady.Spin) (exits, pauses bool) {
+func otherWays(cycle *walk.Loop, spin *steady.Spin, failing ssa.Instruction) (exits, pauses bool) {
 	for _, c := range spin.Deciding {
 		if cause, _ := c.Failure(); cause != term.NoCause || reads(c.Term, walk.StreamState) {
 			continue
 		}
+		if needsEmpty(c.Term) {
+			return false, true
+		}
+		leaves := leadsOut(cycle, spin, c)
 		if reads(c.Term, walk.ChannelState) || reads(c.Term, walk.TimerState) {
-			exits = true
+			// The other channels of the failing call are those that bring its results.
+			exits = exits || leaves || c.At != failing
 			continue
 		}
-		others := spin.Alternatives(cycle, c)
-		leaves := c.Role == walk.Exit || slices.ContainsFunc(others, func(path *walk.Path) bool { return path.End == walk.Leaves })
 		exits = exits || leaves || readsAtomic(c.Term)
 		pauses = pauses || !leaves && !readsAtomic(c.Term) || c.Term.Holds(term.Apply) && !reads(c.Term, walk.ClockState)
 	}
 	return exits, pauses
+}
+
+// leadsOut reports whether the loop could end if a condition of the spin did not hold.
+func leadsOut(cycle *walk.Loop, spin *steady.Spin, c walk.Condition) bool {
+	return c.Role == walk.Exit || slices.ContainsFunc(spin.Alternatives(cycle, c), func(path *walk.Path) bool { return path.End == walk.Leaves })
+}
+
+// needsEmpty matches a test that holds only if a size is zero, as n >= len(buf) does once n is.
+func needsEmpty(t *term.Term) bool {
+	if slices.ContainsFunc(t.Parts(term.Load), func(load *term.Term) bool { return load.X.IsAtomic() }) {
+		return false
+	}
+	return t.Op == term.Not && t.X.Op == term.Less && t.X.X.IsZero() || t.Op == term.Equal && t.Y.IsZero() && t.X.Kind.IsInteger()
 }
 
 func readsAtomic(t *term.Term) bool {
@@ -190,7 +218,8 @@ func (f *finder) closedChannel(cycle *walk.Loop, spin *steady.Spin, closed walk.
 		d.Polled, d.Names = []ast.Expr{r.channel}, []string{types.ExprString(r.channel)}
 	}
 	index := closes.Of(f.pass)
-	if r.meant && !index.IsOwned(r.Waiter) {
+	// On a channel of data, a break may be meant to skip the rest of the case.
+	if r.meant && !index.IsOwned(r.Waiter) && (closes.IsSignal(r.On.Type()) || len(index.Of(r.On)) == 0) {
 		return answer.Yes
 	}
 	busy, c := index.Strands(r.Waiter)
@@ -232,7 +261,7 @@ func (f *finder) receiveOf(cycle *walk.Loop, spin *steady.Spin, closed walk.Cond
 		if c.At == closed.At {
 			continue
 		}
-		leaves := c.Role == walk.Exit || slices.ContainsFunc(spin.Alternatives(cycle, c), func(path *walk.Path) bool { return path.End == walk.Leaves })
+		leaves := leadsOut(cycle, spin, c)
 		if choice, ok := c.At.(*ssa.Select); ok {
 			r.Exits = append(r.Exits, f.exitsOf(cycle, choice, -1, true)...)
 			r.Ends = r.Ends || len(r.Exits) > 0

@@ -34,6 +34,28 @@ func exercises(spin *steady.Spin, inTest bool) bool {
 	return slices.ContainsFunc(pass.Steps, func(step walk.Step) bool { return isIdleCall(spin, step) })
 }
 
+// provokes matches a loop that runs beside the code under test until it is told to stop:
+//
+//	for !stop.Load() { mu.RLock(); _ = s.field; mu.RUnlock() }
+func provokes(cycle *walk.Loop, spin *steady.Spin) bool {
+	if spin.Ending != steady.ByOther {
+		return false
+	}
+	// Its real work may be in the passes that the spin does not take.
+	for _, block := range cycle.Blocks() {
+		for _, instr := range block.Instrs {
+			call, ok := instr.(*ssa.Call)
+			if !ok || ssaindex.Builtin(&call.Call) != "" || slices.Contains(spin.Polled, instr) {
+				continue
+			}
+			if knowledge.Of(ssaindex.Callee(&call.Call)).Lock == 0 || !testsGuardedData(spin) {
+				return true
+			}
+		}
+	}
+	return spin.Work != steady.Idle
+}
+
 func writesShared(spin *steady.Spin) bool {
 	return slices.ContainsFunc(spin.Witness.Memory, func(write term.Write) bool {
 		root := write.Address.Root()

@@ -76,6 +76,9 @@ func (tb *Table) Transient(err *Term) *Term {
 	if err.Op == Failure && Cause(err.Int) != Cancelled {
 		return tb.Bool(false)
 	}
+	if err.isSentinel() {
+		return tb.Fresh(Bool)
+	}
 	return tb.intern(shape{Op: Transient, Kind: Bool, X: err})
 }
 

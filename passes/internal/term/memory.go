@@ -3,7 +3,10 @@ package term
 import "slices"
 
 // A Write stores Value at Address.
-type Write struct{ Address, Value *Term }
+type Write struct {
+	Address, Value *Term
+	Allocates      bool // the variable at Address is new, so no older pointer leads to it
+}
 
 // StreamState is the field that holds the [Cause] for which a stream fails.
 const StreamState = "(stream)"
@@ -20,11 +23,17 @@ func (tb *Table) Read(memory Memory, address *Term, kind Kind) *Term {
 		if value := tb.within(write, address, kind); value != nil {
 			return value
 		}
-		if Overlap(write.Address, write.Value.Kind, address, kind) {
+		if Overlap(write.Address, write.Value.Kind, address, kind) && !memory[:i+1].isApart(write.Address.Root(), address) {
 			return tb.chain(Blend, kind, "", []*Term{tb.Read(memory[:i], address, kind), write.Address, write.Value})
 		}
 	}
 	return tb.intern(shape{Op: Load, Kind: kind, X: address})
+}
+
+// isApart reports whether a variable was allocated by one of the writes, and address is not seen to lie in it.
+func (m Memory) isApart(variable, address *Term) bool {
+	return variable.Op == Variable && address.Op != Anywhere && address.Root() != variable &&
+		slices.ContainsFunc(m, func(write Write) bool { return write.Allocates && write.Address == variable })
 }
 
 // within returns the value at address if the write covers it, or else nil.

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/internal/term"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // execute applies an instruction that has one way on.
@@ -14,7 +15,7 @@ func (w *walker) execute(instr ssa.Instruction, p Path) Path {
 	p = w.checkBounds(instr, p)
 	switch instr := instr.(type) {
 	case *ssa.Store:
-		if element, ok := instr.Addr.(*ssa.IndexAddr); ok && isLogged(element.X) {
+		if element, ok := instr.Addr.(*ssa.IndexAddr); ok && ssaindex.IsVarargs(element.X) {
 			return p
 		}
 		return p.writing(w.value(instr.Addr), w.value(instr.Val))
@@ -26,10 +27,10 @@ func (w *walker) execute(instr ssa.Instruction, p Path) Path {
 	case *ssa.Go:
 		return p.after(Step{Instr: instr, Works: true})
 	case *ssa.Alloc:
-		if w.values[instr] = w.before(instr); isLogged(instr) {
+		if w.values[instr] = w.before(instr); ssaindex.IsVarargs(instr) {
 			return p
 		}
-		return p.writing(w.values[instr], w.Terms.Zero(w.kind(pointee(instr.Type()))))
+		p.Memory = append(p.Memory, term.Write{Address: w.values[instr], Value: w.Terms.Zero(w.kind(pointee(instr.Type()))), Allocates: true})
 	case ssa.Value:
 		results := w.evaluate(instr, p.Memory)
 		w.values[instr], w.tuples[instr] = results[0], results

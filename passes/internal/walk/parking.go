@@ -164,7 +164,7 @@ func (w *walker) followConduct(c callee, conduct knowledge.Conduct, step Step, p
 
 // newError returns the result of a call such as fmt.Errorf, which wraps any error among its operands.
 func (w *walker) newError(call *ssa.CallCommon) *term.Term {
-	for _, operand := range variadic(call) {
+	for _, operand := range variadic(call.Args[len(call.Args)-1]) {
 		if boxed, ok := operand.(*ssa.ChangeInterface); ok {
 			operand = boxed.X
 		}

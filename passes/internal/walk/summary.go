@@ -18,9 +18,15 @@ type Summary struct {
 type Outline struct {
 	End                          End
 	Tests                        []term.Ref
-	Writes                       [][2]term.Ref // address and value
+	Writes                       []Store
 	Results                      []term.Ref
 	Works, Records, Locks, Doubt bool
+}
+
+// A Store is a [term.Write] of an outline.
+type Store struct {
+	Address, Value term.Ref
+	Allocates      bool
 }
 
 const (
@@ -63,7 +69,7 @@ func (f *Function) outline(p *Path, exporter *term.Exporter) Outline {
 	}
 	for _, write := range p.Memory {
 		if root := write.Address.Root(); root.Op != term.Variable || term.Scope(root.Int) != term.Private {
-			outline.Writes = append(outline.Writes, [2]term.Ref{exporter.Export(write.Address), exporter.Export(write.Value)})
+			outline.Writes = append(outline.Writes, Store{exporter.Export(write.Address), exporter.Export(write.Value), write.Allocates})
 		}
 	}
 	for _, result := range p.Results {
@@ -102,7 +108,8 @@ func (w *walker) apply(summary *Summary, args []*term.Term, step Step, p Path, t
 			w.finish(p, Panics)
 		default:
 			for _, write := range outline.Writes {
-				p = p.writing(terms[write[0]], terms[write[1]])
+				p = p.writing(terms[write.Address], terms[write.Value])
+				p.Memory[len(p.Memory)-1].Allocates = write.Allocates
 			}
 			step.Terms, step.Works, step.Records, step.Locks = extend(tests, results...), outline.Works, outline.Records, outline.Locks
 			then(p.after(step), results...)

@@ -3,7 +3,6 @@ package walk
 import (
 	"go/ast"
 	"go/token"
-	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -79,12 +78,9 @@ func Owner(fn *ssa.Function) ast.Node {
 	return fn.Syntax()
 }
 
-// variadic returns the operands that a call lists for its variadic parameter.
-func variadic(call *ssa.CallCommon) (operands []ssa.Value) {
-	if len(call.Args) == 0 {
-		return nil
-	}
-	slice, ok := call.Args[len(call.Args)-1].(*ssa.Slice)
+// variadic returns the operands that v lists, if it is the last argument of a variadic call.
+func variadic(v ssa.Value) (operands []ssa.Value) {
+	slice, ok := v.(*ssa.Slice)
 	if !ok || !ssaindex.IsVarargs(slice.X) {
 		return nil
 	}
@@ -98,15 +94,4 @@ func variadic(call *ssa.CallCommon) (operands []ssa.Value) {
 		}
 	}
 	return operands
-}
-
-// isLogged reports whether v is the array of the operands of a message, which nothing reads back.
-func isLogged(v ssa.Value) bool {
-	return ssaindex.IsVarargs(v) && slices.ContainsFunc(*v.Referrers(), func(user ssa.Instruction) bool {
-		slice, ok := user.(*ssa.Slice)
-		return ok && slices.ContainsFunc(*slice.Referrers(), func(user ssa.Instruction) bool {
-			call, ok := user.(*ssa.Call)
-			return ok && logs(&call.Call)
-		})
-	})
 }

@@ -146,6 +146,14 @@ func (f *Function) unary(v *ssa.UnOp, kind term.Kind, operand func(ssa.Value) *t
 }
 
 func (f *Function) slice(v *ssa.Slice, kind term.Kind, operand func(ssa.Value) *term.Term) *term.Term {
+	// The operands of a variadic call are a value, which spares memory a write for each.
+	if listed := variadic(v); listed != nil {
+		operands := make([]*term.Term, len(listed))
+		for i, each := range listed {
+			operands[i] = operand(each)
+		}
+		return f.Terms.Object(kind, "operands", operands...)
+	}
 	operands := []*term.Term{operand(v.X), f.Terms.Zero(term.Int64)}
 	if v.Low != nil {
 		operands[1] = operand(v.Low)
