@@ -72,6 +72,12 @@ func (g *goroutine) withoutOwnCounter(place access.Place) access.Place {
 	return place
 }
 
+// excludes reports whether a write and a use are known to exclude each other.
+func excludes(write, use access.Access) bool {
+	return write.Is(access.Atomic) && use.Is(access.Atomic) ||
+		slices.ContainsFunc(write.Locks, func(lock access.Place) bool { return slices.ContainsFunc(use.Locks, lock.Overlaps) })
+}
+
 // isSynchronised reports whether a write and a use may exclude each other.
 func isSynchronised(write, use access.Access) bool {
 	if write.Is(access.Atomic) && use.Is(access.Atomic|access.Opaque) {
@@ -80,12 +86,12 @@ func isSynchronised(write, use access.Access) bool {
 	// Unseen code may take the lock, and so may the callers of both sides if
 	// the memory is not this function's own, or is an object with a lock of its own.
 	_, local := use.Place.Root.(*ssa.Alloc)
-	local = local && !slices.ContainsFunc(write.Locks, func(lock access.Place) bool { return lock.Root == write.Place.Root })
+	local = local && !write.HoldsOwnLock()
 	if len(write.Locks) > 0 && use.Is(access.Opaque|access.Callback) && !use.Is(access.Contents) ||
 		!local && !isVariable(use.Place) && !use.Is(access.Contents) && len(write.Locks)+len(use.Locks) > 0 {
 		return true
 	}
 	return slices.ContainsFunc(write.Locks, func(a access.Place) bool {
-		return slices.ContainsFunc(use.Locks, func(b access.Place) bool { return access.MayBeSameLock(a, b) })
+		return slices.ContainsFunc(use.Locks, func(b access.Place) bool { return a.MayAlias(b) })
 	})
 }

@@ -123,7 +123,7 @@ func (f flags) entering(block *ssa.BasicBlock, edge int) flags {
 	return f
 }
 
-func (f flags) successors(block *ssa.BasicBlock) []*ssa.BasicBlock {
+func (f flags) successors(block *ssa.BasicBlock, l *loop) []*ssa.BasicBlock {
 	if branch, ok := block.Instrs[len(block.Instrs)-1].(*ssa.If); ok {
 		if value, known := f.eval(branch.Cond); known && value {
 			return block.Succs[:1]
@@ -131,7 +131,7 @@ func (f flags) successors(block *ssa.BasicBlock) []*ssa.BasicBlock {
 			return block.Succs[1:]
 		}
 	}
-	return ssaindex.Successors(block)
+	return l.successors(block)
 }
 
 // canRepeat reports whether the flags let instr run a second time.
@@ -150,7 +150,7 @@ func canRepeat(instr ssa.Instruction, l *loop) bool {
 				at.flags = at.flags.after(next)
 			}
 		}
-		for _, block := range at.flags.successors(at.block) {
+		for _, block := range at.flags.successors(at.block, l) {
 			if block == instr.Block() || len(seen) > maxPoints*len(l.blocks) {
 				return true
 			}

@@ -14,19 +14,23 @@ import (
 // judgeJoins revises a verdict by what the loop waits for.
 func (c *checker) judgeJoins(g *goroutine, start *conc.Start, use access.Access, v verdict) verdict {
 	var joins []ssa.Instruction
-	open := func(instr ssa.Instruction) bool { return !mayWait(instr, g.loop) }
+	certain := true
+	open := func(instr ssa.Instruction) bool { return !c.mayWait(instr, g.loop) }
 	if start != nil {
 		reached := map[ssa.Instruction]bool{}
 		handedLock, hears := c.handedLock(start, use), g.hearsFrom(use)
 		var others []ssa.Instruction
-		joins = start.Unjoined(use.Trail.Instrs(), func(instr ssa.Instruction) bool {
-			if handedLock(instr) || hears(instr) || c.asksObject(instr, g, use) || c.meets(instr, start, use) || c.stopsTimer(instr, start) {
-				others = append(others, instr)
+		for _, join := range start.Unjoined(use.Trail.Instrs(), g.loop.caller != nil || ssaindex.IsLoopBody(g.instr.Parent()), func(instr ssa.Instruction) bool {
+			sure := handedLock(instr) || c.meets(instr, start, use) || c.stopsTimer(instr, start)
+			if sure || hears(instr) || c.asksObject(instr, g, use) {
+				others, certain = append(others, instr), certain && sure
 				return false
 			}
 			reached[instr] = true
 			return g.loop.blocks[instr.Block()]
-		})
+		}) {
+			joins, certain = append(joins, join.Instr), certain && join.Certain
+		}
 		joins = append(joins, others...)
 		open = func(instr ssa.Instruction) bool {
 			_, phi := instr.(*ssa.Phi)
@@ -34,9 +38,12 @@ func (c *checker) judgeJoins(g *goroutine, start *conc.Start, use access.Access,
 		}
 	}
 	// A helper that both waits and writes is taken to wait first.
-	writes := slices.DeleteFunc(c.laterWrites(g, use, open), func(write access.Access) bool { return slices.Contains(joins, write.Trail.Instr) })
+	writes := slices.DeleteFunc(c.laterWrites(g, use, open).writes, func(write access.Access) bool { return slices.Contains(joins, write.Trail.Instr) })
 	if len(writes) > 0 {
 		return verdict{overwritten, writes, joins}
+	}
+	if !certain {
+		g.doubt = "the loop may wait for it, but that cannot be shown"
 	}
 	return verdict{joined, v.writes, joins}
 }
@@ -54,7 +61,7 @@ func (c *checker) handedLock(start *conc.Start, use access.Access) func(ssa.Inst
 		}
 		op, ok := c.storage.LockOp(instr)
 		return ok && !op.Release && ssaindex.Precedes(instr, start.Instr) &&
-			slices.ContainsFunc(released, func(lock access.Place) bool { return access.MayBeSameLock(lock, op.Lock) })
+			slices.ContainsFunc(released, func(lock access.Place) bool { return lock.MayAlias(op.Lock) })
 	}
 }
 
@@ -103,25 +110,15 @@ func (c *checker) stopsTimer(instr ssa.Instruction, start *conc.Start) bool {
 
 // mayWait reports whether the receiver of a value could make an instruction
 // wait until it is done with that value.
-func mayWait(instr ssa.Instruction, l *loop) bool {
-	switch instr := instr.(type) {
-	case *ssa.Send, *ssa.Select:
-		return true
-	case *ssa.UnOp:
-		return instr.Op == token.ARROW
+func (c *checker) mayWait(instr ssa.Instruction, l *loop) bool {
+	switch instr.(type) {
+	case *ssa.Select, *ssa.Defer:
+		return false // see [search.takes]
 	case *ssa.Call:
-		if _, builtin := instr.Call.Value.(*ssa.Builtin); builtin {
+		// The Read that refills the buffer is no reply from its receiver.
+		if slices.ContainsFunc(l.changes[instr], func(change access.Access) bool { return change.Is(access.Library) && change.Trail.Next == nil }) {
 			return false
 		}
-		for _, change := range l.changes[instr] {
-			if change.Is(access.Library) && change.Trail.Next == nil {
-				return false
-			}
-		}
-		callee := instr.Call.StaticCallee()
-		return callee == nil || callee.Object() == nil || callee.Object().Pkg() == nil || !neverWaits[callee.Object().Pkg().Path()]
 	}
-	return false
+	return c.storage.MayWait(instr)
 }
-
-var neverWaits = map[string]bool{"bytes": true, "errors": true, "fmt": true, "log": true, "strconv": true, "strings": true, "time": true}

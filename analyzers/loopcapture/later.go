@@ -28,6 +28,7 @@ type search struct {
 	pending []point
 	seen    map[pointKey]bool
 	writes  []access.Access
+	doubt   string // why there may be others
 }
 
 type point struct {
@@ -45,11 +46,11 @@ type pointKey struct {
 	flags   flags
 }
 
-// laterWrites returns the loop's writes to the very memory of use that can
+// laterWrites finds the loop's writes to the very memory of use that can
 // follow the start, on paths where every instruction is open.
-func (c *checker) laterWrites(g *goroutine, use access.Access, open func(ssa.Instruction) bool) []access.Access {
+func (c *checker) laterWrites(g *goroutine, use access.Access, open func(ssa.Instruction) bool) *search {
 	if !g.loop.blocks[g.instr.Block()] || g.wasReplaced(use.Place) {
-		return nil
+		return new(search)
 	}
 	n := len(use.Place.Path)
 	if use.Is(access.Contents) {
@@ -61,16 +62,31 @@ func (c *checker) laterWrites(g *goroutine, use access.Access, open func(ssa.Ins
 	block := g.instr.Block()
 	first := point{block, slices.Index(block.Instrs, g.instr) + 1, handle{array: use.Place.Prefix(n)}, flagsAt(g.instr)}
 
+	// Only the arm that sends hands anything over.
+	if sel, ok := g.instr.(*ssa.Select); ok && len(g.starts) == 0 {
+		for test := range g.loop.blocks {
+			if tested, arm := ssaindex.ArmTest(ssaindex.Condition(test)); tested == sel && arm == use.Handed.Index {
+				if first.block = test; g.loop.blocks[test.Succs[0]] {
+					s.enter(first, test.Succs[0])
+				}
+				return s.finish()
+			}
+		}
+	}
 	// A helper that starts the goroutine may go on to replace the buffer.
 	if s.move(first, g.instr) {
 		s.add(first)
 	}
+	return s.finish()
+}
+
+func (s *search) finish() *search {
 	for len(s.pending) > 0 {
 		p := s.pending[0]
 		s.pending = s.pending[1:]
 		s.run(p)
 	}
-	return s.writes
+	return s
 }
 
 // wasReplaced reports whether the reference by which the loop found place has
@@ -81,7 +97,7 @@ func (g *goroutine) wasReplaced(place access.Place) bool {
 	}
 	replaced := false
 	for _, change := range g.loop.byRoot[place.Root] {
-		if change.Place.Redirects(place) && change.Trail.Instr != g.instr {
+		if change.Place.Redirects(place) && !change.IsGap() && change.Trail.Instr != g.instr {
 			ssaindex.Walk(change.Trail.Instr, func(instr ssa.Instruction) bool {
 				replaced = replaced || instr == g.instr
 				return !replaced && instr != place.Via && g.loop.blocks[instr.Block()]
@@ -96,7 +112,9 @@ const maxPoints = 16
 
 func (s *search) add(p point) {
 	key := pointKey{p.block, p.next, p.array.Key(), p.emptied, p.flags}
-	if !s.seen[key] && len(s.seen) < maxPoints*(len(s.g.loop.blocks)+1) {
+	if len(s.seen) >= maxPoints*(len(s.g.loop.blocks)+1) {
+		s.doubt = "the loop has too many paths"
+	} else if !s.seen[key] {
 		s.seen[key] = true
 		s.pending = append(s.pending, p)
 	}
@@ -119,11 +137,18 @@ func (s *search) run(p point) {
 		}
 		s.collect(p.handle, instr)
 	}
-	for _, next := range p.flags.successors(p.block) {
-		if s.g.loop.blocks[next] {
+	for _, next := range p.flags.successors(p.block, s.g.loop) {
+		if s.g.loop.blocks[next] && s.takes(p.block, next) {
 			s.enter(p, next)
 		}
 	}
+}
+
+// takes reports whether a path goes on along an edge. After a hand-over, it
+// ends in an arm of a select that may be the receiver's reply.
+func (s *search) takes(from, to *ssa.BasicBlock) bool {
+	sel, arm := ssaindex.ArmTest(ssaindex.Condition(from))
+	return sel == nil || len(s.g.starts) > 0 || to != from.Succs[0] || !access.MayWaitInArm(sel.States[arm])
 }
 
 // enter takes a handle along an edge, and through the φ-nodes at its end.
@@ -156,11 +181,11 @@ func (s *search) enter(p point, block *ssa.BasicBlock) {
 func (s *search) move(p point, instr ssa.Instruction) bool {
 	kept := true
 	for _, change := range s.g.loop.changes[instr] {
-		if change.Is(access.Async) && !change.Is(access.Write) || change.Is(access.Lazy) {
+		if change.Is(access.Async) && !change.Is(access.Write) || change.Is(access.Lazy) || change.IsGap() {
 			continue
 		}
-		if change.Stored.Root == p.array.Root {
-			s.pass(p, change.Stored, change.Place.Then(access.Step{Kind: access.Follow}))
+		if change.Stored != nil && change.Stored.Root == p.array.Root {
+			s.pass(p, *change.Stored, change.Place.Then(access.Step{Kind: access.Follow}))
 		}
 		// Assigning a whole bytes.Buffer leaves the bytes that it lent behind.
 		replaces := p.array.IsLent() && change.Mode == access.Write && change.Place.Overlaps(p.array)
@@ -180,10 +205,22 @@ func (s *search) pass(p point, slice, to access.Place) {
 // collect notes the writes of instr that collide with the use.
 func (s *search) collect(h handle, instr ssa.Instruction) {
 	for _, write := range s.g.loop.changes[instr] {
-		if !isLoopWrite(write) || write.Place.Root != h.array.Root || s.isOwnWrite(s.g, write, s.use) {
+		if write.Place.Root != h.array.Root {
 			continue
 		}
 		place := h.array.Then(s.part...)
+		if write.Is(access.Unseen) && !write.Is(access.Async) && (s.use.Is(access.Contents) || isVariable(place)) && write.Place.Overlaps(place) {
+			s.doubt = "the loop hands what it uses to code that cannot be followed, and may write it"
+		}
+		if !isLoopWrite(write) {
+			continue
+		}
+		if s.isOwnWrite(s.g, write, s.use) {
+			if write.Place.Overlaps(place) {
+				s.doubt = "an object's own methods both change what it uses and start it"
+			}
+			continue
+		}
 		if write.Is(access.Append) {
 			array, window := write.Place.Array()
 			if h.emptied && window.Hi == access.End && array.Equal(h.array) {

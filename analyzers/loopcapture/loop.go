@@ -1,14 +1,19 @@
 package loopcapture
 
 import (
+	"go/types"
+	"slices"
+
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/access"
+	"gmplint.example/gmplint/passes/place"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // A loop holds what the instructions of a cycle change.
 type loop struct {
+	*loops
 	blocks  map[*ssa.BasicBlock]bool
 	changes map[ssa.Instruction][]access.Access // the accesses that may be writes
 	byRoot  map[ssa.Value][]access.Access
@@ -21,10 +26,59 @@ type loops struct {
 	storage *access.Result
 	cycles  []*ssaindex.Cycle
 	known   map[*ssaindex.Cycle]*loop
+
+	// Of a function that is itself the body of a loop elsewhere.
+	caller   *ssa.Call       // the call that repeats it
+	callback bool            // it is a literal, and not the body of a range statement
+	lent     []access.Access // the caller's writes to what it lends the parameters
 }
 
-func newLoops(memory *access.Result, fn *ssa.Function) *loops {
-	return &loops{memory, ssaindex.Cycles(fn), map[*ssaindex.Cycle]*loop{}}
+// findLoops returns nil if nothing in fn repeats.
+func (c *checker) findLoops(fn *ssa.Function) *loops {
+	l := &loops{storage: c.storage, caller: c.repeater(fn)}
+	if l.caller == nil && !ssaindex.HasLoop(fn) {
+		return nil
+	}
+	if l.caller != nil {
+		l.callback, l.lent = !ssaindex.IsLoopBody(fn), c.storage.Refills(l.caller, fn)
+	}
+	l.cycles, l.known = ssaindex.CyclesBy(fn, l.successors), map[*ssaindex.Cycle]*loop{}
+	return l
+}
+
+// repeater returns the call that runs a literal over and over, or nil:
+//
+//	filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error { ... })
+func (c *checker) repeater(fn *ssa.Function) *ssa.Call {
+	if fn.Parent() == nil || !slices.ContainsFunc(fn.Blocks, mayHandOver) {
+		return nil
+	}
+	for call := range ssaindex.Instructions[*ssa.Call](fn.Parent()) {
+		for i, operand := range ssaindex.Operands(&call.Call) {
+			if _, isFunc := operand.Type().Underlying().(*types.Signature); isFunc && ssaindex.Of(c.pass).Program().Body(c.storage.Of(operand).Root) == fn &&
+				(ssaindex.IsLoopBody(fn) || c.spawn.Repeats(&call.Call, i)) {
+				return call
+			}
+		}
+	}
+	return nil
+}
+
+// successors returns the blocks that can run next. A callback runs again unless it fails.
+func (l *loops) successors(block *ssa.BasicBlock) []*ssa.BasicBlock {
+	ret, ok := block.Instrs[len(block.Instrs)-1].(*ssa.Return)
+	if !ok || !l.callback {
+		return ssaindex.Successors(block)
+	}
+	if n := len(ret.Results); n > 0 {
+		again, isBool := ssaindex.Bool(ret.Results[n-1])
+		_, isConst := ret.Results[n-1].(*ssa.Const)
+		_, loaded := ret.Results[n-1].(*ssa.UnOp) // a result, after the deferred calls
+		if isBool && !again || !isConst && !(loaded && block.Parent().Recover != nil) {
+			return nil
+		}
+	}
+	return block.Parent().Blocks[:1]
 }
 
 // around returns the loop that block is a part of, or else the last one on the
@@ -38,11 +92,12 @@ func (l *loops) around(block *ssa.BasicBlock) *loop {
 			return l.known[cycle]
 		}
 	}
-	return new(loop)
+	return &loop{loops: l}
 }
 
 func (l *loops) scan(cycle *ssaindex.Cycle) *loop {
 	found := &loop{
+		loops:   l,
 		blocks:  map[*ssa.BasicBlock]bool{},
 		changes: map[ssa.Instruction][]access.Access{},
 		byRoot:  map[ssa.Value][]access.Access{},
@@ -51,15 +106,17 @@ func (l *loops) scan(cycle *ssaindex.Cycle) *loop {
 	for _, block := range cycle.Blocks {
 		found.blocks[block] = true
 		for _, instr := range block.Instrs {
-			if _, deferred := instr.(*ssa.Defer); deferred {
+			switch instr.(type) {
+			case *ssa.Defer:
 				continue
+			case *ssa.Return:
+				found.changes[instr] = l.lent
+			default:
+				found.changes[instr] = l.storage.Changes(instr)
 			}
-			for _, use := range l.storage.Accesses(instr) {
-				if use.Is(access.Write | access.Append | access.Opaque) {
-					found.changes[instr] = append(found.changes[instr], use)
-					found.byRoot[use.Place.Root] = append(found.byRoot[use.Place.Root], use)
-					found.refills = found.refills || isLoopWrite(use) && use.Is(access.Contents)
-				}
+			for _, change := range found.changes[instr] {
+				found.byRoot[change.Place.Root] = append(found.byRoot[change.Place.Root], change)
+				found.refills = found.refills || isLoopWrite(change) && change.Is(access.Contents)
 			}
 		}
 	}
@@ -71,23 +128,41 @@ func isLoopWrite(use access.Access) bool {
 	return use.Is(access.Write|access.Append) && !use.Is(access.Async|access.Callback|access.Lazy)
 }
 
-// handOvers returns the sends of fn. Whoever receives a pointer or a slice is a
-// goroutine too, if not one that the loop started.
-func handOvers(fn *ssa.Function) []access.Operand {
-	var sends []access.Operand
-	for _, block := range fn.Blocks {
-		for _, instr := range block.Instrs {
-			switch instr := instr.(type) {
-			case *ssa.Send:
-				sends = append(sends, access.Operand{Instr: instr, Value: instr.X})
-			case *ssa.Select:
-				for i, state := range instr.States {
-					if state.Send != nil {
-						sends = append(sends, access.Operand{Instr: instr, Index: i, Value: state.Send})
-					}
-				}
+// mayHandOver reports whether a block has anything that could start a goroutine or reach one.
+func mayHandOver(block *ssa.BasicBlock) bool {
+	return slices.ContainsFunc(block.Instrs, func(instr ssa.Instruction) bool {
+		switch instr.(type) {
+		case ssa.CallInstruction, *ssa.Send, *ssa.Select:
+			return true
+		}
+		return false
+	})
+}
+
+// handOvers returns what an instruction sends, itself or in a helper. Whoever
+// receives a pointer or a slice is a goroutine too, if not one that the loop started.
+func (l *loops) handOvers(instr ssa.Instruction) (uses []access.Access) {
+	for _, value := range access.Sends(instr) {
+		uses = append(uses, l.storage.Received(value)...)
+	}
+	if call, ok := instr.(*ssa.Call); ok && ssaindex.Builtin(&call.Call) == "" && !isWriteMethod(ssaindex.Callee(&call.Call)) && slices.ContainsFunc(call.Call.Args, isBuffer) {
+		for _, use := range l.storage.Accesses(call) {
+			// What a helper sends of its own receiver is that object's business.
+			if use.Is(access.Sent) && !use.Is(access.Callback) && use.Handed.Instr == instr && isBuffer(use.Handed.Value) && use.Place.Depth() == l.storage.Of(use.Handed.Value).Depth() {
+				uses = append(uses, use)
 			}
 		}
 	}
-	return sends
+	return uses
+}
+
+// isBuffer reports whether v is a slice, a map or the address of a variable.
+func isBuffer(v ssa.Value) bool {
+	v = place.Unboxed(v)
+	switch v.Type().Underlying().(type) {
+	case *types.Slice, *types.Map:
+		return true
+	}
+	_, local := v.(*ssa.Alloc)
+	return local
 }

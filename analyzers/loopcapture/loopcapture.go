@@ -63,10 +63,11 @@ func run(pass *analysis.Pass) (any, error) {
 }
 
 func (c *checker) function(fn *ssa.Function) {
-	if !ssaindex.HasLoop(fn) {
+	c.writer(fn)
+	loops := c.findLoops(fn)
+	if loops == nil {
 		return
 	}
-	loops := newLoops(c.storage, fn)
 	// A go statement that a break follows is in no cycle, but explain has an answer for it.
 	repeats := func(instr ssa.Instruction) bool {
 		_, direct := instr.(*ssa.Go)
@@ -76,14 +77,17 @@ func (c *checker) function(fn *ssa.Function) {
 	judged := map[ssa.Instruction]*goroutine{}
 	var goroutines []*goroutine
 	for _, start := range starts {
+		if call, ok := start.Instr.(*ssa.Call); ok && isWriteMethod(ssaindex.Callee(&call.Call)) {
+			continue // the fault is that method's
+		}
 		g := judged[start.Instr]
 		if g == nil {
 			if g = c.newGoroutine(start.Instr, loops); g == nil {
 				continue
 			}
 		}
-		uses := slices.DeleteFunc(c.storage.Uses(start), func(use access.Access) bool { return c.isOwnBusiness(g, use) })
-		if !isGivenFunc(start) && (len(uses) == 0 || !start.IsCertain()) {
+		uses := slices.DeleteFunc(c.storage.Uses(start.Launch), func(use access.Access) bool { return c.isOwnBusiness(g, use) })
+		if !isGivenFunc(start) && (!slices.ContainsFunc(uses, isKnown) || !c.isGivenBuffer(start, uses) && !start.IsCertain()) {
 			continue // the callee keeps this goroutine to itself, or decides whether there is one
 		}
 		if len(g.starts) == 0 {
@@ -93,16 +97,16 @@ func (c *checker) function(fn *ssa.Function) {
 		g.starts = append(g.starts, start)
 		c.findShared(g, start, uses)
 	}
-	for _, send := range handOvers(fn) {
-		if judged[send.Instr] != nil || loops.cycles[send.Instr.Block().Index] == nil {
+	for send := range ssaindex.Instructions[ssa.Instruction](fn) {
+		if judged[send] != nil || loops.cycles[send.Block().Index] == nil {
 			continue
 		}
-		uses := c.storage.Sent(send)
+		uses := loops.handOvers(send)
 		if len(uses) == 0 {
 			continue
 		}
-		if g := c.newGoroutine(send.Instr, loops); g != nil {
-			g.loop = loops.around(send.Instr.Block())
+		if g := c.newGoroutine(send, loops); g != nil {
+			g.loop = loops.around(send.Block())
 			c.findShared(g, nil, uses)
 			goroutines = append(goroutines, g)
 		}
@@ -111,6 +115,8 @@ func (c *checker) function(fn *ssa.Function) {
 		c.emit(g)
 	}
 }
+
+func isKnown(use access.Access) bool { return !use.IsGap() }
 
 // A goroutine is what one instruction in a loop starts, or sends a value to.
 type goroutine struct {
@@ -121,7 +127,7 @@ type goroutine struct {
 	loop   *loop
 	shared []*shared
 
-	unjudged bool // see maxHazards
+	doubt string // why the absence of a finding proves nothing
 }
 
 // newGoroutine returns nil for an instruction that is not in a loop.
@@ -132,7 +138,9 @@ func (c *checker) newGoroutine(instr ssa.Instruction, loops *loops) *goroutine {
 		return nil
 	}
 	if g.around, ok = ssaindex.EnclosingLoop(g.syntax); !ok && loops.cycles[instr.Block().Index] != nil {
-		g.around, ok = ssaindex.Label(g.syntax)
+		if g.around, ok = ssaindex.Label(g.syntax); loops.callback {
+			g.around, ok = c.code.Node(instr.Parent().Syntax())
+		}
 	}
 	if !ok {
 		return nil
@@ -149,14 +157,16 @@ func (c *checker) emit(g *goroutine) {
 		hazards = true
 		if use := s.conflicts[0].expr.Node(); !c.reported[use] {
 			c.reported[use] = true
-			if finding := c.finding(g, s); !c.copyPerIteration(finding, s) {
+			if finding := c.finding(g, s); g.loop.callback || len(g.loop.lent) > 0 {
+				c.Add(finding) // the fixes reason about loop statements
+			} else if !c.copyPerIteration(finding, s) {
 				finding.Fix = c.fix(g, s)
 				c.Add(finding)
 			}
 		}
 	}
 	// The call of an iterator has no statement of its own: its body has the site.
-	if _, iterates := g.syntax.Node().(*ast.RangeStmt); !hazards && !g.unjudged && !iterates && len(g.starts) > 0 {
+	if _, iterates := g.syntax.Node().(*ast.RangeStmt); !hazards && !iterates && len(g.starts) > 0 {
 		c.Add(c.safeSite(g))
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"gmplint.example/gmplint/passes/access"
 	"gmplint.example/gmplint/passes/conc"
+	"gmplint.example/gmplint/passes/place"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
@@ -26,9 +27,19 @@ func (c *checker) isInternal(use access.Access) bool {
 	return handed.Root == use.Place.Root && len(use.Place.Object().Path) > len(handed.Path)
 }
 
+// isLent reports whether a use is of a slice or map inside an argument, such as
+// a batch, that the method of another object is given and does not lock:
+//
+//	index.Apply(batch)
+//	batch.Clear()
+func isLent(use access.Access) bool {
+	call, ok := use.Handed.Instr.(*ssa.Call)
+	return ok && use.Handed.Index > 0 && call.Call.Signature().Recv() != nil && use.Is(access.Contents) && !use.HoldsOwnLock()
+}
+
 // declares reports whether instr lies in the same declaration as the loop.
 func (g *goroutine) declares(instr ssa.Instruction) bool {
-	return outermost(instr.Parent()) == outermost(g.instr.Parent())
+	return ssaindex.Outermost(instr.Parent()) == ssaindex.Outermost(g.instr.Parent())
 }
 
 // isRemote reports whether a function elsewhere both starts the goroutine and makes the use.
@@ -62,12 +73,12 @@ func (c *checker) isOwnBusiness(g *goroutine, use access.Access) bool {
 	if (global && use.Handed.Value == nil || given && !use.Is(access.Contents)) && g.isRemote(use) {
 		return true
 	}
-	return c.isInternal(use) && (g.isRemote(use) || len(use.Locks) > 0)
+	return c.isInternal(use) && !isLent(use) && (g.isRemote(use) || len(use.Locks) > 0)
 }
 
 // isOwnWrite reports whether a write and a use are both an object's own.
 func (c *checker) isOwnWrite(g *goroutine, write, use access.Access) bool {
-	return g.isByCallee(write) && (c.isInternal(use) || g.isRemote(use) && !write.Is(access.Contents))
+	return g.isByCallee(write) && (c.isInternal(use) && !isLent(use) || g.isRemote(use) && !write.Is(access.Contents))
 }
 
 // isGivenFunc reports whether the loop says what the goroutine is to run.
@@ -79,9 +90,20 @@ func isGivenFunc(start *conc.Start) bool {
 	}))
 }
 
+// isGivenBuffer reports whether a helper's goroutine uses a slice that the loop
+// passes, and no constant among the operands can tell the helper not to start it.
+func (c *checker) isGivenBuffer(start *conc.Start, uses []access.Access) bool {
+	return slices.ContainsFunc(uses, func(use access.Access) bool {
+		return use.Is(access.Contents) && use.Handed.Instr == start.Instr && place.IsSlice(use.Handed.Value.Type()) && !c.isInternal(use)
+	}) && !slices.ContainsFunc(start.Instr.Operands(nil), func(operand *ssa.Value) bool {
+		_, constant := (*operand).(*ssa.Const)
+		return constant
+	})
+}
+
 // isLocalCall reports whether the start is written in the loop's own declaration.
 func isLocalCall(start *conc.Start) bool {
-	return start.Origin != start.Instr && outermost(start.Origin.Parent()) == outermost(start.Instr.Parent())
+	return start.Origin != start.Instr && ssaindex.Outermost(start.Origin.Parent()) == ssaindex.Outermost(start.Instr.Parent())
 }
 
 // asksObject reports whether instr waits, after the start, on a channel of the

@@ -67,11 +67,14 @@ func (c *checker) findShared(g *goroutine, start *conc.Start, uses []access.Acce
 	}
 	unhindered := map[likeUse]verdict{} // as if nothing were joined
 	for _, use := range uses {
-		if !g.loop.mayChange(use) {
+		if _, global := use.Place.Root.(*ssa.Global); global && len(g.loop.byRoot[nil]) > 0 || use.IsGap() && g.loop.writesUnder(use.Place.Root) {
+			g.doubt = "it, or the loop, uses more memory than can be followed"
+		}
+		if use.IsGap() || !g.loop.mayChange(use) {
 			continue
 		}
 		if g.loop.hazards[use.Place.Root] >= maxHazards {
-			g.unjudged = true
+			g.doubt = "the loop already has many findings for one variable"
 			continue
 		}
 		key := likeUse{use.Place.Key(), use.Mode, len(use.Locks) > 0, use.Handed}
@@ -126,6 +129,16 @@ func (l *loop) mayChange(use access.Access) bool {
 	return l.refills && use.Is(access.Contents) || len(l.writesTo(use.Place.Root)) > 0
 }
 
+// writesUnder reports whether the loop writes what root refers to, or any global if root is nil.
+func (l *loop) writesUnder(root ssa.Value) bool {
+	for other, changes := range l.byRoot {
+		if _, global := other.(*ssa.Global); (other == root || root == nil && global) && slices.ContainsFunc(changes, isLoopWrite) {
+			return true
+		}
+	}
+	return false
+}
+
 // writesTo returns the changes to what root refers to. From Go 1.22 the variable
 // of a three-clause loop is a φ-node over one instance for each iteration.
 func (l *loop) writesTo(root ssa.Value) []access.Access {
@@ -150,14 +163,19 @@ type verdict struct {
 
 // judge finds the writes that can follow the start, whether or not it is joined.
 func (c *checker) judge(g *goroutine, use access.Access) verdict {
-	if writes := c.laterWrites(g, use, func(ssa.Instruction) bool { return true }); len(writes) > 0 {
-		return verdict{outcome: overwritten, writes: writes}
+	s := c.laterWrites(g, use, func(ssa.Instruction) bool { return true })
+	if len(s.writes) > 0 {
+		return verdict{outcome: overwritten, writes: s.writes}
 	}
+	g.doubt = cmp.Or(g.doubt, s.doubt)
 	v := verdict{outcome: untouched}
 	for _, write := range g.loop.writesTo(use.Place.Root) {
 		switch {
 		case !isLoopWrite(write) || write.Is(access.Append) || !g.collides(write, use, use.Place):
 		case isSynchronised(write, use):
+			if !excludes(write, use) {
+				g.doubt = "a lock may guard what it shares with the loop, but that cannot be shown"
+			}
 			return verdict{outcome: synchronised, writes: []access.Access{write}}
 		case !g.loop.blocks[g.instr.Block()]:
 			v = verdict{outcome: left, writes: append(v.writes, write)}

@@ -60,8 +60,8 @@ func (c *checker) mentions(cur inspector.Cursor, v *variable) []inspector.Cursor
 // useSyntax returns the expression to show for a use: where the goroutine names
 // the storage, or else where it is handed a reference to it.
 func (c *checker) useSyntax(g *goroutine, start *conc.Start, use access.Access) (expr inspector.Cursor, handed, ok bool) {
-	decl := outermost(g.instr.Parent())
-	inside := func(instr ssa.Instruction) bool { return instr != nil && outermost(instr.Parent()) == decl }
+	decl := ssaindex.Outermost(g.instr.Parent())
+	inside := func(instr ssa.Instruction) bool { return instr != nil && ssaindex.Outermost(instr.Parent()) == decl }
 	byLoop := func(instr ssa.Instruction) bool {
 		return instr.Parent() == g.instr.Parent() || start != nil && instr.Parent() == start.Origin.Parent() && instr.Parent().Parent() != nil
 	}
@@ -86,13 +86,6 @@ func (c *checker) useSyntax(g *goroutine, start *conc.Start, use access.Access) 
 		expr = c.focus(expr, variableOf(use.Place.Root))
 	}
 	return expr, handed, ok
-}
-
-func outermost(fn *ssa.Function) *ssa.Function {
-	for fn.Parent() != nil {
-		fn = fn.Parent()
-	}
-	return fn
 }
 
 // focus returns the path into v that expr or its statement holds, if there is one.

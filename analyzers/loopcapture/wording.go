@@ -96,12 +96,6 @@ func (c *checker) goVersion(g *goroutine) string {
 	return c.pass.TypesInfo.FileVersions[c.File(g.syntax.Node().Pos())]
 }
 
-// before reports whether the file of a start is known to predate a Go version.
-func (c *checker) before(g *goroutine, release string) bool {
-	v := c.goVersion(g)
-	return version.IsValid(v) && version.Compare(v, release) < 0
-}
-
 func (c *checker) sharesLoopVariable(g *goroutine, k conflict) bool {
 	_, ok := c.headerLoop(k)
 	return ok && target.Of(c.pass).SharesLoopVariables(c.pass, c.File(g.syntax.Node().Pos()))
@@ -158,6 +152,9 @@ func (c *checker) safeSite(g *goroutine) site.Site {
 		}
 	}
 	switch {
+	case g.doubt != "":
+		safe.Verdict, safe.Message = site.Unknown, g.actor()+" may share something that the loop changes under it"
+		safe.Reasons = []site.Reason{{At: stmt, Text: g.doubt}}
 	case len(safe.Reasons) > 0:
 	case g.isDynamic():
 		safe.Verdict, safe.Message = site.Unknown, g.actor()+" runs a function that cannot be followed"

@@ -53,7 +53,7 @@ func run(pass *analysis.Pass) (any, error) {
 		pass:     pass,
 		code:     ssaindex.SyntaxOf(pass),
 		spawn:    pass.ResultOf[conc.Analyzer].(*conc.Result),
-		storage:  pass.ResultOf[access.Analyzer].(*access.Result).Fork(),
+		storage:  pass.ResultOf[access.Analyzer].(*access.Result),
 		threads:  pass.ResultOf[threads.Analyzer].(*threads.Result),
 		tracing:  map[ssa.Value]bool{},
 		sizing:   map[*ssa.BasicBlock]bool{},

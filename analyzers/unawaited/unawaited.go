@@ -12,9 +12,11 @@ import (
 
 	"gmplint.example/gmplint/analyzers/internal/report"
 	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/passes/access"
 	"gmplint.example/gmplint/passes/bodies"
 	"gmplint.example/gmplint/passes/conc"
 	"gmplint.example/gmplint/passes/contain"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 //go:embed doc.go
@@ -23,7 +25,7 @@ var doc string
 var Analyzer = &analysis.Analyzer{
 	Name:       "unawaited",
 	Doc:        report.Doc(doc),
-	Requires:   report.Requires(conc.Analyzer),
+	Requires:   report.Requires(conc.Analyzer, access.Analyzer),
 	ResultType: report.ResultType,
 	Run:        run,
 }
@@ -93,23 +95,12 @@ func hasGoStatement[T ast.Node](root T) bool {
 // judge fills in the judgements, and returns their origins.
 func (c *checker) judge() (origins []ssa.Instruction) {
 	spawned := c.pass.ResultOf[conc.Analyzer].(*conc.Result)
-	commands := spawned.Commands()
-	for _, fn := range spawned.Funcs() {
-		if fn.Syntax() != nil && c.inTest(fn.Pos()) && !hasGoStatement(fn.Syntax()) {
-			continue // tests get no findings, so only their own go statements need a site
-		}
-		role := helper
-		if conc.IsMain(fn) {
-			role = entry
-		} else if slices.Contains(commands, fn) {
-			role = command
-		}
-		goroutines := spawned.Goroutines
-		if role == helper {
-			goroutines = spawned.Decided
-		}
+	add := func(fn *ssa.Function, role role, goroutines func() []conc.Goroutine) {
 		contain.Of(c.pass).Run(fn.Pos(), func() {
-			for _, g := range goroutines(fn) {
+			for _, g := range goroutines() {
+				if c.inTest(g.Origin.Pos()) {
+					continue
+				}
 				if c.judgements[g.Origin] == nil {
 					origins = append(origins, g.Origin)
 				}
@@ -117,12 +108,32 @@ func (c *checker) judge() (origins []ssa.Instruction) {
 			}
 		})
 	}
+	for _, fn := range spawned.Funcs() {
+		if c.inTest(fn.Pos()) {
+			for start := range ssaindex.Instructions[*ssa.Go](fn) {
+				origins = append(origins, start)
+			}
+			continue
+		}
+		role := helper
+		if conc.IsMain(fn) {
+			role = entry
+		}
+		goroutines := spawned.Goroutines
+		if role == helper {
+			goroutines = spawned.Decided
+		}
+		add(fn, role, func() []conc.Goroutine { return goroutines(fn) })
+	}
+	for _, body := range spawned.Commands() {
+		add(body.Func, command, func() []conc.Goroutine { return spawned.GoroutinesOf(body) })
+	}
 	return origins
 }
 
 // isHazard reports whether the program can end with the function, and nothing later can join the goroutine.
 func (c *checker) isHazard(j judgement) bool {
-	if j.Fate != conc.Abandoned || c.inTest(j.Origin.Pos()) {
+	if j.Fate != conc.Abandoned {
 		return false
 	}
 	return j.role == entry || (j.role == command || j.Shutdown) && !j.Escapes
@@ -135,7 +146,7 @@ func (c *checker) weight(j judgement) int {
 		return 5
 	case j.role != helper && len(j.Work) > 0:
 		return 4
-	case j.Fate == conc.Joined:
+	case j.Fate == conc.Joined || j.Fate == conc.Presumed:
 		return 3
 	case j.role != helper:
 		return 2
@@ -146,14 +157,26 @@ func (c *checker) weight(j judgement) int {
 }
 
 func (c *checker) site(stmt ast.Node, all []judgement) site.Site {
+	s := site.Site{At: c.headline(stmt), Stmt: c.Span(stmt), Subject: c.subject(stmt)}
+	if len(all) == 0 {
+		s.Verdict, s.Message = site.Unknown, s.Subject+" is in a test, which this check leaves alone"
+		s.Reasons = []site.Reason{{Text: "the program does not end when a test returns"}}
+		return s
+	}
 	j := slices.MaxFunc(all, func(a, b judgement) int { return c.weight(a) - c.weight(b) })
-	s := site.Site{At: c.headline(stmt), Stmt: c.Span(stmt), Subject: c.subject(stmt), Start: c.details(j, all)}
+	s.Start = c.details(j, all)
 	if c.isHazard(j) {
 		c.describeHazard(&s, j)
 		s.Fix = c.fix(stmt, j)
-	} else {
-		c.describeOther(&s, j)
+		return s
 	}
+	if start, ok := j.Origin.(*ssa.Go); ok {
+		if found := c.collection(start); found != nil {
+			c.describeCollection(&s, found)
+			return s
+		}
+	}
+	c.describeOther(&s, j)
 	return s
 }
 
@@ -172,8 +195,8 @@ func (c *checker) details(j judgement, all []judgement) *site.Start {
 	start.Work = c.spans(work)
 	slices.Sort(start.Effects)
 	start.Effects = slices.Compact(start.Effects)
-	start.Opaque = len(work) == 0 && j.Opaque && (j.Fate == conc.NoWork || j.Fate == conc.Joined)
-	excused := j.Fate == conc.Graced || j.Fate == conc.InFlight || j.Fate == conc.Pending
+	start.Opaque = len(work) == 0 && j.Opaque && (j.Fate == conc.NoWork || j.Fate == conc.Joined || j.Fate == conc.Presumed)
+	excused := j.Fate == conc.Graced || j.Fate == conc.InFlight || j.Fate == conc.MayServe || j.Fate == conc.Pending
 	start.Daemon = len(work) == 0 || excused
 	return start
 }

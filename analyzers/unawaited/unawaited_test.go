@@ -21,7 +21,7 @@ func module(t *testing.T) string {
 
 func TestFindings(t *testing.T) {
 	sites := map[string]site.Site{}
-	for _, result := range analysistest.Run(t, module(t), unawaited.Analyzer, "./joins", "./once", "./daemons", "./exits", "./across", "./lib/...", "./fixes/unfixed/...") {
+	for _, result := range analysistest.Run(t, module(t), unawaited.Analyzer, "./joins", "./once", "./dynamic", "./polls", "./daemons", "./exits", "./across", "./lib/...", "./fixes/unfixed/...") {
 		for _, s := range result.Result.(*site.Result).Sites {
 			sites[s.Func] = s
 			if s.Fix != nil && strings.Contains(s.Package, "/unfixed") {

@@ -88,6 +88,8 @@ var fates = map[conc.Fate]struct {
 	conc.Daemon:     {site.Safe, "is a daemon: it has nothing to finish on its way to a normal end"},
 	conc.Pending:    {site.Safe, "is a timer's func, which need never run"},
 	conc.Joined:     {site.Safe, "is joined on every path to a successful end"},
+	conc.Presumed:   {site.Unknown, "may be waited for, by a poll or by a helper that waits on only some of its paths"},
+	conc.MayServe:   {site.Unknown, "is followed by a call that cannot be followed, and may run for as long as a server does"},
 	conc.Graced:     {site.Safe, "is waited for, up to a timeout or a cancellation"},
 	conc.InFlight:   {site.Safe, "is left in flight only when a server stops or the user ends the program"},
 	conc.NoEnd:      {site.Safe, "is not followed by a successful exit"},
@@ -98,6 +100,9 @@ var fates = map[conc.Fate]struct {
 // describeOther explains why a goroutine is not reported.
 func (c *checker) describeOther(s *site.Site, j judgement) {
 	s.Verdict, s.Message = fates[j.Fate].verdict, s.Subject+" "+fates[j.Fate].text
+	if s.Start.Opaque && j.Fate == conc.NoWork {
+		s.Verdict, s.Message = site.Unknown, s.Subject+" has no known work to finish, but calls code that cannot be followed"
+	}
 	if len(j.Work) > 0 {
 		work := j.Work[len(j.Work)-1]
 		s.Reasons = append(s.Reasons, site.Reason{At: c.spanOf(work.Instrs[0]), Text: "it has work to finish: " + work.Name})

@@ -2,176 +2,258 @@ package access
 
 import (
 	"go/types"
+	"math"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
+	"gmplint.example/gmplint/passes/flow"
 	"gmplint.example/gmplint/passes/knowledge"
 	"gmplint.example/gmplint/passes/place"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
-// called returns the accesses of a call, go or defer instruction's callee.
-func (r *Result) called(instr ssa.CallInstruction) []Access {
-	call, operands := instr.Common(), r.operands(instr)
-	var accesses []Access
+// called yields the accesses of a call, go or defer instruction's callee.
+func (r *Result) called(instr ssa.CallInstruction, limit horizon, yield sink) {
+	call, operands := instr.Common(), operandsOf(instr)
 	if closure := r.Closure(call.Value); closure != nil && !call.IsInvoke() {
-		accesses = r.closureAccesses(closure, operands)
+		r.closure(closure, operands, limit, yield)
 	} else if fn, _ := r.Body(call); fn != nil {
-		accesses = r.restate(r.summary(fn), fn, operands)
+		r.restate(r.summaries.Of(fn), fn, operands, limit, yield)
 	} else {
-		accesses = r.unseen(ssaindex.Callee(call), operands, func(i int) knowledge.Treatment { return place.Treatment(call, i) })
-	}
-	for _, operand := range operands {
-		if closure := r.Closure(operand.Value); closure != nil {
-			mode := Callback
-			if ssaindex.IsLoopBody(closure.Fn.(*ssa.Function)) {
-				mode = 0
+		targets, open := r.targets(instr)
+		for _, target := range targets {
+			// A receiver that is bound or converted on the way has no operand.
+			passed := slices.Concat(make([]Operand, len(target.Body.Params)-len(call.Args)), operands[len(operands)-len(call.Args):])
+			if call.IsInvoke() && !target.Wrapped {
+				passed[0] = operands[0]
 			}
-			accesses = append(accesses, with(mode, r.closureAccesses(closure, nil))...)
+			r.restate(r.summaries.Of(target.Body), target.Body, passed, limit, yield)
+		}
+		if open {
+			r.external(ssaindex.Callee(call), operands, func(i int) knowledge.Treatment { return place.Treatment(call, i) }, limit, yield)
 		}
 	}
-	return accesses
+	for _, operand := range operands {
+		if closure := r.Closure(operand.Value); closure != nil && ssaindex.IsLoopBody(closure.Fn.(*ssa.Function)) {
+			r.closure(closure, nil, limit, yield)
+		} else if closure != nil {
+			r.closure(closure, nil, limit, yield.with(Callback))
+		}
+	}
 }
 
-// closureAccesses returns the accesses of a call of a literal or a method value.
-func (r *Result) closureAccesses(closure *ssa.MakeClosure, operands []Operand) []Access {
-	fn := closure.Fn.(*ssa.Function)
-	method, ok := fn.Object().(*types.Func)
-	if !ok {
-		return r.restate(r.summary(fn), fn, operands)
+// maxTargets is the most methods that a call through an interface is taken to run.
+const maxTargets = 3
+
+// targets returns the functions of this package that a dynamic call can run,
+// if they are few, and whether it can run others. Only a call that is given a
+// buffer or an address is worth the search.
+func (r *Result) targets(instr ssa.CallInstruction) (targets []flow.Target, open bool) {
+	call := instr.Common()
+	isBuffer := func(i int, arg ssa.Value) bool {
+		_, local := place.Unboxed(arg).(*ssa.Alloc)
+		return (local || contentsMode(place.Unboxed(arg)) != 0) && (!call.IsInvoke() || place.Treatment(call, i+1) == knowledge.Unstated)
 	}
-	operands = append([]Operand{{closure, 0, closure.Bindings[0]}}, operands...)
-	if body := fn.Prog.FuncValue(method.Origin()); body != nil && body.Blocks != nil {
-		return r.restate(r.summary(body), body, operands)
+	worth := false
+	for i, arg := range call.Args {
+		_, constant := arg.(*ssa.Const)
+		worth = worth || !constant && !isVariadic(arg) && isBuffer(i, arg)
 	}
-	return r.unseen(method, operands, func(i int) knowledge.Treatment { return knowledge.OperandTreatment(method, i) })
+	if !worth || call.StaticCallee() != nil || ssaindex.Builtin(call) != "" {
+		return nil, true
+	}
+	found, open := flow.Of(r.pass).Callees(call)
+	for _, target := range found {
+		switch {
+		case target.Body == nil || len(target.Body.Params) < len(call.Args):
+			open = true
+		case !place.InTest(target.Body) || place.InTest(instr.Parent()): // else a stub
+			targets = append(targets, target)
+		}
+	}
+	// Which of several funcs a parameter is depends on the caller.
+	if len(targets) == 0 || len(targets) > maxTargets || len(targets) > 1 && (open || !call.IsInvoke()) || open && !call.IsInvoke() {
+		return nil, true
+	}
+	return targets, open
 }
 
-func originOf(fn *ssa.Function) *ssa.Function {
-	if fn != nil && fn.Origin() != nil {
-		return fn.Origin()
+// callees returns the functions whose summaries that of fn may need.
+func (r *Result) callees(fn *ssa.Function) []*ssa.Function {
+	found := r.program().Mentions(fn)
+	for call := range ssaindex.Instructions[ssa.CallInstruction](fn) {
+		targets, _ := r.targets(call)
+		for _, target := range targets {
+			found = append(found, target.Body)
+		}
 	}
-	return fn
+	return found
 }
 
-func (r *Result) operands(instr ssa.CallInstruction) []Operand {
-	var operands []Operand
-	for i, value := range ssaindex.Operands(instr.Common()) {
-		operands = append(operands, Operand{instr, i, value})
+// closure yields the accesses of a call of a literal or a method value.
+func (r *Result) closure(closure *ssa.MakeClosure, operands []Operand, limit horizon, yield sink) {
+	method := ssaindex.Object(closure.Fn.(*ssa.Function))
+	if method != nil {
+		operands = append([]Operand{{closure, 0, closure.Bindings[0]}}, operands...)
+	}
+	if body := r.program().Body(closure); body != nil {
+		r.restate(r.summaries.Of(body), body, operands, limit, yield)
+	} else if method != nil {
+		r.external(method, operands, func(i int) knowledge.Treatment { return knowledge.OperandTreatment(method, i) }, limit, yield)
+	}
+}
+
+func operandsOf(instr ssa.CallInstruction) []Operand {
+	values := ssaindex.Operands(instr.Common())
+	operands := make([]Operand, len(values))
+	for i, value := range values {
+		operands[i] = Operand{instr, i, value}
 	}
 	return operands
 }
 
 var contractModes = map[knowledge.Treatment]Mode{
-	knowledge.Unstated:         Opaque,
+	knowledge.Unstated:         Opaque | Unseen,
 	knowledge.Reads:            Opaque,
 	knowledge.Streams:          Opaque,
 	knowledge.Forwards:         Opaque,
-	knowledge.Recycles:         Write | Library,
+	knowledge.Narrows:          Opaque,
 	knowledge.Overwrites:       Write | Library,
 	knowledge.Extends:          Write | Library,
+	knowledge.Recycles:         Write | Library,
 	knowledge.Appends:          Append,
-	knowledge.Narrows:          Opaque,
 	knowledge.Lends:            Library,
 	knowledge.Synchronises:     Atomic,
 	knowledge.LoadsAtomically:  Atomic,
 	knowledge.StoresAtomically: Atomic | Write,
 }
 
-// unseen returns the accesses of a callee, which may be nil, that has no body here.
-func (r *Result) unseen(callee *types.Func, operands []Operand, contract func(int) knowledge.Treatment) []Access {
-	var fact touches
-	if callee != nil && callee.Pkg() != nil && r.pass.ImportObjectFact(callee.Origin(), &fact) {
-		return r.imported(&fact, operands)
+// external yields the accesses of a callee, which may be nil, that has no body here.
+func (r *Result) external(callee *types.Func, operands []Operand, contract func(int) knowledge.Treatment, limit horizon, yield sink) {
+	if known := r.imported(callee); known != nil {
+		r.restateWith(known.accesses, func(root ssa.Value) (int, bool) { return root.(*hiddenParameter).index, true }, operands, limit, yield)
+		return
 	}
-	var accesses []Access
 	for i, operand := range operands {
+		if _, constant := operand.Value.(*ssa.Const); constant || !place.IsShareable(operand.Value.Type()) {
+			continue
+		}
 		contract := contract(i)
 		mode, ok := contractModes[contract]
 		if !ok {
 			continue
 		}
-		handed := r.handed(operand, mode)
-		for j := range handed {
+		root := r.Of(operand.Value).Root
+		r.handed(operand, mode, func(access Access) {
 			switch {
-			case handed[j].Place.Root != r.Of(operand.Value).Root && !isVariadic(operand.Value):
-				handed[j].Mode = Opaque | handed[j].Mode&Contents // the contract is not about what the operand carries
+			case access.Place.Root != root && !isVariadic(operand.Value):
+				access.Mode = Opaque | access.Mode&(Contents|Unseen) // the contract is not about what the operand carries
 			case contract == knowledge.Extends:
-				handed[j].Place = handed[j].Place.Then(place.State())
+				access.Place = access.Place.Then(place.State())
 			case contract == knowledge.Appends && place.IsFull(operand.Value):
-				handed[j].Mode &^= Append
+				access.Mode &^= Append
 			}
-		}
-		accesses = append(accesses, handed...)
+			yield(access)
+		})
 	}
-	return accesses
 }
 
 func isVariadic(v ssa.Value) bool {
-	if slice, ok := v.(*ssa.Slice); ok {
-		alloc, ok := slice.X.(*ssa.Alloc)
-		return ok && alloc.Comment == "varargs"
-	}
-	return false
+	slice, ok := v.(*ssa.Slice)
+	return ok && ssaindex.IsVarargs(slice.X)
 }
 
-// restate puts a copy of fn's accesses in terms of a call's operands. It drops
-// those through a parameter that has no operand.
-func (r *Result) restate(accesses []Access, fn *ssa.Function, operands []Operand) []Access {
-	operandFor := func(p Place) (operand Operand, isParam bool) {
-		param, ok := p.Root.(*ssa.Parameter)
+// restate puts fn's accesses in terms of a call's operands. It drops those
+// through a parameter that has no operand.
+func (r *Result) restate(accesses []Access, fn *ssa.Function, operands []Operand, limit horizon, yield sink) {
+	r.restateWith(accesses, func(root ssa.Value) (int, bool) {
+		param, ok := root.(*ssa.Parameter)
 		if !ok || param.Parent() != fn {
-			return Operand{}, false
+			return 0, false
 		}
-		if i := slices.Index(fn.Params, param); i < len(operands) {
-			operand = operands[i]
+		return slices.Index(fn.Params, param), true
+	}, operands, limit, yield)
+}
+
+// An argument is an operand, with what is the same for all the accesses through it.
+type argument struct {
+	Operand
+	base     Place
+	reach    int // see [horizon]
+	byValue  bool
+	resolved bool
+}
+
+func (r *Result) restateWith(accesses []Access, parameter func(root ssa.Value) (int, bool), operands []Operand, limit horizon, yield sink) {
+	if len(accesses) == 0 {
+		return
+	}
+	args := make([]argument, len(operands)+1) // the last is for a parameter that has none
+	argumentFor := func(p Place) *argument {
+		if !p.IsValid() {
+			return nil
 		}
-		return operand, true
+		i, ok := parameter(p.Root)
+		if !ok {
+			return nil
+		}
+		arg := &args[min(i, len(operands))]
+		if !arg.resolved && i < len(operands) && operands[i].Value != nil {
+			*arg = argument{operands[i], r.Of(operands[i].Value), math.MaxInt, place.IsAggregate(operands[i].Value.Type()), true}
+			if limit != nil {
+				arg.reach = limit(arg.base)
+			}
+		}
+		return arg
 	}
 	restated := func(p Place) Place {
-		if operand, ok := operandFor(p); ok {
-			return r.through(operand, p.Path)
+		switch arg := argumentFor(p); {
+		case arg == nil:
+			return p
+		case arg.byValue && p.IsDirect(): // the callee's own copy
+			return Place{}
+		default:
+			return r.Extend(arg.base, p.Path)
 		}
-		return p
 	}
-	result := make([]Access, 0, len(accesses))
+	var locks, restatedLocks []Place // neighbours mostly share theirs
 	for _, access := range accesses {
-		if operand, ok := operandFor(access.Place); ok {
-			if operand.Value != nil && isVariadic(operand.Value) && access.Is(Opaque|Library) {
-				result = append(result, r.spread(access, operand)...)
+		if arg := argumentFor(access.Place); arg != nil {
+			if arg.Value != nil && isVariadic(arg.Value) && access.Is(Opaque|Library) {
+				r.spread(access, arg.Operand, yield)
 				continue
 			}
-			access.Handed = operand
+			if access.Place.Depth() > arg.reach {
+				continue
+			}
+			if access.Place, access.Handed = restated(access.Place), arg.Operand; !access.Place.IsValid() {
+				continue
+			}
 		}
-		access.Place, access.Stored = restated(access.Place), restated(access.Stored)
-		access.Locks = slices.Clone(access.Locks)
-		for i, lock := range access.Locks {
-			access.Locks[i] = restated(lock)
+		if access.Stored != nil && argumentFor(*access.Stored) != nil {
+			stored := restated(*access.Stored)
+			access.Stored = &stored
 		}
-		if access.Place.IsValid() {
-			result = append(result, access)
-		}
-	}
-	return result
-}
-
-// spread applies an access to each of the variadic arguments that a wrapper
-// passes on.
-func (r *Result) spread(access Access, operand Operand) []Access {
-	accesses := r.handed(operand, access.Mode&^Contents)
-	for i := range accesses {
-		accesses[i].Trail = access.Trail
 		if len(access.Locks) > 0 {
-			accesses[i].Locks = []Place{{}}
+			if !slices.EqualFunc(locks, access.Locks, Place.Equal) {
+				locks, restatedLocks = access.Locks, make([]Place, len(access.Locks))
+				for i, lock := range locks {
+					restatedLocks[i] = restated(lock)
+				}
+			}
+			access.Locks = restatedLocks
 		}
+		yield(access)
 	}
-	return accesses
 }
 
-func (r *Result) through(operand Operand, path []Step) Place {
-	if operand.Value == nil {
-		return Place{}
-	}
-	return r.Through(operand.Value, path)
+// spread applies an access to each of the variadic arguments that a wrapper passes on.
+func (r *Result) spread(access Access, operand Operand, yield sink) {
+	r.handed(operand, access.Mode&^Contents, func(each Access) {
+		if each.Trail = access.Trail; len(access.Locks) > 0 {
+			each.Locks = []Place{{}}
+		}
+		yield(each)
+	})
 }

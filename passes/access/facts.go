@@ -7,120 +7,118 @@ import (
 	"slices"
 	"strings"
 
-	"gmplint.example/gmplint/passes/place"
 	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/passes/place"
 )
 
-// touches is the fact that lists what a function does to the memory that its
-// operands refer to. A function without it is opaque.
-type touches struct{ List []touch }
+// A fact lists what a function does to the memory that its operands refer to.
+// A function without one is out of sight.
+type fact struct {
+	Touches []touch
+	Refills []refill
+}
 
 type touch struct {
-	Operand int
-	Path    []factStep
-	Mode    Mode
-	Locked  bool
+	Place place.Portable
+	Mode  Mode
+	Lock  locking
 }
 
-type factStep struct {
-	Kind   Kind
-	Lo, Hi int64
-}
+// A locking says what kind of lock may be held.
+type locking uint8
 
-func (*touches) AFact() {}
+const (
+	unlocked locking = iota
+	otherLock
+	ownLock // one that is reached from the same parameter as the place
+)
 
-func (f *touches) String() string {
+func (*fact) AFact() {}
+
+func (f *fact) String() string {
 	var parts []string
-	for _, t := range f.List {
+	for _, t := range f.Touches {
 		parts = append(parts, t.String())
 	}
 	return strings.Join(parts, "; ")
 }
 
-var modeNames = []string{"write", "append", "atomic", "opaque", "contents", "lazy", "library", "callback", "async"}
-
 func (t touch) String() string {
-	text := fmt.Sprintf("%d%v", t.Operand, t.Path)
-	for bit, name := range modeNames {
-		if t.Mode&(1<<bit) != 0 {
-			text += " " + name
-		}
-	}
-	if t.Locked {
+	text := fmt.Sprint(t.Place, t.Mode)
+	if t.Lock != unlocked {
 		text += " locked"
 	}
 	return text
 }
 
-func (t touch) steps() []Step {
-	steps := make([]Step, len(t.Path))
-	for i, step := range t.Path {
-		steps[i] = Step{Kind: step.Kind, Lo: step.Lo, Hi: step.Hi}
+func (m Mode) String() string {
+	var words []string
+	for bit, name := range strings.Fields("write append atomic opaque unseen contents lazy library callback async sent") {
+		if m&(1<<bit) != 0 {
+			words = append(words, name)
+		}
 	}
-	return steps
+	return cmp.Or(strings.Join(words, "+"), "read")
 }
-
-// maxFact is the number of entries from which a function is left opaque.
-const maxFact = 24
 
 func (r *Result) export(fn *ssa.Function) {
-	obj, ok := fn.Object().(*types.Func)
-	if !ok || !obj.Exported() || !slices.ContainsFunc(fn.Params, func(p *ssa.Parameter) bool { return place.IsShareable(p.Type()) }) {
+	f := fact{Refills: r.refills(fn)}
+	if len(f.Refills) == 0 && !slices.ContainsFunc(fn.Params, func(p *ssa.Parameter) bool { return place.IsShareable(p.Type()) }) {
 		return
 	}
-	if strings.HasSuffix(r.pass.Fset.File(fn.Pos()).Name(), "_test.go") {
-		return
-	}
-	var fact touches
-	for _, access := range r.summary(fn) {
+	for _, access := range r.summaries.Of(fn) {
 		// Deeper memory is seldom the caller's own, and would tie the fact to every edit.
-		param, ok := access.Place.Root.(*ssa.Parameter)
-		if !ok || !access.Place.IsDirect() && !(access.Is(Contents) && isOneStepAway(access.Place)) {
-			continue
+		if classOf(access, fn) == given {
+			portable, _ := r.Export(access.Place, fn)
+			t := touch{Place: portable, Mode: access.Mode}
+			if access.HoldsOwnLock() {
+				t.Lock = ownLock
+			} else if len(access.Locks) > 0 {
+				t.Lock = otherLock
+			}
+			f.Touches = append(f.Touches, t)
 		}
-		t := touch{Operand: slices.Index(fn.Params, param), Mode: access.Mode, Locked: len(access.Locks) > 0}
-		for _, step := range access.Place.Path {
-			t.Path = append(t.Path, factStep{step.Kind, step.Lo, step.Hi})
-		}
-		fact.List = append(fact.List, t)
 	}
-	slices.SortFunc(fact.List, compareTouches)
-	fact.List = slices.CompactFunc(fact.List, func(a, b touch) bool { return compareTouches(a, b) == 0 })
-	if len(fact.List) > 0 && len(fact.List) < maxFact {
-		r.pass.ExportObjectFact(obj, &fact)
-	}
+	slices.SortFunc(f.Touches, func(a, b touch) int {
+		return cmp.Or(cmp.Compare(a.Place.Index, b.Place.Index), cmp.Compare(a.Place.Path, b.Place.Path), cmp.Compare(a.Mode, b.Mode), cmp.Compare(a.Lock, b.Lock))
+	})
+	f.Touches = slices.Compact(f.Touches)
+	r.pass.ExportObjectFact(fn.Object(), &f)
 }
 
-func isOneStepAway(p Place) bool { return p.Prefix(len(p.Object().Path) - 1).IsDirect() }
-
-func compareTouches(a, b touch) int {
-	locked := func(t touch) int {
-		if t.Locked {
-			return 1
-		}
-		return 0
-	}
-	return cmp.Or(cmp.Compare(a.Operand, b.Operand), slices.CompareFunc(a.Path, b.Path, func(s, t factStep) int {
-		return cmp.Or(cmp.Compare(s.Kind, t.Kind), cmp.Compare(s.Lo, t.Lo), cmp.Compare(s.Hi, t.Hi))
-	}), cmp.Compare(a.Mode, b.Mode), cmp.Compare(locked(a), locked(b)))
+// An imported is a fact in the form of a summary.
+type imported struct {
+	accesses []Access
+	refills  []refill
 }
 
-// imported restates a fact for the operands of a call.
-func (r *Result) imported(fact *touches, operands []Operand) []Access {
-	var accesses []Access
-	for _, t := range fact.List {
-		if t.Operand >= len(operands) {
-			continue
-		}
-		access := Access{Mode: t.Mode, Handed: operands[t.Operand]}
-		if t.Locked {
-			access.Locks = []Place{{}}
-		}
-		if isVariadic(access.Handed.Value) && access.Is(Opaque|Library) {
-			accesses = append(accesses, r.spread(access, access.Handed)...)
-		} else if access.Place = r.through(access.Handed, t.steps()); access.Place.IsValid() {
-			accesses = append(accesses, access)
+// A hiddenParameter is the root of the places in an imported summary. It is never used as a value.
+type hiddenParameter struct {
+	ssa.Value
+	index int
+}
+
+// imported returns nil if there is no fact for fn, which may be nil.
+func (r *Result) imported(fn *types.Func) *imported {
+	if fn == nil || fn.Pkg() == nil || fn.Pkg() == r.pass.Pkg {
+		return nil
+	}
+	known, ok := r.imports[fn]
+	var f fact
+	if !ok && r.pass.ImportObjectFact(fn, &f) {
+		known = &imported{refills: f.Refills}
+		for _, t := range f.Touches {
+			root := &hiddenParameter{index: t.Place.Index}
+			access := Access{Place: Place{Root: root, Path: t.Place.Steps()}, Mode: t.Mode}
+			if t.Lock == ownLock {
+				access.Locks = []Place{{Root: root}}
+			} else if t.Lock == otherLock {
+				access.Locks = []Place{{}}
+			}
+			known.accesses = append(known.accesses, access)
 		}
 	}
-	return accesses
+	r.imports[fn] = known
+	return known
 }

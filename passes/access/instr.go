@@ -9,255 +9,197 @@ import (
 
 	"gmplint.example/gmplint/passes/conc"
 	"gmplint.example/gmplint/passes/place"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
-// A Mode says how memory is accessed. The zero Mode is a plain read.
-type Mode uint16
+// A sink takes accesses one at a time. Most are dropped or repeat an earlier
+// one, so none is stored, or given its trail, until a sink wants it.
+type sink func(Access)
 
-const (
-	Write    Mode = 1 << iota
-	Append        // it writes past the end of the slice, if there is room
-	Atomic        // by package sync or sync/atomic
-	Opaque        // unseen code gets the place, and may use any part of it
-	Contents      // through a slice or a map
-	Lazy          // a write that happens only while the place is zero
-	Library       // known from a contract, not from a body
-	Callback      // in a closure that is handed on, and runs at some other time
-	Async         // on a goroutine that may outlive the instruction
-)
-
-// An Access is a read or a write of a place.
-type Access struct {
-	Place Place
-	Mode  Mode
-	Locks []Place // that may be held; the zero Place stands for a lock that has no name here
-	Trail *Trail
-
-	// Stored is the slice that a write stores, if it stores one.
-	Stored Place
-	// Handed is the operand through which the place was last passed on, if it was.
-	Handed Operand
-}
-
-// Is reports whether the access has any of the given modes.
-func (a Access) Is(modes Mode) bool { return a.Mode&modes != 0 }
-
-// An Operand is a value as an instruction uses it. For a call, Index counts the
-// receiver first.
-type Operand struct {
-	Instr ssa.Instruction
-	Index int
-	Value ssa.Value
-}
-
-// A Trail is the chain of instructions that leads to an access, outermost first.
-type Trail struct {
-	Instr ssa.Instruction
-	Next  *Trail
-}
-
-// Instrs returns the chain as a slice.
-func (t *Trail) Instrs() []ssa.Instruction {
-	var instrs []ssa.Instruction
-	for ; t != nil; t = t.Next {
-		instrs = append(instrs, t.Instr)
+func (yield sink) with(mode Mode) sink {
+	return func(access Access) {
+		access.Mode |= mode
+		yield(access)
 	}
-	return instrs
 }
 
-// Accesses returns what an instruction does to memory, itself or through the
-// functions that it calls and the goroutines that it starts.
-func (r *Result) Accesses(instr ssa.Instruction) []Access {
-	own := r.own(instr)
-	var starts []*conc.Start
-	if r.mayStart(instr, own) {
-		starts = r.startsAt(instr)
+// A horizon says how many references beyond a place can be of interest, or -1
+// if not even the place is. A nil horizon has no limit.
+type horizon func(Place) int
+
+// all yields what an instruction does, itself or through the functions that it
+// calls and the goroutines that it starts. Trails begin below the instruction.
+func (r *Result) all(instr ssa.Instruction, limit horizon, yield sink) {
+	var launches []conc.Launch
+	switch instr.(type) {
+	case ssa.CallInstruction, *ssa.Send:
+		launches = r.goroutines.Launches(instr)
 	}
-	var accesses []Access
-	if _, ok := instr.(*ssa.Go); !ok {
-		for _, access := range own {
-			if access.Is(Async) && len(starts) == 0 {
-				access.Mode ^= Async // the callee waits for its goroutine
-				access.Mode |= Callback
+	if len(launches) > 0 {
+		r.launched(instr, launches, limit, yield, yield.with(Async))
+	} else if _, starts := instr.(*ssa.Go); !starts {
+		r.own(instr, limit, func(access Access) {
+			if access.Is(Async) { // the callee waits for its goroutine
+				access.Mode = access.Mode&^Async | Callback
 			}
-			if !access.Is(Async) {
-				accesses = append(accesses, r.placed(access, instr))
+			yield(access)
+		})
+	}
+}
+
+// launched divides the accesses of an instruction between its own goroutine,
+// whose sink may be nil, and some that it starts.
+func (r *Result) launched(instr ssa.Instruction, launches []conc.Launch, limit horizon, sync, async sink) {
+	// go handle(&packet{data: buf[:n]}) reaches buf through a value that was built to carry it.
+	use := func(access Access) {
+		async(access)
+		if _, built := access.Place.Root.(*ssa.Alloc); built && !access.Place.IsDirect() {
+			if carried := r.Carried(access.Place); carried.IsValid() && carried.Root != access.Place.Root {
+				access.Place = carried
+				async(access)
 			}
 		}
 	}
-	for _, start := range starts {
-		for _, use := range r.Uses(start) {
-			use.Mode |= Async
-			use.Trail = &Trail{instr, use.Trail}
-			accesses = append(accesses, use)
+	_, direct := instr.(*ssa.Go)
+	origins, runs, visited := map[ssa.Instruction]bool{}, map[*ssa.Function]bool{}, map[*ssa.Function]bool{}
+	for _, launch := range launches {
+		origins[launch.Origin] = true
+		for _, run := range launch.Runs {
+			runs[run.Func] = true
 		}
 	}
-	return accesses
-}
-
-// placed adds what instr's surroundings say about one of its accesses.
-func (r *Result) placed(access Access, instr ssa.Instruction) Access {
-	access.Trail = &Trail{instr, access.Trail}
-	if held := r.locksAt(instr); len(held) > 0 {
-		access.Locks = append(held[:len(held):len(held)], access.Locks...)
+	// A callee may start several goroutines, and wait for some.
+	isLaunched := func(t *Trail) bool {
+		for ; t != nil; t = t.Next {
+			if origins[t.Instr] || runs[t.Instr.Parent()] {
+				return true
+			}
+		}
+		return origins[instr]
 	}
-	if access.Is(Write) && r.isLazy(instr, access.Place) {
-		access.Mode |= Lazy
-	}
-	return access
-}
-
-// mayStart spares package conc the question where no goroutine can have
-// accesses that matter: none is in own, and no closure is handed on.
-func (r *Result) mayStart(instr ssa.Instruction, own []Access) bool {
-	if _, ok := instr.(*ssa.Go); ok {
-		return true
-	}
-	if send, ok := instr.(*ssa.Send); ok {
-		return r.Closure(send.X) != nil
-	}
-	_, builds := instr.(*ssa.MakeClosure)
-	return !builds && slices.ContainsFunc(own, func(access Access) bool { return access.Is(Async | Callback) })
-}
-
-func (r *Result) startsAt(instr ssa.Instruction) []*conc.Start {
-	fn := instr.Parent()
-	if r.starts[fn] == nil {
-		r.starts[fn] = map[ssa.Instruction][]*conc.Start{}
-		for _, start := range r.spawn.Starts(fn, func(ssa.Instruction) bool { return true }) {
-			r.starts[fn][start.Instr] = append(r.starts[fn][start.Instr], start)
+	r.own(instr, limit, func(access Access) {
+		if direct || access.Is(Async) && isLaunched(access.Trail) {
+			for t := access.Trail; t != nil && !access.Is(Callback); t = t.Next {
+				if runs[t.Instr.Parent()] {
+					visited[t.Instr.Parent()] = true
+				}
+			}
+			use(access)
+		} else if sync != nil && !access.Is(Async) {
+			sync(access)
+		}
+	})
+	done := map[conc.Run]bool{}
+	for _, launch := range launches {
+		for _, run := range launch.Runs {
+			if !visited[run.Func] && !done[run] {
+				done[run] = true
+				r.handedRun(instr, run, limit, use)
+			}
 		}
 	}
-	return r.starts[fn][instr]
 }
 
-// Uses returns the accesses of the goroutine that start starts. Their trails
-// begin on that goroutine, or in the helper that starts it.
-func (r *Result) Uses(start *conc.Start) []Access {
-	var uses []Access
-	_, direct := start.Instr.(*ssa.Go)
-	for _, access := range r.own(start.Instr) {
-		if direct || access.Is(Async) && isMadeBy(access, start) {
-			uses = append(uses, access)
-		}
-	}
-	return r.withCarried(append(uses, r.handedRuns(start, uses)...))
-}
-
-// isMadeBy tells one of a callee's goroutines from the others.
-func isMadeBy(access Access, start *conc.Start) bool {
-	for t := access.Trail; t != nil; t = t.Next {
-		if t.Instr == start.Origin || slices.ContainsFunc(start.Runs, func(run conc.Run) bool { return run.Func == t.Instr.Parent() }) {
-			return true
-		}
-	}
-	return start.Origin == start.Instr
-}
-
-// Sent returns the accesses of whoever receives a value.
-func (r *Result) Sent(value Operand) []Access { return r.handed(value, Opaque) }
-
-// handedRuns returns the accesses of the func values that the goroutine runs.
-func (r *Result) handedRuns(start *conc.Start, known []Access) []Access {
-	seen := map[*ssa.Function]bool{}
-	for _, access := range known {
-		for t := access.Trail; t != nil && !access.Is(Callback); t = t.Next {
-			seen[t.Instr.Parent()] = true
-		}
-	}
-	var uses []Access
-	for _, run := range start.Runs {
-		if seen[run.Func] {
-			continue
-		}
-		accesses := r.restate(r.summary(run.Func), run.Func, nil)
+// handedRun yields the accesses of a func value that a goroutine runs, if it
+// is one that the instruction hands over and not a helper's own.
+func (r *Result) handedRun(instr ssa.Instruction, run conc.Run, limit horizon, yield sink) {
+	accesses := func(yield sink) {
 		if run.Closure != nil {
-			accesses = r.closureAccesses(run.Closure, nil)
+			r.closure(run.Closure, nil, limit, yield)
+		} else {
+			r.restate(r.summaries.Of(run.Func), run.Func, nil, limit, yield)
 		}
-		if call := factoryCall(start.Instr, run.Func.Parent()); call != nil {
-			accesses = r.restate(accesses, run.Func.Parent(), r.operands(call))
-		}
-		uses = append(uses, accesses...)
 	}
-	return uses
-}
-
-// factoryCall returns the call of factory that gives instr one of its operands.
-func factoryCall(instr ssa.Instruction, factory *ssa.Function) *ssa.Call {
+	_, direct := instr.(*ssa.Go)
 	for _, operand := range instr.Operands(nil) {
-		if call, ok := (*operand).(*ssa.Call); ok && factory != nil && originOf(call.Call.StaticCallee()) == factory {
-			return call
+		// pool.Submit(newTask(buf))
+		if call, ok := (*operand).(*ssa.Call); ok && run.Func.Parent() != nil && r.program().Body(call.Call.Value) == run.Func.Parent() {
+			var inner []Access
+			limit = nil
+			accesses(func(access Access) { inner = append(inner, access) })
+			r.restate(inner, run.Func.Parent(), operandsOf(call), nil, yield)
+			return
 		}
+		direct = direct || *operand == run.Func
 	}
-	return nil
+	maker := run.Func
+	if run.Closure != nil {
+		maker = run.Closure.Parent()
+	}
+	if direct || ssaindex.Outermost(maker) == ssaindex.Outermost(instr.Parent()) {
+		accesses(yield)
+	}
 }
 
-// withCarried adds the places that uses reach through a value which was built
-// to carry them, as in go handle(&packet{data: buf[:n]}).
-func (r *Result) withCarried(uses []Access) []Access {
-	for _, use := range uses {
-		if carried := r.Carried(use.Place); carried.IsValid() && carried.Root != use.Place.Root {
-			use.Place = carried
-			uses = append(uses, use)
-		}
-	}
-	return uses
-}
-
-// own returns the accesses of instr as its operands alone determine them.
-func (r *Result) own(instr ssa.Instruction) []Access {
+// own yields the accesses of instr as its operands alone determine them.
+func (r *Result) own(instr ssa.Instruction, limit horizon, yield sink) {
 	everyKey := Step{Kind: Index, Hi: End}
+	direct := func(ref ssa.Value, mode Mode, stored *Place, steps ...Step) {
+		if place.IsReference(ref.Type()) {
+			if at := r.Of(ref).Then(steps...); at.IsValid() {
+				yield(Access{Place: at, Mode: mode | contentsMode(ref), Stored: stored})
+			}
+		}
+	}
 	switch instr := instr.(type) {
 	case *ssa.UnOp:
 		if instr.Op == token.MUL {
-			return r.direct(instr.X, 0)
+			direct(instr.X, 0, nil)
 		}
 	case *ssa.Store:
-		accesses := r.direct(instr.Addr, Write)
-		if len(accesses) > 0 && place.IsSlice(instr.Val.Type()) {
-			accesses[0].Stored = r.Of(instr.Val)
+		var stored *Place
+		if place.IsSlice(instr.Val.Type()) {
+			slice := r.Of(instr.Val)
+			stored = &slice
 		}
-		return accesses
+		direct(instr.Addr, Write, stored)
 	case *ssa.MapUpdate:
-		return r.direct(instr.Map, Write, everyKey)
+		direct(instr.Map, Write, nil, everyKey)
 	case *ssa.Lookup:
-		return r.direct(instr.X, 0, everyKey)
+		direct(instr.X, 0, nil, everyKey)
 	case *ssa.Range:
-		return r.direct(instr.X, 0, everyKey)
+		direct(instr.X, 0, nil, everyKey)
 	case *ssa.Convert:
 		if place.IsSlice(instr.X.Type()) {
-			return r.direct(instr.X, 0)
+			direct(instr.X, 0, nil)
 		}
-	case *ssa.Send:
-		return r.Sent(Operand{instr, 0, instr.X})
+	case *ssa.Send, *ssa.Select:
+		for _, value := range Sends(instr) {
+			r.handed(value, Opaque|Sent, yield)
+		}
 	case *ssa.MakeClosure:
-		if isHandedOn(instr) {
-			return with(Callback, r.closureAccesses(instr, nil))
+		// A call accounts for the closures among its operands.
+		if slices.ContainsFunc(*instr.Referrers(), func(user ssa.Instruction) bool { _, calls := user.(ssa.CallInstruction); return !calls }) {
+			r.closure(instr, nil, limit, yield.with(Callback))
 		}
 	case ssa.CallInstruction:
-		return r.called(instr)
+		r.called(instr, limit, yield)
 	}
-	return nil
 }
 
-func (r *Result) direct(ref ssa.Value, mode Mode, steps ...Step) []Access {
-	if !place.IsReference(ref.Type()) {
-		return nil
+// Sends returns the values that a send or a select offers.
+func Sends(instr ssa.Instruction) (values []Operand) {
+	switch instr := instr.(type) {
+	case *ssa.Send:
+		return []Operand{{instr, 0, instr.X}}
+	case *ssa.Select:
+		for i, state := range instr.States {
+			if state.Send != nil {
+				values = append(values, Operand{instr, i, state.Send})
+			}
+		}
 	}
-	at := r.Of(ref).Then(steps...)
-	if !at.IsValid() {
-		return nil
-	}
-	return []Access{{Place: at, Mode: mode | contentsMode(ref)}}
+	return values
 }
 
-// handed returns the accesses of code that does the same to all it is given.
-func (r *Result) handed(operand Operand, mode Mode) []Access {
-	var accesses []Access
+// handed yields the accesses of code that does the same to all it is given.
+func (r *Result) handed(operand Operand, mode Mode, yield sink) {
+	if !place.IsShareable(operand.Value.Type()) {
+		return
+	}
 	for _, referent := range r.Referents(operand.Value) {
-		accesses = append(accesses, Access{Place: referent.Place, Mode: mode | contentsMode(referent.Value), Handed: operand})
+		yield(Access{Place: referent.Place, Mode: mode | contentsMode(referent.Value), Handed: operand})
 	}
-	return accesses
 }
 
 // contentsMode tells whether ref is a slice or a map, or points into a slice.
@@ -275,20 +217,57 @@ func contentsMode(ref ssa.Value) Mode {
 	return 0
 }
 
-func isHandedOn(closure *ssa.MakeClosure) bool {
-	for _, user := range *closure.Referrers() {
-		switch user.(type) {
-		case ssa.CallInstruction, *ssa.DebugRef: // the call accounts for it
-		default:
-			return true
-		}
-	}
-	return false
+// A setting is what the surroundings of an instruction say about its accesses.
+type setting struct {
+	instr ssa.Instruction
+	held  []Place
+	zeros func() []Place // the places that were found to be zero or empty on the way here
 }
 
-func with(mode Mode, accesses []Access) []Access {
-	for i := range accesses {
-		accesses[i].Mode |= mode
+func (r *Result) at(instr ssa.Instruction) setting {
+	var zeros []Place
+	known := false
+	return setting{instr, r.locksAt(instr), func() []Place {
+		if !known {
+			zeros, known = r.zerosAt(instr.Block()), true
+		}
+		return zeros
+	}}
+}
+
+func (s setting) mode(access Access) Mode {
+	if access.Mode&(Write|Async) == Write && slices.ContainsFunc(s.zeros(), access.Place.Overlaps) {
+		return access.Mode | Lazy
 	}
-	return accesses
+	return access.Mode
+}
+
+// place puts the instruction at the head of an access's trail, with its locks.
+func (s setting) place(access Access) Access {
+	access.Trail, access.Mode = &Trail{s.instr, access.Trail}, s.mode(access)
+	if len(s.held) > 0 && !access.Is(Async) {
+		access.Locks = append(slices.Clip(s.held), access.Locks...)
+	}
+	return access
+}
+
+// zerosAt returns the places that guard a block as in:
+//
+//	if s.cache == nil {
+//		s.cache = load()
+//	}
+func (r *Result) zerosAt(block *ssa.BasicBlock) (zeros []Place) {
+	for _, guard := range ssaindex.Guards(block) {
+		tested, other, ok := guard.Equality()
+		if c, constant := other.(*ssa.Const); !ok || !constant || c.Value != nil && c.Value.String() != "0" && c.Value.String() != `""` {
+			continue
+		}
+		if of := ssaindex.LengthOperand(tested); of != nil {
+			tested = of
+		}
+		if load, ok := tested.(*ssa.UnOp); ok && load.Op == token.MUL {
+			zeros = append(zeros, r.Of(load.X))
+		}
+	}
+	return zeros
 }

@@ -1,12 +1,13 @@
 package access
 
 import (
+	"cmp"
 	"go/token"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
+	"gmplint.example/gmplint/passes/knowledge"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
@@ -18,44 +19,14 @@ type LockOp struct {
 
 // LockOp recognises the operations on a mutex, on a channel of one slot that
 // serves as one, and the calls of a function that only takes or only gives up a
-// lock. It errs towards seeing one, since a lock can only excuse an access.
+// lock. Where a body is out of sight it goes by the name: a lock can only excuse an access.
 func (r *Result) LockOp(instr ssa.Instruction) (LockOp, bool) {
-	if op, ok := r.plainLockOp(instr); ok {
-		return op, true
-	}
-	call, ok := instr.(ssa.CallInstruction)
-	if _, starts := instr.(*ssa.Go); !ok || starts {
-		return LockOp{}, false
-	}
-	fn, _ := r.Body(call.Common())
-	if closure := r.Closure(call.Common().Value); closure != nil {
-		fn = closure.Fn.(*ssa.Function)
-	}
-	if fn == nil || len(fn.Blocks) > maxWrapper {
-		return LockOp{}, false
-	}
-	var ops []LockOp
-	for _, block := range fn.Blocks {
-		for _, inner := range block.Instrs {
-			if op, ok := r.plainLockOp(inner); ok {
-				ops = append(ops, op)
-			}
-		}
-	}
-	if len(ops) != 1 {
-		return LockOp{}, false
-	}
-	op := LockOp{Release: ops[0].Release}
-	for _, access := range r.restate([]Access{{Place: ops[0].Lock}}, fn, r.operands(call)) {
-		op.Lock = access.Place
-	}
-	return op, true
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.lockOp(instr)
 }
 
-// maxWrapper is the number of blocks above which a function is no lock wrapper.
-const maxWrapper = 6
-
-func (r *Result) plainLockOp(instr ssa.Instruction) (LockOp, bool) {
+func (r *Result) lockOp(instr ssa.Instruction) (LockOp, bool) {
 	switch instr := instr.(type) {
 	case *ssa.Send:
 		return LockOp{Lock: r.Of(instr.Chan)}, r.hasOneSlot(instr.Chan)
@@ -63,19 +34,44 @@ func (r *Result) plainLockOp(instr ssa.Instruction) (LockOp, bool) {
 		if instr.Op == token.ARROW {
 			return LockOp{Lock: r.Of(instr.X), Release: true}, r.hasOneSlot(instr.X)
 		}
-	case ssa.CallInstruction:
-		callee, operands := ssaindex.Callee(instr.Common()), ssaindex.Operands(instr.Common())
-		if callee == nil || callee.Signature().Recv() == nil || len(operands) != 1 {
-			break
+	case *ssa.Call:
+		return r.lockCall(&instr.Call)
+	case *ssa.Defer:
+		return r.lockCall(&instr.Call)
+	}
+	return LockOp{}, false
+}
+
+func (r *Result) lockCall(call *ssa.CallCommon) (LockOp, bool) {
+	fn, operands := r.Body(call)
+	if fn != nil {
+		if op := r.wrapped(fn); op != nil {
+			return LockOp{r.Restate(op.Lock, fn, operands), op.Release}, true
 		}
-		switch strings.ToLower(callee.Name()) {
-		case "lock", "rlock", "trylock", "tryrlock":
-			return LockOp{Lock: r.Of(operands[0])}, true
-		case "unlock", "runlock":
-			return LockOp{Lock: r.Of(operands[0]), Release: true}, true
+	} else if callee := ssaindex.Callee(call); callee != nil && len(operands) == 1 {
+		if op := cmp.Or(knowledge.Of(callee).Lock, knowledge.GuessLock(callee)); op != 0 {
+			return LockOp{r.Of(operands[0]), op&knowledge.Release != 0}, true
 		}
 	}
 	return LockOp{}, false
+}
+
+// wrapped returns the one operation on a lock that fn makes, or nil if it makes none or several.
+func (r *Result) wrapped(fn *ssa.Function) *LockOp {
+	only, known := r.wrappers[fn]
+	if known {
+		return only
+	}
+	r.wrappers[fn] = nil
+	for instr := range ssaindex.Instructions[ssa.Instruction](fn) {
+		if op, ok := r.lockOp(instr); ok && only != nil {
+			return nil
+		} else if ok {
+			only = new(op)
+		}
+	}
+	r.wrappers[fn] = only
+	return only
 }
 
 func (r *Result) hasOneSlot(ch ssa.Value) bool {
@@ -87,18 +83,13 @@ func (r *Result) hasOneSlot(ch ssa.Value) bool {
 	return size == 1
 }
 
-// MayBeSameLock reports whether two locks are not known to differ.
-func MayBeSameLock(a, b Place) bool { return a.MayAlias(b) }
-
 // locksAt returns the locks that instr's own function may hold when it runs.
 func (r *Result) locksAt(instr ssa.Instruction) []Place {
 	fn := instr.Parent()
-	held, ok := r.held[fn]
-	if !ok {
-		held = r.findHeld(fn)
-		r.held[fn] = held
+	if r.heldIn != fn { // questions come a function at a time
+		r.heldIn, r.held = fn, r.findHeld(fn)
 	}
-	return held[instr]
+	return r.held[instr]
 }
 
 // maxHeld bounds the locks that are tracked at one instruction.
@@ -112,7 +103,7 @@ func (r *Result) findHeld(fn *ssa.Function) map[ssa.Instruction][]Place {
 			if _, deferred := instr.(*ssa.Defer); deferred {
 				continue // the lock is held to the end
 			}
-			if op, ok := r.LockOp(instr); ok {
+			if op, ok := r.lockOp(instr); ok {
 				ops[instr] = op
 				if !op.Release {
 					acquires = append(acquires, instr)

@@ -1,82 +1,60 @@
 package access
 
 import (
-	"go/token"
+	"go/types"
+	"math"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
+	"gmplint.example/gmplint/passes/answer"
+	"gmplint.example/gmplint/passes/knowledge"
 	"gmplint.example/gmplint/passes/place"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
-// These bounds keep the cost linear. What lies beyond them goes unseen.
+// A class is a part of a summary with a budget of its own, so that the many
+// accesses of one kind cannot crowd out the few of another.
+type class uint8
+
 const (
-	maxTrail   = 8   // calls on the way to an access
-	maxSummary = 200 // accesses of a declared function; a literal may have ten times as many
+	private  class = iota // no caller can observe it
+	captured              // what a literal shares with the function around it
+	given                 // in what a parameter refers to, or in a slice or map of that
+	beyond                // in an object that a parameter's points to
+	global
+	classes
 )
 
-// summary returns the accesses of fn that its callers can observe.
-func (r *Result) summary(fn *ssa.Function) []Access {
-	if accesses, ok := r.summaries[fn]; ok {
-		return accesses
-	}
-	r.summaries[fn] = nil // a recursive call adds nothing
-	list := accessList{limit: maxSummary, latest: map[accessKey]int{}}
-	if fn.Parent() != nil {
-		list.limit *= 10
-	}
-	for _, block := range fn.Blocks {
-		for _, instr := range block.Instrs {
-			if fn.Parent() == nil && !r.mayReachParameter(instr) {
-				continue
-			}
-			for _, access := range r.Accesses(instr) {
-				if r.isObservable(access, fn) {
-					list.add(access, fn.Parent() != nil && access.Trail.Next == nil)
-				}
-			}
-		}
-	}
-	delete(r.starts, fn) // they hold on to the function's whole trace
-	r.summaries[fn] = list.accesses
-	return list.accesses
-}
+// budgets keep the cost linear. What exceeds one leaves a gap: see [Access.IsGap].
+var budgets = [classes]int{captured: 2000, given: 256, beyond: 48, global: 48}
 
-// mayReachParameter is false for a call that is given nothing of its caller's
-// caller, so that the callee need not be summarised.
-func (r *Result) mayReachParameter(instr ssa.Instruction) bool {
-	call, ok := instr.(ssa.CallInstruction)
-	return !ok || slices.ContainsFunc(call.Operands(nil), func(operand *ssa.Value) bool {
-		if *operand == nil || !place.IsShareable((*operand).Type()) {
-			return false
-		}
-		switch r.Of(place.Unboxed(*operand)).Root.(type) {
-		case *ssa.Parameter, *ssa.Alloc, *ssa.MakeClosure:
-			return true
-		}
-		return false
-	})
-}
-
-func (r *Result) isObservable(access Access, fn *ssa.Function) bool {
-	depth := 0
-	for t := access.Trail; t != nil; t = t.Next {
-		depth++
-	}
+func classOf(access Access, fn *ssa.Function) class {
 	switch root := access.Place.Root.(type) {
+	case nil:
+		return global
 	case *ssa.Global:
-		return depth == 1 || depth == 2 && fn.Parent() != nil
-	case *ssa.Parameter:
-		if fn.Parent() == nil {
-			// Deeper memory is an object's own, and none of its caller's business.
-			return depth <= maxTrail && root.Parent() == fn && (access.Place.IsDirect() || isOneStepAway(access.Place) && (access.Is(Contents) || depth <= maxTrail/2))
+		if depth := access.Place.Depth(); depth > 1 || depth == 1 && !access.Is(Contents) && access.Trail != nil || knowledge.IsImmutable(root.Type().Underlying().(interface{ Elem() types.Type }).Elem()) {
+			return private
 		}
-		return depth <= maxTrail && (root.Parent() == fn || encloses(root.Parent(), fn))
+		return global
+	case *ssa.Parameter:
+		switch depth := access.Place.Depth(); {
+		case fn.Parent() != nil && (root.Parent() == fn || encloses(root.Parent(), fn)):
+			return captured
+		case root.Parent() != fn || depth > 1: // deeper memory is an object's own business
+			return private
+		case depth == 0 || access.Is(Contents):
+			return given
+		}
+		return beyond
 	case *ssa.MakeClosure, *ssa.Function:
-		return false
+		return private
 	}
-	return depth <= maxTrail && encloses(access.Place.Root.Parent(), fn)
+	if encloses(access.Place.Root.Parent(), fn) {
+		return captured
+	}
+	return private
 }
 
 // encloses reports whether inner is a literal somewhere inside outer.
@@ -89,57 +67,115 @@ func encloses(outer, inner *ssa.Function) bool {
 	return false
 }
 
-// An accessList keeps the first and the last of accesses that are alike. The
-// first is the one to show, and the last the one that a signal must follow.
-type accessList struct {
-	accesses []Access
-	latest   map[accessKey]int // -1 while there is only a first
-	limit    int
-}
-
-type accessKey struct {
-	place, stored Key
-	mode          Mode
-	locked        bool
-}
-
-func (l *accessList) add(access Access, keep bool) {
-	key := accessKey{access.Place.Key(), access.Stored.Key(), access.Mode, len(access.Locks) > 0}
-	i, seen := l.latest[key]
-	switch {
-	case seen && i >= 0 && !keep:
-		if access.Trail.Instr.Pos() >= l.accesses[i].Trail.Instr.Pos() {
-			l.accesses[i] = access
+// horizonOf returns the limit beyond which [classOf] finds nothing but private memory.
+func horizonOf(fn *ssa.Function) horizon {
+	return func(base Place) int {
+		switch base.Root.(type) {
+		case nil:
+			return -1
+		case *ssa.Alloc: // it may carry a parameter
+			return math.MaxInt
+		case *ssa.Global:
+			return 1 - base.Depth()
+		case *ssa.Parameter:
+			if fn.Parent() == nil {
+				return 1 - base.Depth()
+			}
 		}
-		return
-	case len(l.accesses) >= l.limit:
-		return
-	case seen && !keep:
-		l.latest[key] = len(l.accesses)
-	case !seen:
-		l.latest[key] = -1
+		if encloses(base.Root.Parent(), fn) || base.Root.Parent() == fn && classOf(Access{Place: base}, fn) != private {
+			return math.MaxInt
+		}
+		return -1
 	}
-	l.accesses = append(l.accesses, access)
 }
 
-// isLazy reports whether instr runs only if the place that it writes was found
-// to be zero or empty.
-func (r *Result) isLazy(instr ssa.Instruction, written Place) bool {
-	for _, guard := range ssaindex.Guards(instr.Block()) {
-		tested, other, ok := guard.Equality()
-		if c, constant := other.(*ssa.Const); !ok || !constant || !isZero(c) {
-			continue
+// summarize returns the accesses of fn that its callers can observe. Of those
+// that are alike it keeps the first, which is the one to show, and the last,
+// which is the one that a signal must follow.
+func (r *Result) summarize(fn *ssa.Function) []Access {
+	type key struct {
+		place, stored Key
+		mode          Mode
+		locked        bool
+	}
+	var (
+		accesses []Access
+		settings []*setting // of each access, which is not placed until it is known to stay
+		gaps     []ssa.Value
+		spent    [classes]int
+		at       *setting
+		instr    ssa.Instruction
+		waits    answer.Answer
+	)
+	latest := map[key]int{} // -1 while there is only a first
+	add := func(access Access) {
+		c := classOf(access, fn)
+		if c == private {
+			return
 		}
-		if of := ssaindex.LengthOperand(tested); of != nil {
-			tested = of
+		if at == nil {
+			at, waits = new(r.at(instr)), answer.Unknown("")
 		}
-		if load, ok := tested.(*ssa.UnOp); ok && load.Op == token.MUL && r.Of(load.X).Overlaps(written) {
-			return true
+		if access.Is(Sent) && !access.Is(Async) {
+			if waits.IsUnknown() {
+				waits = answer.Of(r.waitsAfter(instr))
+			}
+			if waits.Holds { // perhaps for the receiver's reply
+				access.Mode &^= Sent
+			}
+		}
+		k := key{place: access.Place.Key(), mode: at.mode(access), locked: len(access.Locks) > 0 || len(at.held) > 0 && !access.Is(Async)}
+		if access.Stored != nil {
+			k.stored = access.Stored.Key()
+		}
+		i, seen := latest[k]
+		switch shown := fn.Parent() != nil && access.Trail == nil; { // each use in a literal is one to show
+		case seen && access.IsGap():
+			return
+		case seen && i >= 0 && !shown:
+			if instr.Pos() >= settings[i].instr.Pos() {
+				accesses[i], settings[i] = access, at
+			}
+			return
+		case access.IsGap() || spent[c] >= budgets[c] && (!seen || shown):
+			root := access.Place.Root
+			if c == global {
+				root = nil
+			}
+			if !slices.Contains(gaps, root) {
+				gaps = append(gaps, root)
+			}
+			return
+		case !seen:
+			latest[k] = -1
+			spent[c]++
+		case !shown:
+			latest[k] = len(accesses)
+		}
+		accesses, settings = append(accesses, access), append(settings, at)
+	}
+	limit := horizonOf(fn)
+	for instr = range ssaindex.Instructions[ssa.Instruction](fn) {
+		at = nil
+		r.all(instr, limit, add)
+	}
+	summary := make([]Access, len(accesses), len(accesses)+len(gaps))
+	for i, access := range accesses {
+		summary[i] = settings[i].place(access)
+	}
+	for _, root := range gaps {
+		summary = append(summary, Access{Place: Place{Root: root}, Mode: Unseen})
+	}
+	return summary
+}
+
+// widen marks the summary of a function whose recursion was not followed to its end.
+func widen(fn *ssa.Function, summary []Access) []Access {
+	summary = append(slices.Clip(summary), Access{Mode: Unseen})
+	for _, param := range fn.Params {
+		if place.IsShareable(param.Type()) {
+			summary = append(summary, Access{Place: Place{Root: param}, Mode: Unseen})
 		}
 	}
-	return false
-}
-
-func isZero(c *ssa.Const) bool {
-	return c.Value == nil || c.Value.String() == "0" || c.Value.String() == `""`
+	return summary
 }

@@ -45,8 +45,11 @@ func (b *builder) call(common *ssa.CallCommon, value *ssa.Call) {
 	}
 	if c.IsInvoke() {
 		b.invoke(c)
-	} else if s := b.prog.summaryOfObject(c.fn); s != nil {
-		b.static(c, s)
+	} else if fn := b.prog.code.Func(c.fn); fn != nil {
+		b.enter(Run{Func: fn})
+		b.inline(b.use(fn), c, 0)
+	} else if s := b.prog.imported(c.fn); s != nil {
+		b.inline(s, c, 0)
 	} else if b.prog.standard(c.fn.Pkg()) {
 		b.standardCall(c)
 	} else {
@@ -84,7 +87,7 @@ func (b *builder) builtin(name string, c callSite) {
 	case "close":
 		b.emit(event{Op: opSignal, Via: viaClose, Obj: b.object(c.args[0])})
 	case "print", "println":
-		b.emit(event{Op: opWork, Name: name})
+		b.emit(event{Op: opWork, Name: b.prog.label(name)})
 	case "panic": // deferred or started; otherwise it is an instruction
 		b.moveTo()
 	case "append", "copy", "ssa:wrapnilchk":
@@ -112,17 +115,10 @@ func (b *builder) resultsOf(c callSite) []object {
 	return results
 }
 
-func (b *builder) static(c callSite, s *summary) {
-	if fn := b.prog.local(c.fn); fn != nil {
-		b.enter(Run{Func: fn})
-	}
-	b.inline(s, c, 0)
-}
-
 // enter notes which function a goroutine runs.
 func (b *builder) enter(run Run) {
 	if b.within != 0 && (b.events[b.within].Op == opStart || b.owner(b.within) != 0) {
-		b.emit(event{Op: opEnter, run: run})
+		b.emit(event{Op: opEnter, extra: b.prog.runs.number(run)})
 	}
 }
 
@@ -133,12 +129,15 @@ func (b *builder) dynamic(c callSite, method string) {
 	if run := literalRun(c.Value); run.Func != nil && !c.IsInvoke() {
 		// The target is certain, so the outcome and constant arguments can be followed.
 		b.enter(run.declared())
-		b.inline(b.prog.summaryOf(run.Func), c, callee)
+		b.inline(b.use(run.Func), c, callee)
 		return
 	}
-	call := event{Op: opCall, Obj: callee, Name: method, Results: b.resultsOf(c)}
+	for _, target := range b.prog.presetTypes(c.CallCommon, b.thorough) {
+		b.hold(callee, target)
+	}
+	call := event{Op: opCall, Obj: callee, Name: b.prog.label(method), Results: b.objectPool.put(b.resultsOf(c)...)}
 	for _, arg := range c.Args {
-		call.Args = append(call.Args, b.trackedObject(arg))
+		call.Args = b.objectPool.with(call.Args, b.trackedObject(arg))
 		if isContextType(arg.Type()) {
 			b.mark(b.object(arg), isContext)
 		}
@@ -231,7 +230,7 @@ func (b *builder) handOver(c callSite) {
 
 func (b *builder) callValue(fn ssa.Value, args ...object) {
 	if callee := b.object(fn); callee != 0 {
-		b.emit(event{Op: opCall, Obj: callee, Args: args})
+		b.emit(event{Op: opCall, Obj: callee, Args: b.objectPool.put(args...)})
 	}
 }
 
@@ -261,12 +260,12 @@ func (b *builder) standardCall(c callSite) {
 		switch {
 		case wraps:
 			b.unify(b.resultOf(c, 0), stream)
-		case d.reads && b.has(stream, stdin) && b.loops[b.instr.Block().Index] == nil:
+		case d.reads && b.has(stream, stdin) && b.loopAt(b.instr.Block()) == nil:
 			b.emit(event{Op: opIdle})
 		case d.writes && !keepsWriter(c.fn) && b.has(stream, stderr) && c.fn.Pkg().Path() == "fmt":
-			b.emit(event{Op: opWork, Name: shortName(c.fn), Flags: logging | printed})
+			b.emit(event{Op: opWork, Name: b.prog.label(shortName(c.fn)), Flags: logging | printed})
 		case d.writes && !keepsWriter(c.fn):
-			b.emit(event{Op: opWork, Name: shortName(c.fn), Obj: stream})
+			b.emit(event{Op: opWork, Name: b.prog.label(shortName(c.fn)), Obj: stream})
 		case i == 0 && slices.Contains([]string{"Close", "CloseWrite", "CloseWithError"}, c.fn.Name()) && b.prog.streamOf(arg.Type()).writes:
 			b.emit(event{Op: opSignal, Via: viaEOF, Obj: stream})
 		}

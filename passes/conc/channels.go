@@ -1,7 +1,6 @@
 package conc
 
 import (
-	"go/token"
 	"go/types"
 	"slices"
 
@@ -33,7 +32,7 @@ func (b *builder) tasksIn(v ssa.Value) []object {
 	case *types.Struct:
 		for field := range t.Fields() {
 			if underlyingIs[*types.Signature](field.Type()) && field.Pkg() == b.prog.pass.Pkg {
-				tasks = append(tasks, b.part(b.object(v), field.Name(), pointee))
+				tasks = append(tasks, b.part(b.object(v), b.prog.label(field.Name()), pointee))
 			}
 		}
 	}
@@ -52,7 +51,7 @@ func extracted(tuple ssa.Value, index int) *ssa.Extract {
 
 func (b *builder) receiveFlags(recv *ssa.UnOp) flag {
 	switch {
-	case recv.CommaOk && extracted(recv, 1) != nil && b.loops[recv.Block().Index] != nil:
+	case recv.CommaOk && extracted(recv, 1) != nil && b.loopAt(recv.Block()) != nil:
 		return ranged | carrying
 	case len(*recv.Referrers()) > 0:
 		return carrying
@@ -60,21 +59,10 @@ func (b *builder) receiveFlags(recv *ssa.UnOp) flag {
 	return 0
 }
 
-// armTest returns the select and the arm that a condition asks about.
-func armTest(cond ssa.Value) (sel *ssa.Select, arm int) {
-	if compare, ok := cond.(*ssa.BinOp); ok && compare.Op == token.EQL {
-		if index, ok := compare.X.(*ssa.Extract); ok && index.Index == 0 {
-			sel, _ = index.Tuple.(*ssa.Select)
-			arm, _ = intValue(compare.Y)
-		}
-	}
-	return sel, arm
-}
-
 // channelEdge emits what the edge from a block to its i'th successor shows
 // about a channel: that an arm of a select was chosen, or that it is closed.
 func (b *builder) channelEdge(from *ssa.BasicBlock, i int, t test) {
-	if sel, arm := armTest(ssaindex.Condition(from)); sel != nil {
+	if sel, arm := ssaindex.ArmTest(ssaindex.Condition(from)); sel != nil {
 		if i == 0 {
 			b.arm(sel, arm)
 		}
@@ -88,11 +76,11 @@ func (b *builder) channelEdge(from *ssa.BasicBlock, i int, t test) {
 	switch recv := ok.Tuple.(type) {
 	case *ssa.UnOp:
 		channel = recv.X
-		b.instr = recv
+		b.at(recv)
 	case *ssa.Select:
 		if arm := chosenArm(recv, from); arm >= 0 {
 			channel = recv.States[arm].Chan
-			b.instr = recv
+			b.at(recv)
 		}
 	}
 	if channel != nil {
@@ -104,7 +92,7 @@ func (b *builder) channelEdge(from *ssa.BasicBlock, i int, t test) {
 func chosenArm(sel *ssa.Select, block *ssa.BasicBlock) int {
 	for ; block != nil && block != sel.Block(); block = block.Idom() {
 		if len(block.Preds) == 1 && block.Preds[0].Succs[0] == block {
-			if tested, arm := armTest(ssaindex.Condition(block.Preds[0])); tested == sel {
+			if tested, arm := ssaindex.ArmTest(ssaindex.Condition(block.Preds[0])); tested == sel {
 				return arm
 			}
 		}
@@ -113,7 +101,8 @@ func chosenArm(sel *ssa.Select, block *ssa.BasicBlock) int {
 }
 
 func (b *builder) arm(sel *ssa.Select, arm int) {
-	b.instr, b.within = sel, b.loops[sel.Block().Index].region()
+	b.at(sel)
+	b.within = b.region(b.loopAt(sel.Block()))
 	flags := selected
 	if !sel.Blocking {
 		flags |= polling
@@ -126,7 +115,7 @@ func (b *builder) arm(sel *ssa.Select, arm int) {
 	join := event{Op: opJoin, Via: viaMessage, Obj: b.object(state.Chan), Flags: flags}
 	for i, other := range sel.States {
 		if i != arm && other.Dir == types.RecvOnly {
-			join.Args = append(join.Args, b.object(other.Chan))
+			join.Args = b.objectPool.with(join.Args, b.object(other.Chan))
 		}
 	}
 	for _, user := range *sel.Referrers() {
@@ -149,7 +138,7 @@ func (b *builder) lastEmptyArm(sel *ssa.Select) {
 	if index := extracted(sel, 0); index != nil {
 		for _, user := range *index.Referrers() {
 			if compare, ok := user.(*ssa.BinOp); ok && ssaindex.Condition(compare.Block()) == compare {
-				_, arm := armTest(compare)
+				_, arm := ssaindex.ArmTest(compare)
 				tested[arm] = true
 			}
 		}

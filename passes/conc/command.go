@@ -15,14 +15,49 @@ func IsMain(fn *ssa.Function) bool {
 	return fn.Name() == "main" && fn.Pkg != nil && fn.Pkg.Pkg.Name() == "main" && fn.Signature.Recv() == nil
 }
 
-// Commands returns the functions that the package stores as the body of a
-// cobra or urfave/cli command. The program ends when such a function returns.
-func (r *Result) Commands() []*ssa.Function {
+// A Command is the body of a command.
+type Command struct {
+	Func *ssa.Function
+
+	// For RunE: wrap(run), the func value and the function that makes it.
+	holder *ssa.Function
+	value  ssa.Value
+}
+
+// wrapsFunc reports whether a literal captures a func.
+func wrapsFunc(fn *ssa.Function) bool {
+	return slices.ContainsFunc(fn.FreeVars, func(v *ssa.FreeVar) bool { return underlyingIs[*types.Signature](deref(v.Type())) })
+}
+
+// GoroutinesOf is [Result.Goroutines] for a command.
+func (r *Result) GoroutinesOf(c Command) []Goroutine {
+	if c.holder == nil {
+		return r.Goroutines(c.Func)
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var commands []*ssa.Function
+	return r.prog.sceneOfCall(c.holder, c.value, c.Func).goroutines(func(node) bool { return true })
+}
+
+// sceneOfCall returns the scene of a call of a func value of holder, which is
+// known to be the literal fn. What that captures is as holder leaves it.
+func (p *program) sceneOfCall(holder *ssa.Function, v ssa.Value, fn *ssa.Function) *scene {
+	t, _ := p.build(holder, true)
+	self := t.object(v)
+	t.events, t.values, t.fn = append(t.events[:0], event{}), map[ssa.Value]object{}, fn
+	t.roots = roots{Self: self}
+	p.lower(t, true)
+	return newScene(p.keep(t))
+}
+
+// Commands returns the functions that the package stores as the body of a
+// cobra or urfave/cli command. The program ends when such a function returns.
+func (r *Result) Commands() []Command {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var commands []Command
 	var wrapped []types.Type // the bodies that a helper of the package stores for its callers
-	for _, fn := range r.program().funcs {
+	for _, fn := range r.program().code.Funcs {
 		for store := range ssaindex.Instructions[*ssa.Store](fn) {
 			addr, ok := store.Addr.(*ssa.FieldAddr)
 			if !ok {
@@ -39,14 +74,20 @@ func (r *Result) Commands() []*ssa.Function {
 				wrapped = append(wrapped, param.Type())
 			}
 			for _, run := range r.prog.runsOf(fn, body, "") {
-				if !slices.Contains(commands, run.Func) {
-					commands = append(commands, run.Func)
+				command := Command{Func: run.Func}
+				if wrapsFunc(run.Func) {
+					command.holder, command.value = fn, body
+				}
+				if !slices.Contains(commands, command) {
+					commands = append(commands, command)
 				}
 			}
 		}
 	}
 	if len(wrapped) > 0 {
-		commands = append(commands, r.prog.registered(wrapped)...)
+		for _, fn := range r.prog.registered(wrapped) {
+			commands = append(commands, Command{Func: fn})
+		}
 	}
 	return commands
 }
@@ -55,9 +96,9 @@ func (r *Result) Commands() []*ssa.Function {
 // to a function of this package, other than to one that wraps them in a new func.
 func (p *program) registered(bodies []types.Type) []*ssa.Function {
 	var found []*ssa.Function
-	for _, fn := range p.funcs {
+	for _, fn := range p.code.Funcs {
 		for call := range ssaindex.Instructions[*ssa.Call](fn) {
-			if p.local(ssaindex.Callee(&call.Call)) == nil || underlyingIs[*types.Signature](call.Type()) {
+			if p.code.Func(ssaindex.Callee(&call.Call)) == nil || underlyingIs[*types.Signature](call.Type()) {
 				continue
 			}
 			for _, arg := range call.Call.Args {

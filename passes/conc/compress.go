@@ -6,83 +6,76 @@ import (
 )
 
 // compress returns the graph without its nops, or nil if it is still too big.
-// Passive events become side branches, merged where they have the same neighbours.
-func (t *trace) compress(limit int, spare *spares) []event {
-	index := t.keptNodes()
-	count := 1
-	for _, kept := range index {
-		count += int(kept)
-	}
-	if count > limit {
+// Passive events become side branches, merged where they have the same
+// neighbours. The lists of the result are in the trace's pools.
+func (t *trace) compress(limit int) []event {
+	kept := t.keptNodes()
+	if kept.count() > limit {
 		return nil
 	}
-	events := spare.take()
-	defer func() { spare.give(events) }()
-	for n := range t.events {
-		if index[n] != 0 || n == 0 {
-			index[n] = node(len(events))
-			events = append(events, t.events[n])
-		}
+	index, events := make([]node, len(t.events)), t.prog.compressed[:0]
+	for n := range kept.all() {
+		index[n], events = node(len(events)), append(events, t.events[n])
 	}
-	kept := func(n node) bool { return n == 0 || index[n] != 0 }
 	within := func(n node) node {
-		for n = t.events[n].Within; !kept(n); {
+		for n = t.events[n].Within; kept.lacks(n); {
 			n = t.events[n].Within
 		}
 		return index[n]
 	}
-	before, after := t.neighbours(index, events)
-	for n := range node(len(t.events)) {
-		if kept(n) {
-			e := &events[index[n]]
-			e.Within, e.Body, e.instr, e.span = within(n), index[e.Body], nil, nil
-			e.Flags &^= deferredCall
-		}
+	for n := range kept.all() {
+		e := &events[index[n]]
+		e.Within, e.Body, e.instr, e.extra = within(n), index[e.Body], 0, 0
+		e.Flags &^= deferredCall
 	}
+	next, before, after := t.neighbours(kept, index)
 	merged := map[passiveKey]int{}
 	for n := range node(len(t.events)) {
-		if o := t.events[n].Op; o == opNop || !o.passive() || kept(n) || len(before[n]) == 0 {
+		if len(before.of(n)) == 0 {
 			continue
 		}
 		e := t.events[n]
-		key := passiveKey{e.Op, e.Via, e.Flags, t.find(e.Obj), e.run, encode(before[n]), encode(after[n])}
+		key := passiveKey{e.Op, e.Via, e.Flags, t.find(e.Obj), e.extra, encode(before.of(n), after.of(n))}
 		if at, ok := merged[key]; ok {
-			events[at].leaves = appendLeaves(events[at].leaves, e.leaves)
+			events[at].leaves = t.mergeLeaves(events[at].leaves, e.leaves)
 			continue
 		}
 		if merged[key] = len(events); len(events) > limit {
 			return nil
 		}
-		for _, from := range before[n] {
-			events[from].Next = append(events[from].Next, node(len(events)))
+		for _, from := range before.of(n) {
+			next[from] = append(next[from], node(len(events)))
 		}
-		e.Within, e.Next, e.instr = within(n), after[n], nil
-		events = append(events, e)
+		e.Within, e.instr = within(n), 0
+		events, next = append(events, e), append(next, after.of(n))
 	}
 	size := len(events)
-	for _, e := range events {
-		size += len(e.Next) / 8
+	for n := range events {
+		events[n].Next, size = t.nodePool.put(next[n]...), size+len(next[n])/8
 	}
-	if size > limit {
+	if t.prog.compressed = events; size > limit {
 		return nil
 	}
-	return slices.Clone(events)
+	return events
 }
 
 // A passiveKey holds what must be equal for passive events to be merged.
 type passiveKey struct {
-	op            op
-	via           via
-	flags         flag
-	obj           object
-	run           Run
-	before, after string
+	op         op
+	via        via
+	flags      flag
+	obj        object
+	run        int32
+	neighbours string
 }
 
-func encode(nodes []node) string {
-	bytes := make([]byte, 0, 2*len(nodes))
-	for _, n := range nodes {
-		bytes = binary.AppendUvarint(bytes, uint64(n))
+func encode[T ~int32](lists ...[]T) string {
+	bytes := make([]byte, 0, 64)
+	for _, items := range lists {
+		bytes = binary.AppendUvarint(bytes, uint64(len(items)))
+		for _, item := range items {
+			bytes = binary.AppendUvarint(bytes, uint64(item))
+		}
 	}
 	return string(bytes)
 }
@@ -90,93 +83,93 @@ func encode(nodes []node) string {
 // maxLeaves is how many instructions a merged event remembers.
 const maxLeaves = 16
 
-func appendLeaves[T comparable](leaves, more []T) []T {
-	for _, leaf := range more {
-		if len(leaves) < maxLeaves && !slices.Contains(leaves, leaf) {
-			leaves = append(slices.Clip(leaves), leaf)
+func (t *trace) mergeLeaves(leaves, more list) list {
+	for _, leaf := range t.instrPool.get(more) {
+		if known := t.instrPool.get(leaves); len(known) < maxLeaves && !slices.Contains(known, leaf) {
+			leaves = t.instrPool.with(leaves, leaf)
 		}
 	}
 	return leaves
 }
 
-// keptNodes marks with 1 the active events, the loops around them and the entries of goroutines.
-func (t *trace) keptNodes() []node {
-	kept := make([]node, len(t.events))
-	for i := range t.events {
-		if e := &t.events[i]; e.Op > opLoop {
-			kept[i], kept[e.Body] = 1, 1
-			for head := t.loop(node(i)); head != 0 && kept[head] == 0; head = t.loop(head) {
-				kept[head] = 1
+// keptNodes returns the entry, the active events, the loops around them and the entries of goroutines.
+func (t *trace) keptNodes() nodeSet {
+	kept := t.setOf(0)
+	for n := range node(len(t.events)) {
+		if e := &t.events[n]; e.Op > opLoop {
+			kept.add(n)
+			kept.add(e.Body)
+			for head := t.loop(n); kept.lacks(head); head = t.loop(head) {
+				kept.add(head)
 			}
 		}
 	}
-	kept[0] = 0
 	return kept
 }
 
-// neighbours connects the kept events, and returns those before and after each of the others.
-func (t *trace) neighbours(index []node, events []event) (before, after map[node][]node) {
-	before, after = map[node][]node{}, map[node][]node{}
+// neighbours returns, by their new index, the kept events that follow each
+// kept one, and those before and after each passive one.
+func (t *trace) neighbours(kept nodeSet, index []node) (next [][]node, before, after inverse[node]) {
 	preds := t.predecessors()
-	stamp, round := make([]int, len(t.events)), 0
-	var work []node
-	spread := func(from []node, edges func(node) []node, passive map[node][]node, origin node) (kept []node) {
-		round++
-		for work = append(work[:0], from...); len(work) > 0; {
+	stamp, sweep := make([]int32, len(t.events)), int32(0)
+	var work, found []node
+	spread := func(origin node, edges func(node) []node, passive *[][2]node) {
+		sweep++
+		for work, found = append(work[:0], edges(origin)...), found[:0]; len(work) > 0; {
 			n := work[len(work)-1]
-			work = work[:len(work)-1]
-			if stamp[n] == round {
+			if work = work[:len(work)-1]; stamp[n] == sweep {
 				continue
 			}
-			stamp[n] = round
-			if index[n] != 0 {
-				kept = append(kept, index[n])
+			if stamp[n] = sweep; n != 0 && kept.has(n) {
+				found = append(found, index[n])
 				continue
 			}
 			if o := t.events[n].Op; o != opNop && o.passive() {
-				passive[n] = append(passive[n], origin)
+				*passive = append(*passive, [2]node{index[origin], n})
 			}
 			work = append(work, edges(n)...)
 		}
-		slices.Sort(kept)
-		return kept
 	}
-	for n := range node(len(t.events)) {
-		if n == 0 || index[n] != 0 {
-			events[index[n]].Next = spread(t.events[n].Next, t.next, before, index[n])
-			spread(preds[n], func(m node) []node { return preds[m] }, after, index[n])
-		}
+	var forward, backward [][2]node
+	for n := range kept.all() {
+		spread(n, t.next, &forward)
+		slices.Sort(found)
+		next = append(next, t.nodePool.get(t.nodePool.put(found...)))
+		spread(n, preds.of, &backward)
 	}
-	return before, after
+	group := func(pairs [][2]node) inverse[node] {
+		return invert(len(t.events), func(yield func(node, node) bool) {
+			for i := 0; i < len(pairs) && yield(pairs[i][0], pairs[i][1]); {
+				i++
+			}
+		})
+	}
+	return next, group(forward), group(backward)
 }
 
 // withCells makes a summary of some events and the part of the heap that matters to them or to a caller.
 func (t *trace) withCells(events []event, limit int) *summary {
 	var mentioned []object
-	for _, e := range events {
-		e.renamed(func(o object) object {
-			mentioned = append(mentioned, o)
-			return o
-		})
+	for i := range events {
+		e := &events[i]
+		mentioned = append(append(append(mentioned, e.Obj), t.args(e)...), t.results(e)...)
 	}
-	roots := slices.Concat(t.all(), t.globalCells())
+	mentioned = renameAll(mentioned, t.find)
+	roots := renameAll(slices.Concat(t.all(), t.globalCells()), t.find)
 	reachable := t.reach(slices.Concat(roots, mentioned)...)
-	holders := map[object][]object{}
-	for o := range reachable {
-		for _, e := range t.cells[o].Edges {
-			holders[t.find(e.To)] = append(holders[t.find(e.To)], o)
-		}
-	}
-	kept := t.withHolders(holders, slices.Concat(mentioned, t.telling(reachable, holders, roots)))
-	if len(kept) > limit {
+	holders := t.holders(reachable)
+	kept := holders.closure(append(t.telling(reachable, holders, roots), mentioned...))
+	if kept.count() > limit {
 		all := kept
-		kept = t.withHolders(holders, mentioned)
+		kept = holders.closure(mentioned)
 		for _, o := range t.all() {
-			kept[t.find(o)] = all[t.find(o)]
+			if o = t.find(o); all.has(o) {
+				kept.add(o)
+			}
 		}
-		for o := range all {
-			if !kept[o] {
-				for _, holder := range holders[o] {
+		for o := range all.all() {
+			if kept.lacks(o) {
+				for _, holder := range holders.of(o) {
 					t.mark(holder, escaped)
 				}
 			}
@@ -186,59 +179,62 @@ func (t *trace) withCells(events []event, limit int) *summary {
 }
 
 // telling returns the cells that say something: they have a trait or a target, or can be reached in two ways.
-func (t *trace) telling(reachable objectSet, holders map[object][]object, roots []object) []object {
-	ways := map[object]int{}
-	for _, o := range roots {
-		ways[t.find(o)]++
-	}
+func (t *trace) telling(reachable objectSet, holders inverse[object], roots []object) []object {
 	var found []object
-	for o := range reachable {
-		if c := &t.cells[o]; c.Traits&^(isContext|atomicOnly|several|unbuffered) != 0 || len(c.Targets) > 0 || ways[o]+len(holders[o]) > 1 {
+	isRoot := t.noObjects()
+	for _, o := range roots {
+		if isRoot.has(o) || len(holders.of(o)) > 0 {
+			found = append(found, o)
+		}
+		isRoot.add(o)
+	}
+	for o := range reachable.all() {
+		if c := &t.cells[o]; c.Traits&^(isContext|atomicOnly|several|unbuffered) != 0 || c.Targets != 0 || len(holders.of(o)) > 1 {
 			found = append(found, o)
 		}
 	}
 	return found
 }
 
-// withHolders returns some cells and all that lead to them.
-func (t *trace) withHolders(holders map[object][]object, work []object) objectSet {
-	kept := objectSet{}
-	for work = slices.Clone(work); len(work) > 0; work = work[1:] {
-		if o := t.find(work[0]); o != 0 && !kept[o] {
-			kept[o] = true
-			work = append(work, holders[o]...)
-		}
-	}
-	return kept
-}
-
 func (t *trace) renumber(events []event, kept objectSet) *summary {
-	s := &summary{Events: events}
-	index := map[object]object{}
-	for o := range object(len(t.cells)) {
-		if kept[o] {
-			if s.Cells == nil {
-				s.Cells = make([]cell, 1, len(kept)+1)
-			}
-			index[o] = object(len(s.Cells))
-			s.Cells = append(s.Cells, t.cells[o])
-		}
+	s := &t.prog.draft
+	s.copyFrom(blank)
+	s.events = s.events[:0]
+	index := make([]object, len(t.cells))
+	for o := range kept.all() {
+		index[o] = s.fresh(t.cells[o].Traits)
 	}
 	rename := func(o object) object { return index[t.find(o)] }
-	for i := range s.Cells {
-		edges := s.Cells[i].Edges
-		s.Cells[i].Edges = nil
-		for _, e := range edges {
-			if to := rename(e.To); to != 0 {
-				s.Cells[i].Edges = append(s.Cells[i].Edges, edge{e.Label, to})
+	for o := range kept.all() {
+		c := &s.cells[index[o]]
+		c.Global = t.cells[o].Global
+		for l, to := range t.chain(t.cells[o].Parts) {
+			if to := rename(object(to)); to != 0 {
+				s.push(&c.Parts, l, int32(to))
 			}
 		}
+		for key, target := range t.chain(t.cells[o].Targets) {
+			s.push(&c.Targets, key, target)
+		}
 	}
-	for i := range events {
-		events[i] = events[i].renamed(rename)
+	for _, e := range events {
+		s.adopt(&t.graph, e, rename, 0)
 	}
-	if s.Cells != nil {
-		s.Roots = roots{rename(t.Self), renameAll(t.Params, rename), renameAll(t.Results, rename)}
+	if len(s.cells) > 1 {
+		s.roots = roots{rename(t.Self), renameAll(t.Params, rename), renameAll(t.Results, rename)}
 	}
-	return s
+	if s.trivial() {
+		return nothing
+	}
+	exact := new(summary)
+	exact.copyFrom(s)
+	return exact
+}
+
+func renameAll(objects []object, rename func(object) object) []object {
+	objects = slices.Clone(objects)
+	for i, o := range objects {
+		objects[i] = rename(o)
+	}
+	return objects
 }

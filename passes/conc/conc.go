@@ -19,7 +19,6 @@ import (
 	"go/token"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/tools/go/analysis"
@@ -27,6 +26,7 @@ import (
 
 	"gmplint.example/gmplint/passes/bodies"
 	"gmplint.example/gmplint/passes/contain"
+	"gmplint.example/gmplint/passes/flow"
 	"gmplint.example/gmplint/passes/knowledge"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
@@ -35,7 +35,7 @@ import (
 var Analyzer = &analysis.Analyzer{
 	Name:       "gmpconc",
 	Doc:        "summarise how functions start, signal and join goroutines",
-	Requires:   []*analysis.Analyzer{contain.Analyzer, ssaindex.Analyzer},
+	Requires:   []*analysis.Analyzer{contain.Analyzer, ssaindex.Analyzer, flow.Analyzer},
 	ResultType: reflect.TypeFor[*Result](),
 	FactTypes:  []analysis.Fact{new(fact)},
 	Run:        run,
@@ -70,42 +70,73 @@ func (r *Result) program() *program {
 	return r.prog
 }
 
-func isTestFile(pass *analysis.Pass, pos token.Pos) bool {
-	file := pass.Fset.File(pos)
-	return file != nil && strings.HasSuffix(file.Name(), "_test.go")
-}
-
-func isTest(pass *analysis.Pass, fn *ssa.Function) bool {
-	return fn.Parent() == nil && fn.Signature.Recv() == nil && isTestEntry(fn.Name()) && isTestFile(pass, fn.Pos())
-}
-
-func isTestEntry(name string) bool {
-	return slices.ContainsFunc([]string{"Test", "Benchmark", "Example", "Fuzz"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-}
-
 // Funcs returns the functions of the package, literals included, parents first.
 // The other methods take only these, and their values and instructions.
 func (r *Result) Funcs() []*ssa.Function {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.program().funcs
+	return r.program().code.Funcs
 }
 
 // Starts returns the goroutines that the wanted instructions of fn start and may leave running.
 func (r *Result) Starts(fn *ssa.Function, wanted func(ssa.Instruction) bool) []*Start {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.program().summaryOf(fn); !slices.ContainsFunc(r.prog.starting[fn], wanted) {
+	p, may := r.program(), false
+	for instr := range ssaindex.Instructions[ssa.Instruction](fn) {
+		may = may || wanted(instr) && p.mayStart(instr)
+	}
+	if !may {
 		return nil
 	}
-	s := r.prog.sceneOf(fn)
 	var starts []*Start
-	for _, n := range s.membersWhere(0, s.isOp(opStart)) {
-		if e := &s.events[n]; wanted(e.instr) && s.outlives(n) {
-			starts = append(starts, &Start{Instr: e.instr, Origin: e.leaf(), Kind: e.Kind, Runs: s.runs(n), result: r, scene: s, node: n})
+	if s := p.sceneOf(fn); s != nil {
+		for _, n := range s.membersWhere(0, s.isOp(opStart)) {
+			if wanted(s.instrAt(n)) && s.outlives(n) {
+				starts = append(starts, &Start{Launch{s.instrAt(n), s.leaf(n), s.runs(n)}, s.events[n].Kind, r, s, n})
+			}
 		}
 	}
 	return starts
+}
+
+// Launches is like [Result.Starts] for one instruction.
+func (r *Result) Launches(instr ssa.Instruction) []Launch {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	p, fn := r.program(), instr.Parent()
+	f := p.function(fn)
+	if f.summary == nil && f.launches == nil && p.mayStart(instr) {
+		if s := p.sceneOf(fn); s != nil && f.summary == nil {
+			f.launches = s.launches()
+		}
+	}
+	return f.launches[instr]
+}
+
+// Repeats reports whether the callee of a call runs a func operand again and
+// again on the caller's goroutine, and waits for no goroutine in between.
+func (r *Result) Repeats(call *ssa.CallCommon, operand int) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s := r.program().summaryOfObject(ssaindex.Callee(call))
+	if s == nil || operand >= len(s.Params) {
+		return contractOf(call) == knowledge.RunsMany
+	}
+	t := &trace{graph: *s}
+	repeats := false
+	for n := range node(len(s.events)) {
+		switch e := &s.events[n]; {
+		case e.Op == opCall && e.Obj == s.Params[operand] && e.Obj != 0:
+			if t.owner(n) != 0 {
+				return false
+			}
+			repeats = repeats || t.loop(n) != 0
+		case e.Op == opJoin && t.loop(n) != 0 && !e.is(carrying) && !t.has(e.Obj, timer|isContext):
+			return false
+		}
+	}
+	return repeats
 }
 
 // Goroutines returns what becomes of the goroutines that fn leads to, if the
@@ -121,11 +152,12 @@ func (r *Result) Goroutines(fn *ssa.Function) []Goroutine {
 func (r *Result) Decided(fn *ssa.Function) []Goroutine {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.program().summaryOf(fn); !r.prog.deciding[fn] {
+	if r.program().summaryOf(fn); !r.prog.function(fn).deciding {
 		return nil
 	}
 	s := r.prog.sceneOf(fn)
-	return s.goroutines(r.prog.decider(s))
+	s.findSettled()
+	return s.goroutines(s.decides)
 }
 
 func (s *scene) goroutines(wanted func(node) bool) []Goroutine {
@@ -152,7 +184,7 @@ func (r *Result) Callees(fn *ssa.Function, call ssa.CallInstruction) []Run {
 	method := ""
 	if common.IsInvoke() {
 		method = common.Method.Name()
-	} else if callee := r.program().local(ssaindex.Callee(common)); callee != nil {
+	} else if callee := r.program().code.Func(ssaindex.Callee(common)); callee != nil {
 		return []Run{{Func: callee}}
 	}
 	return r.program().runsOf(fn, common.Value, method)
@@ -160,14 +192,14 @@ func (r *Result) Callees(fn *ssa.Function, call ssa.CallInstruction) []Run {
 
 // runsOf returns the functions of this package that a func value, or a method of an interface value, may be.
 func (p *program) runsOf(fn *ssa.Function, v ssa.Value, method string) []Run {
-	t := p.traceOf(fn)
+	t := p.sceneOf(fn)
 	if t == nil {
 		return nil
 	}
 	var runs []Run
-	for _, target := range t.cell(flow{t, p}.object(v)).Targets {
-		if run := p.runOf(target); target.Method == method && run.Func != nil {
-			runs = append(runs, run)
+	for _, c := range t.callees(t.object(v), p.label(method)) {
+		if c.run.Func != nil {
+			runs = append(runs, c.run.declared())
 		}
 	}
 	return runs
@@ -178,39 +210,38 @@ func (p *program) runsOf(fn *ssa.Function, v ssa.Value, method string) []Run {
 func (r *Result) Same(fn *ssa.Function, a, b ssa.Value) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	t := r.program().traceOf(fn)
+	t := r.program().sceneOf(fn)
 	if t == nil {
 		return true
 	}
-	f := flow{t, r.prog}
-	x, y := f.nested(a), f.nested(b)
+	x, y := t.nested(a), t.nested(b)
 	return x == 0 || y == 0 || t.find(x) == t.find(y)
 }
 
 // nested is like object for a value that may belong to a literal inside the
 // function. It is zero if the value does not come from a captured variable.
-func (f flow) nested(v ssa.Value) object {
-	if v.Parent() == nil || v.Parent() == f.fn {
-		return f.object(v)
+func (t *trace) nested(v ssa.Value) object {
+	if v.Parent() == nil || v.Parent() == t.fn {
+		return t.object(v)
 	}
 	switch v := v.(type) {
 	case *ssa.FreeVar:
 		if parent := v.Parent().Parent(); parent != nil {
 			for closure := range ssaindex.Instructions[*ssa.MakeClosure](parent) {
 				if closure.Fn == v.Parent() {
-					return f.nested(closure.Bindings[slices.Index(v.Parent().FreeVars, v)])
+					return t.nested(closure.Bindings[slices.Index(v.Parent().FreeVars, v)])
 				}
 			}
 		}
 	case *ssa.FieldAddr:
 		if field := fieldOf(v.X.Type(), v.Field); field != nil {
-			return f.part(f.nested(v.X), field.Name())
+			return t.part(t.nested(v.X), t.prog.label(field.Name()))
 		}
 	case *ssa.IndexAddr:
-		return f.part(f.nested(v.X), elements)
+		return t.part(t.nested(v.X), elements)
 	case *ssa.UnOp:
 		if v.Op == token.MUL {
-			return f.load(f.nested(v.X), v.Type())
+			return t.load(t.nested(v.X), v.Type())
 		}
 	}
 	return 0

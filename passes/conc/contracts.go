@@ -3,6 +3,7 @@ package conc
 import (
 	"go/constant"
 	"go/types"
+	"math"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -18,8 +19,6 @@ var onReceiver = map[knowledge.Contract]event{
 	knowledge.GoesParallel: {Op: opSignal, Via: viaSubtest},
 	knowledge.CondWake:     {Op: opSignal, Via: viaCond},
 	knowledge.CondWait:     {Op: opJoin, Via: viaCond},
-	knowledge.Lock:         {Op: opJoin, Via: viaSlot},
-	knowledge.Unlock:       {Op: opSignal, Via: viaSlot},
 	knowledge.AcquiresAll:  {Op: opJoin, Via: viaSlot},
 	knowledge.Releases:     {Op: opSignal, Via: viaSlot},
 	knowledge.WritesAtomic: {Op: opSignal, Via: viaStore},
@@ -29,9 +28,8 @@ var onReceiver = map[knowledge.Contract]event{
 func (b *builder) contract(contract knowledge.Contract, c callSite) {
 	switch contract {
 	case knowledge.Lock, knowledge.Unlock:
-		if !b.handsLockOver(contract) {
-			return
-		}
+		b.lock(knowledge.Of(c.fn).Lock, c.args[0])
+		return
 	case knowledge.ReadsAtomic, knowledge.WritesAtomic:
 		for _, arg := range c.args[1:] {
 			b.escape(arg)
@@ -48,33 +46,6 @@ func (b *builder) contract(contract knowledge.Contract, c callSite) {
 	b.effect(contract, c)
 }
 
-// handsLockOver reports whether a Lock or Unlock has no partner in its
-// function. Only then can a mutex stand between a goroutine's end and a waiter.
-func (b *builder) handsLockOver(contract knowledge.Contract) bool {
-	if b.locks == nil {
-		b.locks = map[knowledge.Contract]int{}
-		for _, fn := range append([]*ssa.Function{b.fn}, b.deferredLiterals()...) {
-			for call := range ssaindex.Instructions[ssa.CallInstruction](fn) {
-				b.locks[contractOf(call.Common())]++
-			}
-		}
-	}
-	if contract == knowledge.Lock {
-		return b.locks[knowledge.Lock] > b.locks[knowledge.Unlock]
-	}
-	return b.locks[knowledge.Lock] == 0
-}
-
-func (b *builder) deferredLiterals() []*ssa.Function {
-	var literals []*ssa.Function
-	for _, d := range b.defers {
-		if run := literalRun(d.Call.Value); run.Func != nil {
-			literals = append(literals, run.Func)
-		}
-	}
-	return literals
-}
-
 // runner emits the contracts that count goroutines or run a func argument.
 func (b *builder) runner(contract knowledge.Contract, c callSite) {
 	var fn ssa.Value
@@ -86,7 +57,7 @@ func (b *builder) runner(contract knowledge.Contract, c callSite) {
 		if n, _ := intValue(c.args[1]); n < 0 {
 			b.emit(event{Op: opSignal, Via: viaGroup, Obj: b.object(c.args[0])})
 		} else {
-			b.emit(event{Op: opAdd, Obj: b.object(c.args[0]), Count: n})
+			b.emit(event{Op: opAdd, Obj: b.object(c.args[0]), Count: int32(min(n, math.MaxInt32))})
 		}
 	case knowledge.GroupGo:
 		group := b.object(c.args[0])
@@ -96,7 +67,12 @@ func (b *builder) runner(contract knowledge.Contract, c callSite) {
 			b.emit(event{Op: opSignal, Via: viaGroup, Obj: group})
 		})
 	case knowledge.RunsLater:
-		start := b.start(Timer, []object{b.object(fn)}, func() { b.callValue(fn) })
+		start := b.start(Timer, []object{b.object(fn)}, func() {
+			if isContextType(c.args[0].Type()) {
+				b.emit(event{Op: opJoin, Via: viaMessage, Obj: b.mark(b.object(c.args[0]), isContext)})
+			}
+			b.callValue(fn)
+		})
 		if c.value != nil && isKept(c.value) {
 			b.events[start].Flags |= stoppable
 		}
@@ -151,11 +127,12 @@ func isKept(v ssa.Value) bool {
 	})
 }
 
-// cancelFunc is the summary of the func that ends a context, to which its closure leads.
-var cancelFunc = &summary{
-	Events: []event{{Next: []node{1}}, {Op: opSignal, Via: viaClose, Obj: 2, Next: []node{2}}, {Op: opReturn}},
-	Cells:  []cell{{}, {Edges: []edge{{"context", 2}}}, {}},
-	Roots:  roots{Self: 1},
+// cancelFunc returns the summary of the func that ends a context, to which its closure leads.
+func cancelFunc() *summary {
+	s := sequence(event{Op: opSignal, Via: viaClose}, event{Op: opReturn})
+	s.Self = s.fresh(0)
+	s.events[1].Obj = s.part(s.Self, canceled)
+	return s
 }
 
 // source describes the contexts, channels and pipes that a contract returns.
@@ -177,7 +154,7 @@ func (b *builder) source(contract knowledge.Contract, c callSite) {
 		b.mark(b.resultOf(c, 0), timer)
 	case knowledge.StopsTimer:
 		if c.value != nil { // a deferred Stop only tidies up
-			b.mark(b.part(b.object(c.args[0]), "C", pointee), stopped)
+			b.mark(b.part(b.object(c.args[0]), b.prog.label("C"), pointee), stopped)
 		}
 	case knowledge.MakesPipe:
 		b.link(b.resultOf(c, 0), feeder, b.mark(b.resultOf(c, 1), pipeEnd))
@@ -193,8 +170,8 @@ func (b *builder) cancelable(c callSite, traits trait) {
 	ctx, cancel := b.mark(b.resultOf(c, 0), isContext|traits), b.resultOf(c, 1)
 	if cancel != 0 {
 		b.link(ctx, outer, b.object(c.args[0]))
-		b.link(cancel, "context", ctx)
-		b.addTarget(cancel, target{Name: "context.CancelFunc", Body: cancelFunc})
+		b.link(cancel, canceled, ctx)
+		b.hold(cancel, b.prog.cancelFunc)
 	}
 }
 
@@ -202,13 +179,13 @@ func (b *builder) cancelable(c callSite, traits trait) {
 func (b *builder) effect(contract knowledge.Contract, c callSite) {
 	switch contract {
 	case knowledge.Writes:
-		b.emit(event{Op: opWork, Name: shortName(c.fn)})
+		b.emit(event{Op: opWork, Name: b.prog.label(shortName(c.fn))})
 	case knowledge.Logs:
-		b.emit(event{Op: opWork, Name: shortName(c.fn), Flags: logging})
+		b.emit(event{Op: opWork, Name: b.prog.label(shortName(c.fn)), Flags: logging})
 	case knowledge.MakesRequest:
 		if method, ok := c.args[len(c.args)-3].(*ssa.Const); ok {
 			if name := constant.StringVal(method.Value); slices.Contains([]string{"POST", "PUT", "PATCH", "DELETE"}, name) {
-				b.emit(event{Op: opWork, Name: "an HTTP " + name})
+				b.emit(event{Op: opWork, Name: b.prog.label("an HTTP " + name)})
 			}
 		}
 	case knowledge.ReadsInput:
@@ -217,7 +194,7 @@ func (b *builder) effect(contract knowledge.Contract, c callSite) {
 		b.serve(c)
 	case knowledge.ShutsDown:
 		server := b.object(c.args[0])
-		b.emit(event{Op: opWork, Via: viaServer, Name: shortName(c.fn), Obj: server})
+		b.emit(event{Op: opWork, Via: viaServer, Name: b.prog.label(shortName(c.fn)), Obj: server})
 	case knowledge.Exits:
 		b.exit(c.args[0])
 	case knowledge.Aborts:
@@ -230,7 +207,7 @@ func (b *builder) serve(c callSite) {
 	for _, arg := range c.args {
 		if knowledge.TypeName(arg.Type()) == "net/http.Server" {
 			idle.Via, idle.Obj = viaServer, b.object(arg)
-			b.mark(b.lookup(idle.Obj, "Handler"), escaped)
+			b.mark(b.lookup(idle.Obj, b.prog.label("Handler")), escaped)
 		} else {
 			b.escape(arg)
 		}
@@ -249,8 +226,8 @@ func isTestedAgainstNil(call *ssa.Call) bool {
 // exit ends the path, with an event unless the status is known to be a failure.
 func (b *builder) exit(status ssa.Value) {
 	if param, ok := forward(status).(*ssa.Parameter); ok {
-		b.emit(event{Op: opExit, Count: 1 + slices.Index(b.fn.Params, param)})
-	} else if b.outcomeOf(status, b.instr.Block()) != nonZero {
+		b.emit(event{Op: opExit, Count: 1 + int32(slices.Index(b.fn.Params, param))})
+	} else if b.outcomeOf(status, b.instr.Block()) != nonZero || b.flags&onError != 0 && b.prog.showsZero(status, maxStatusDepth) {
 		b.emit(event{Op: opExit})
 	}
 	b.moveTo()

@@ -68,10 +68,10 @@ func (s *scene) rounds(n, peer node) int {
 	product := 1
 	for at := s.events[n].Within; at != 0 && (peer == 0 || !s.inside(peer, at)); at = s.events[at].Within {
 		if e := &s.events[at]; e.Op == opLoop {
-			if e.Count == 0 || product > 1<<30/e.Count {
+			if e.Count == 0 || product > 1<<30/int(e.Count) {
 				return many
 			}
-			product *= e.Count
+			product *= int(e.Count)
 		}
 	}
 	return product
@@ -148,7 +148,7 @@ func (s *scene) groupFlaw(start node, group object, dones []node) Flaw {
 		return LateAdd
 	}
 	adds, waits := s.adds[group], s.joins[group]
-	if s.outside[group] && len(adds) == 0 || s.lost[group] || len(waits) == 0 {
+	if s.outside.has(group) && len(adds) == 0 || s.lost.has(group) || len(waits) == 0 {
 		return NoFlaw
 	}
 	if len(adds) == 0 {
@@ -169,7 +169,7 @@ func (s *scene) groupFlaw(start node, group object, dones []node) Flaw {
 		if s.events[n].Count == 0 {
 			return many
 		}
-		return s.events[n].Count
+		return int(s.events[n].Count)
 	})
 	if have == many {
 		return NoFlaw

@@ -47,7 +47,7 @@ func (s *scene) signalsOf(goroutine node) map[channel][]node {
 	for _, n := range s.members[goroutine] {
 		switch e, o := &s.events[n], s.find(s.events[n].Obj); {
 		case o == 0:
-		case e.Op == opSignal && e.Via != viaSlot, s.unresolved(n) && e.Name != "":
+		case e.Op == opSignal && e.Via != viaSlot, s.unresolved(n) && e.Name != 0:
 			found[channel{o, false}] = append(found[channel{o, false}], n)
 		case e.Op == opSignal, e.Op == opJoin && e.Via == viaMessage && !e.is(carrying|presumed) && !s.has(o, timer|isContext|osSignal):
 			// A slot that the goroutine takes by itself may not be taken yet when others look.
@@ -69,6 +69,9 @@ func (s *scene) acquires(n node) bool {
 // those that other goroutines give in turn, and what is wrong with the rest.
 func (s *scene) coverAfter(start node, work []node) (cover, flaw) {
 	c, worst := cover{}, noFlaw
+	if len(s.signalsOf(start)) == 0 {
+		return c, worst
+	}
 	works := s.leadingTo(work, nil)
 	ends := s.membersWhere(start, s.isOp(opEnd))
 	for ch, signals := range s.signalsOf(start) {
@@ -142,6 +145,9 @@ func (s *scene) proofOf(signals []node) proof {
 
 // relay adds the signals that other goroutines give after they have joined a covered one.
 func (s *scene) relay(start node, c cover) {
+	if len(c) == 0 {
+		return
+	}
 	heard := s.setOf()
 	for changed := true; changed; {
 		changed = false
@@ -153,7 +159,7 @@ func (s *scene) relay(start node, c cover) {
 				}
 				heard.add(join)
 				changed = true
-				after := s.walk(s.events[join].Next, nil)
+				after := s.walk(s.next(join), nil)
 				heard.addAll(after) // a later join leads to no more signals
 				for next, signals := range s.signalsOf(other) {
 					if _, known := c[next]; !known && slices.ContainsFunc(signals, after.has) {
@@ -198,7 +204,7 @@ func (s *scene) awaits(start, n node, c cover) bool {
 // isClosedByFunction reports whether the function closes a channel itself, and no goroutine does.
 func (s *scene) isClosedByFunction(o object) bool {
 	closes := filter(s.signals[o], s.isVia(viaClose))
-	return len(closes) > 0 && !s.lost[o] && !slices.ContainsFunc(closes, func(n node) bool { return s.owners[n] != 0 })
+	return len(closes) > 0 && !s.lost.has(o) && !slices.ContainsFunc(closes, func(n node) bool { return s.owners[n] != 0 })
 }
 
 // precedes reports whether n comes before a start in the same round of its loop.
@@ -206,7 +212,16 @@ func (s *scene) precedes(n, start node) bool {
 	for start != 0 && s.owners[start] != s.owners[n] {
 		start = s.owners[start]
 	}
-	return start != 0 && s.leadsTo(n, is(start), func(m node) bool { return s.events[m].Op != opLoop || !s.inside(start, m) })
+	if start != 0 && s.preceding[start] == nil {
+		s.preceding[start] = s.leadingTo([]node{start}, func(m node) bool { return s.events[m].Op != opLoop || !s.inside(start, m) })
+	}
+	return s.preceding[start].has(n)
+}
+
+// A polled describes what a loop polls.
+type polled struct {
+	parts             objectSet
+	signalled, atomic bool // one of them is
 }
 
 // observes reports whether a loop that polls o waits for a goroutine.
@@ -214,28 +229,32 @@ func (s *scene) observes(start node, o object, c cover) bool {
 	if o == 0 {
 		return true
 	}
-	if s.reached[o] == nil {
-		s.reached[o] = s.reach(o)
+	v, ok := s.polled[o]
+	if !ok {
+		v.parts = s.reach(o)
+		for part := range v.parts.all() {
+			v.signalled = v.signalled || len(s.signals[part]) > 0 || s.has(part, isContext)
+			v.atomic = v.atomic || s.has(part, atomicOnly) && s.lost.lacks(part)
+		}
+		s.polled[o] = v
 	}
-	parts := s.reached[o]
 	for ch := range c {
-		if parts[ch.obj] {
+		if v.parts.has(ch.obj) {
 			return true
 		}
 	}
-	for part := range parts {
-		if len(s.signals[part]) > 0 || s.has(part, isContext) || s.has(part, atomicOnly) && !s.lost[part] && !slices.ContainsFunc(s.members[start], s.isOp(opOpaque)) {
-			return false
-		}
+	// Each signal and each atomic store is an event, so the loop waits for some other goroutine.
+	if v.signalled || v.atomic && !slices.ContainsFunc(s.members[start], s.isOp(opOpaque)) {
+		return false
 	}
 	// Plain stores leave no event, so one is presumed wherever the goroutine can reach.
-	return s.holds(0)[s.find(o)] || s.holds(start)[s.find(o)]
+	return s.holds(0).has(s.find(o)) || s.holds(start).has(s.find(o))
 }
 
 // holds returns what a goroutine is handed or, for goroutine 0, what all can reach.
 func (s *scene) holds(start node) objectSet {
 	if s.held[start] == nil {
-		roots := slices.Concat(s.events[s.outermost(start)].Args, s.events[start].Args)
+		roots := slices.Concat(s.args(&s.events[s.outermost(start)]), s.args(&s.events[start]))
 		if start == 0 {
 			roots = s.globalCells()
 		}

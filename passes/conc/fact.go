@@ -4,11 +4,35 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+
+	"gmplint.example/gmplint/passes/place"
 )
 
 // A fact is the summary of an exported function. It holds the summaries of the
 // closures and methods that the function hands out, and nothing of its package's SSA.
-type fact summary
+// Its labels and targets are indexes into its own tables.
+type fact struct {
+	Events  []event
+	Cells   []cell
+	Edges   []edge
+	Roots   roots
+	Nodes   pool[node]
+	Objects pool[object]
+	Applied pool[label]
+	Labels  []string
+	Targets []factTarget
+}
+
+type factTarget struct {
+	Key, Name string
+	Methods   []factMethod
+}
+
+type factMethod struct {
+	Name     string
+	Receiver []string
+	Body     *fact
+}
 
 func (*fact) AFact() {}
 
@@ -22,101 +46,173 @@ func (f *fact) String() string {
 		}
 	}
 	slices.Sort(words)
-	return "spawn(" + strings.Join(words, " ") + ")"
+	return "conc(" + strings.Join(words, " ") + ")"
 }
 
 // maxFactDepth is how deep a fact nests the summaries of its targets.
 const maxFactDepth = 2
 
 func (p *program) exportFacts() {
-	for _, fn := range p.funcs {
+	for _, fn := range p.code.Funcs {
 		obj, ok := fn.Object().(*types.Func)
-		if !ok || !obj.Exported() || isTest(p.pass, fn) {
+		if !ok || !obj.Exported() || place.InTest(fn) {
 			continue
 		}
 		p.log.Run(fn.Pos(), func() {
-			s := p.portable(p.summaryOf(fn), 0)
+			s := p.summaryOf(fn)
 			// Importers take a function without a fact to do nothing if it is
 			// handed nothing of interest, and to be out of sight otherwise.
-			if !s.trivial() || p.handlesTracked(obj) {
-				p.pass.ExportObjectFact(obj, (*fact)(s))
+			if s != nothing || p.handlesTracked(obj) {
+				p.pass.ExportObjectFact(obj, p.portable(s, 0))
 			}
 		})
 	}
 }
 
-func (s *summary) trivial() bool {
-	return len(s.Cells) == 0 && len(s.Events) == 2 && s.Events[1].Op == opReturn && s.Events[1].Outcome == either
+func (g *graph) trivial() bool {
+	return len(g.cells) == 1 && len(g.events) == 2 && g.events[1].Op == opReturn && g.events[1].Outcome == either
 }
 
-// size is roughly the number of records in a summary, with those of its targets.
-func (s *summary) size() int {
-	size := len(s.Events) + len(s.Cells)
-	for _, c := range s.Cells {
-		for _, t := range c.Targets {
-			if t.Body != nil {
-				size += t.Body.size()
-			}
-		}
+func (g *graph) size() int { return len(g.events) + len(g.cells) }
+
+// size is roughly the number of records in a fact, with those of its targets.
+func (f *fact) size() int {
+	size := len(f.Events) + len(f.Cells) - 1
+	for _, t := range f.Targets {
+		size += t.size()
 	}
 	return size
 }
 
-// portable returns a summary that fits in a fact and refers to nothing outside itself.
-func (p *program) portable(s *summary, depth int) *summary {
-	if s.trivial() {
-		return nothing
+func (t factTarget) size() (size int) {
+	for _, m := range t.Methods {
+		size += m.Body.size()
 	}
-	t := s.trace()
-	for n := range t.events {
-		// What a dependency does on its own account is not the user's to wait for.
-		if e := &t.events[n]; e.Op == opEnter || p.foreign && (e.Op == opWork || e.Op == opExit) {
-			t.erase(node(n))
-		} else if p.foreign && e.Op == opSignal && t.owner(node(n)) != 0 {
-			e.Flags |= borrowed
-		}
-	}
-	s = t.summarize(factBudget, &p.spare)
-	for i := range s.Events {
-		s.Events[i].leaves = nil
-	}
-	room := 2*factBudget.events - len(s.Events)
-	for i := range s.Cells {
-		c := &s.Cells[i]
-		if len(c.Targets) == 0 {
-			continue
-		}
-		targets, size := p.portableTargets(c.Targets, depth, room)
-		if c.Targets, room = targets, room-size; targets == nil {
-			c.Traits |= unknown
-		}
-	}
-	return s
-}
-
-// portableTargets returns nil if the targets cannot all be described in the room that is left.
-func (p *program) portableTargets(targets []target, depth, room int) (portable []target, size int) {
-	if depth >= maxFactDepth || len(targets) > maxTargets {
-		return nil, 0
-	}
-	for _, t := range targets {
-		s := p.summaryOfTarget(t)
-		if s == nil {
-			return nil, 0
-		}
-		key := portableKey{s, depth + 1}
-		if p.portables[key] == nil {
-			p.portables[key] = p.portable(s, depth+1)
-		}
-		if size += p.portables[key].size(); size > room {
-			return nil, 0
-		}
-		portable = append(portable, target{Name: t.Name, Method: t.Method, Receiver: t.Receiver, Body: p.portables[key]})
-	}
-	return portable, size
+	return size
 }
 
 type portableKey struct {
 	summary *summary
 	depth   int
+}
+
+// portable returns a summary in a form that is small and refers to nothing outside itself.
+func (p *program) portable(s *summary, depth int) *fact {
+	key := portableKey{s, depth}
+	if f := p.portables[key]; f != nil {
+		return f
+	}
+	t := p.newTrace(s)
+	for n := range node(len(t.events)) {
+		// What a dependency does on its own account is not the user's to wait for.
+		if e := &t.events[n]; e.Op == opEnter || p.foreign && (e.Op == opWork || e.Op == opExit) {
+			t.erase(n)
+		} else if p.foreign && e.Op == opSignal && t.owner(n) != 0 {
+			e.Flags |= borrowed
+		}
+	}
+	reduced := t.summarize(factBudget, len(s.events))
+	p.traces.give(t)
+	f := p.pack(reduced, depth)
+	if depth > 0 || s == nothing {
+		p.portables[key] = f
+	}
+	return f
+}
+
+func (p *program) pack(s *summary, depth int) *fact {
+	var g graph
+	g.copyFrom(s)
+	f := &fact{Events: g.events, Cells: g.cells, Roots: g.roots, Nodes: g.nodePool, Objects: g.objectPool, Applied: g.labelPool}
+	g.edges = nil
+	room := 2*factBudget.events - len(f.Events)
+	for o := range f.Cells {
+		c := &f.Cells[o]
+		parts, ids := c.Parts, c.Targets
+		c.Parts, c.Targets = 0, 0
+		for l, to := range s.chain(parts) {
+			g.push(&c.Parts, l, to)
+		}
+		targets, size, ok := p.packTargets(s, ids, depth, room)
+		if room -= size; !ok {
+			c.Traits |= unknown
+		}
+		for _, t := range targets {
+			g.push(&c.Targets, 0, int32(len(f.Targets)))
+			f.Targets = append(f.Targets, t)
+		}
+	}
+	labels := newInterner[string, label]("")
+	g.relabel(func(l label) label { return labels.number(p.text(l)) })
+	for i := range f.Events {
+		f.Events[i].leaves = 0
+	}
+	f.Edges, f.Labels = g.edges, labels.values
+	return f
+}
+
+// packTargets fails if the targets cannot all be described in the room that is left.
+func (p *program) packTargets(s *summary, ids link, depth, room int) (packed []factTarget, size int, ok bool) {
+	methods := 0
+	for _, id := range s.chain(ids) {
+		t := p.targets[id]
+		if methods += len(t.methods); depth >= maxFactDepth || methods > maxTargets {
+			return nil, 0, false
+		}
+		out := factTarget{Key: p.text(t.key), Name: p.text(t.name)}
+		for _, m := range t.methods {
+			var path []string
+			for _, l := range m.receiver {
+				path = append(path, p.text(l))
+			}
+			out.Methods = append(out.Methods, factMethod{p.text(m.name), path, p.portable(p.bodyOf(&m), depth+1)})
+		}
+		if packed, size = append(packed, out), size+out.size(); size > room {
+			return nil, 0, false
+		}
+	}
+	return packed, size, true
+}
+
+// unpack restates a fact in the terms of this package.
+func (p *program) unpack(f *fact) *summary {
+	s := new(summary)
+	s.copyFrom(&graph{heap: heap{cells: f.Cells, edges: f.Edges}, roots: f.Roots, events: f.Events, nodePool: f.Nodes, objectPool: f.Objects, labelPool: f.Applied})
+	if s.trivial() {
+		return nothing
+	}
+	s.relabel(func(l label) label { return p.label(f.Labels[l]) })
+	for _, c := range s.cells {
+		for at := c.Targets; at != 0; at = s.edges[at-1].Next {
+			e := &s.edges[at-1]
+			packed := f.Targets[e.To]
+			t := p.newTarget(p.label(packed.Key), p.label(packed.Name))
+			for _, m := range packed.Methods {
+				var path []label
+				for _, text := range m.Receiver {
+					path = append(path, p.label(text))
+				}
+				t.methods = append(t.methods, method{name: p.label(m.Name), receiver: path, body: p.unpack(m.Body)})
+			}
+			e.Label, e.To = t.key, int32(t.id)
+		}
+	}
+	return s
+}
+
+// relabel maps the labels of a summary, in which no two events share a list.
+func (g *graph) relabel(to func(label) label) {
+	for i := range g.events {
+		e := &g.events[i]
+		e.Name = to(e.Name)
+		for j, l := range g.labelPool.get(e.Applied) {
+			g.labelPool[int(e.Applied)+j] = to(l)
+		}
+	}
+	for i := range g.cells {
+		g.cells[i].Global = to(g.cells[i].Global)
+	}
+	for i := range g.edges {
+		g.edges[i].Label = to(g.edges[i].Label)
+	}
 }

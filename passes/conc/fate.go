@@ -15,8 +15,10 @@ const (
 	Daemon                 // it runs for as long as the program does, or until it is cancelled
 	Pending                // it is a timer's func, which is usually meant never to run
 	Joined                 // every path to a successful end waits for it
+	Presumed               // ... but for the paths on which a helper skips its wait, or by a poll of something else
 	Graced                 // the wait gives up after a time
 	InFlight               // the function serves, or waits for the user, before it ends
+	MayServe               // ... or so the name of a call that is out of sight suggests
 	NoEnd                  // the function has no successful end after the start
 	Unfollowed             // it may signal, or be joined, in code that is out of sight
 	Abandoned              // the function can end successfully while it has work to finish
@@ -69,22 +71,22 @@ type Work struct {
 // judge works out a goroutine's fate, as if the program ended with the function.
 func (s *scene) judge(start node) Goroutine {
 	e, ef := &s.events[start], s.effort(start)
-	g := Goroutine{Origin: e.leaf(), Kind: e.Kind, Holder: e.Name, Runs: s.runs(start), Nested: s.owners[start] != 0, Opaque: ef.opaque}
+	g := Goroutine{Origin: s.leaf(start), Kind: e.Kind, Holder: s.prog.text(e.Name), Runs: s.runs(start), Nested: s.owners[start] != 0, Opaque: ef.opaque}
 	for _, n := range ef.work {
-		g.Work = append(g.Work, Work{s.events[n].effect(), s.events[n].leaves})
+		g.Work = append(g.Work, Work{s.effect(n), s.leavesOf(n)})
 		g.Shutdown = g.Shutdown || s.events[n].Via == viaServer && len(ef.releases) > 0
 	}
 	c, flaw := s.coverAfter(start, filter(ef.work, func(n node) bool { return s.events[n].Op == opWork && !s.events[n].is(logging) }))
 	if ef.unheard != 0 { // the wait that was meant is missing, so one inside a library is no excuse
-		maps.DeleteFunc(c, func(ch channel, _ proof) bool { return s.lost[ch.obj] })
+		maps.DeleteFunc(c, func(ch channel, _ proof) bool { return s.lost.has(ch.obj) })
 	}
 	p := s.pursue(start, c)
 	exit, excuse := p.findExit(ef)
 	for _, join := range p.joins {
-		g.Joins = append(g.Joins, s.events[join].leaves...)
+		g.Joins = append(g.Joins, s.leavesOf(join)...)
 	}
 	for ch, proof := range c {
-		g.Escapes = g.Escapes || s.outside[ch.obj] && s.couldBeJoined(proof)
+		g.Escapes = g.Escapes || s.outside.has(ch.obj) && s.couldBeJoined(proof)
 	}
 	switch {
 	case e.Kind == Timer:
@@ -103,11 +105,11 @@ func (s *scene) judge(start node) Goroutine {
 		g.Fate, g.Exit, g.Leaves = Abandoned, p.exitInstr(exit, ef), p.leaves()
 		g.Flaw, g.Signal = s.explain(c, flaw)
 		if ef.unheard != 0 && g.Flaw <= EarlySignal {
-			g.Flaw, g.Signal, g.Joins, flaw = NotJoined, s.events[ef.unheard].leaf(), nil, noFlaw
+			g.Flaw, g.Signal, g.Joins, flaw = NotJoined, s.leaf(ef.unheard), nil, noFlaw
 		}
 		g.Untimely = s.isUntimely(start, flaw)
 		if len(ef.releases) > 0 {
-			g.Release = s.events[ef.releases[0]].leaf()
+			g.Release = s.leaf(ef.releases[0])
 		}
 	}
 	return g
@@ -134,7 +136,7 @@ func (s *scene) couldBeJoined(p proof) bool {
 // Whoever has the other end of a pipe is taken to read it to the end.
 func (s *scene) signalIsLost(c cover) bool {
 	for ch, proof := range c {
-		if s.lost[ch.obj] && s.couldBeJoined(proof) || s.has(ch.obj, pipeEnd) {
+		if s.lost.has(ch.obj) && s.couldBeJoined(proof) || s.has(ch.obj, pipeEnd) {
 			return true
 		}
 	}
@@ -146,16 +148,16 @@ func (s *scene) explain(c cover, f flaw) (Flaw, ssa.Instruction) {
 	for _, ch := range c.sorted() {
 		if proof := c[ch]; s.couldBeJoined(proof) && !s.has(ch.obj, isContext) {
 			if len(s.joins[ch.obj]) > 0 && f.kind == NoFlaw {
-				return NotJoined, s.events[proof.signal].leaf()
+				return NotJoined, s.leaf(proof.signal)
 			}
 			if unheard == nil {
-				unheard = s.events[proof.signal].leaf()
+				unheard = s.leaf(proof.signal)
 			}
 		}
 	}
 	switch {
 	case f.kind != NoFlaw:
-		return f.kind, s.events[f.signal].leaf()
+		return f.kind, s.leaf(f.signal)
 	case unheard != nil:
 		return NotJoined, unheard
 	}
@@ -175,7 +177,7 @@ func (p *pursuit) findExit(ef *effort) (exit node, excuse Fate) {
 			exit = n
 		}
 		fate := p.excuses(n, ef)
-		if fate != Abandoned && fate != NoEnd && (excuse == NoEnd || excuse == Joined) {
+		if fate != Abandoned && fate != NoEnd && (excuse == NoEnd || excuse == Joined || excuse == Presumed && fate != Joined) {
 			excuse = fate
 		}
 		return fate == Abandoned
@@ -196,12 +198,17 @@ func (p *pursuit) excuses(n node, ef *effort) Fate {
 	switch {
 	case e.Op == opNop:
 	case !p.unjoined(n, true):
+		if p.events[p.joinAt(n)].is(presumed) {
+			return Presumed
+		}
 		return Joined
 	case slices.Contains(ef.releases, n):
 	case e.Op == opDoomed:
 		return NoEnd
 	case p.idles(n):
-		if !ef.told || ef.opaque && (e.Op == opCall || e.is(presumed)) {
+		if guessed := e.Op == opCall || e.is(presumed); guessed && (!ef.told || ef.opaque) {
+			return MayServe
+		} else if !ef.told {
 			return InFlight
 		}
 	case e.Op == opJoin && e.Via != viaOnce:
@@ -213,7 +220,7 @@ func (p *pursuit) excuses(n node, ef *effort) Fate {
 // excusesByWait judges a wait for something other than the goroutine.
 func (p *pursuit) excusesByWait(n node, ef *effort) Fate {
 	e := &p.events[n]
-	lost := slices.ContainsFunc(p.lineage(e.Obj), func(o object) bool { return p.lost[o] || p.outside[o] && len(p.signals[o]) == 0 })
+	lost := slices.ContainsFunc(p.lineage(e.Obj), func(o object) bool { return p.lost.has(o) || p.outside.has(o) && len(p.signals[o]) == 0 })
 	switch {
 	case p.isGrace(n, lost):
 		return Graced
@@ -237,7 +244,7 @@ func (p *pursuit) isGrace(n node, lost bool) bool {
 	if !e.is(selected) || e.is(polling) || !lost && !p.inherits(e.Obj, timer|osSignal|isContext) && p.comes(n) {
 		return false
 	}
-	return slices.ContainsFunc(e.Args, func(other object) bool {
+	return slices.ContainsFunc(p.args(e), func(other object) bool {
 		return slices.ContainsFunc(p.lineage(other), func(o object) bool {
 			proof, ok := p.cover[channel{o, false}]
 			return ok && !proof.onlyError
@@ -248,7 +255,7 @@ func (p *pursuit) isGrace(n node, lost bool) bool {
 // exitInstr returns the instruction by which an unjoined path comes to an exit.
 func (p *pursuit) exitInstr(exit node, ef *effort) ssa.Instruction {
 	if p.events[exit].Op == opExit {
-		return p.events[exit].leaf()
+		return p.leaf(exit)
 	}
 	for n := range p.reached.all() {
 		if ret := p.returnAt(n); ret != nil {
@@ -267,7 +274,7 @@ func (p *pursuit) leaves() []ssa.Instruction {
 		if ret := p.returnAt(n); ret != nil && !slices.Contains(leaves, ssa.Instruction(ret)) {
 			leaves = append(leaves, ret)
 		} else if p.events[n].Op == opExit {
-			leaves = append(leaves, p.events[n].instr)
+			leaves = append(leaves, p.instrAt(n))
 		}
 	}
 	return leaves

@@ -2,10 +2,12 @@ package conc
 
 import (
 	"go/token"
+	"maps"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
+	"gmplint.example/gmplint/passes/knowledge"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
@@ -19,7 +21,7 @@ func (b *builder) addGuards() {
 	}
 	testers := map[object][]*ssa.BasicBlock{}
 	for _, block := range b.fn.Blocks {
-		if _, ok := b.branches[block]; ok && !slices.ContainsFunc(block.Succs, func(succ *ssa.BasicBlock) bool { return b.loops.left(block, succ) != nil }) {
+		if _, ok := b.branches[block]; ok && !slices.ContainsFunc(block.Succs, func(succ *ssa.BasicBlock) bool { return b.left(block, succ) != nil }) {
 			for _, o := range b.variablesOf(ssaindex.Condition(block)) {
 				testers[b.find(o)] = append(testers[b.find(o)], block)
 			}
@@ -29,32 +31,52 @@ func (b *builder) addGuards() {
 	for _, n := range b.nodes(opSignal) {
 		signalled[b.owner(n)] = append(signalled[b.owner(n)], b.find(b.events[n].Obj))
 	}
-	holders, outside := b.holders(), b.external()
+	outside, triggers := b.external(), b.triggers()
+	var holders inverse[object]
+	if len(testers) > 0 {
+		holders = b.holders(b.reach(slices.Collect(maps.Keys(testers))...))
+	}
 	for _, start := range starts {
-		for _, tester := range b.correlated(start, testers, holders, outside, signalled[start]) {
+		found := b.correlated(start, testers, holders, outside, signalled[start])
+		for _, o := range triggers[start] {
+			found = append(found, testers[o]...)
+		}
+		for _, tester := range found {
 			guard := &b.events[b.branches[tester]]
-			if token := b.events[start].Obj; len(guard.Args) == 0 || guard.Args[len(guard.Args)-1] != token {
-				guard.Op, guard.Args = opGuard, append(guard.Args, token)
+			if token := b.events[start].Obj; !slices.Contains(b.args(guard), token) {
+				guard.Op, guard.Args = opGuard, b.objectPool.with(guard.Args, token)
 			}
 		}
 	}
 }
 
-// holders maps each cell to those that it is a part of.
-func (h *heap) holders() map[object][]object {
-	holders := map[object][]object{}
-	for o := range h.cells {
-		for _, e := range h.cells[o].Edges {
-			holders[h.find(e.To)] = append(holders[h.find(e.To)], object(o))
+// triggers returns, for each goroutine that waits to be told to stop, the
+// objects which show that it has been. Until then there is nothing to wait for:
+//
+//	go func() { <-ctx.Done(); stopping.Store(true); drain(); close(done) }()
+//	...
+//	if ctx.Err() != nil { // or stopping.Load()
+//		<-done
+//	}
+func (t *trace) triggers() map[node][]object {
+	triggers := map[node][]object{}
+	for _, n := range t.nodes(opJoin) {
+		if e, start := &t.events[n], t.owner(n); start != 0 && e.Via == viaMessage && t.loop(n) == 0 && (t.has(e.Obj, isContext) || !t.has(e.Obj, timer)) {
+			triggers[start] = append(triggers[start], t.lineage(e.Obj)...)
 		}
 	}
-	return holders
+	for _, n := range t.nodes(opSignal) {
+		if e, start := &t.events[n], t.owner(n); triggers[start] != nil && (e.Via == viaStore || e.Via == viaClose && t.leadsTo(n, t.isOp(opWork), nil)) {
+			triggers[start] = append(triggers[start], t.find(e.Obj))
+		}
+	}
+	return triggers
 }
 
-// correlated returns the branches whose condition goes with a start, and adds to its Conds.
-func (b *builder) correlated(start node, testers map[object][]*ssa.BasicBlock, holders map[object][]object, outside objectSet, signalled []object) []*ssa.BasicBlock {
+// correlated returns the branches whose condition goes with a start, and adds to its Results.
+func (b *builder) correlated(start node, testers map[object][]*ssa.BasicBlock, holders inverse[object], outside objectSet, signalled []object) []*ssa.BasicBlock {
 	e := &b.events[start]
-	block := e.instr.Block()
+	block := b.instrAt(start).Block()
 	var found []*ssa.BasicBlock
 	ask := func(variables []object, accept func(*ssa.BasicBlock) bool) {
 		variables = renameAll(variables, b.find)
@@ -67,28 +89,24 @@ func (b *builder) correlated(start node, testers map[object][]*ssa.BasicBlock, h
 			}
 		}
 	}
-	ask(e.Conds, nil)
+	ask(b.results(e), nil)
 
 	// The object that is signalled, or one that holds it, is tested for nil.
-	for seen, work := (objectSet{}), slices.Clone(signalled); len(work) > 0; work = work[1:] {
-		if o := work[0]; !seen[o] {
-			seen[o] = true
-			ask(work[:1], func(tester *ssa.BasicBlock) bool { return b.prog.tracked(edgeTest(tester, 0).value.Type()) })
-			work = append(work, holders[o]...)
-		}
+	if len(testers) > 0 {
+		ask(slices.Collect(holders.closure(signalled).all()), func(tester *ssa.BasicBlock) bool { return b.prog.tracked(edgeTest(tester, 0).value.Type()) })
 	}
 
-	recorded := b.recordedAt(e.instr)
-	l := b.loops[block.Index]
+	recorded := b.recordedAt(b.instrAt(start))
+	l := b.loopAt(block)
 	ask(recorded, func(tester *ssa.BasicBlock) bool {
-		return l == nil || !b.loops.holds(l, tester) || !block.Dominates(tester)
+		return l == nil || !l.Contains(tester) || !block.Dominates(tester)
 	})
-	conds := slices.Concat(recorded, e.Conds)
+	conds := slices.Concat(recorded, b.results(e))
 
 	// The start and the wait depend on the same condition.
 	for at, depth, hops := block, 0, 0; at != nil && depth < maxConditions && hops < 16*maxConditions; at, hops = at.Idom(), hops+1 {
 		decider := at.Idom()
-		if decider == nil || len(at.Preds) != 1 && at.Comment != "rangeint.body" || ssaindex.Condition(decider) == nil || b.entryTests[at.Index].outcome == zero && isError(b.entryTests[at.Index].value.Type()) {
+		if decider == nil || len(at.Preds) != 1 && ssaindex.RoleOf(at) != ssaindex.RangeIntBody || ssaindex.Condition(decider) == nil || b.entryTests[at.Index].outcome == zero && isError(b.entryTests[at.Index].value.Type()) {
 			continue
 		}
 		depth++
@@ -96,13 +114,14 @@ func (b *builder) correlated(start node, testers map[object][]*ssa.BasicBlock, h
 		ask(variables, func(tester *ssa.BasicBlock) bool { return tester != decider && !at.Dominates(tester) })
 		conds = append(conds, variables...)
 	}
-	e.Conds = nil
+	var passed []object
 	for _, o := range conds {
 		// Only what outlives the function can be tested by a caller.
-		if o = b.find(o); outside[o] && len(e.Conds) < maxConds && !slices.Contains(e.Conds, o) {
-			e.Conds = append(e.Conds, o)
+		if o = b.find(o); outside.has(o) && len(passed) < maxConds && !slices.Contains(passed, o) {
+			passed = append(passed, o)
 		}
 	}
+	e.Results = b.objectPool.put(passed...)
 	return found
 }
 
@@ -129,7 +148,7 @@ func (b *builder) recordedAt(instr ssa.Instruction) []object {
 		if !ok {
 			continue
 		}
-		if _, isConst := store.Val.(*ssa.Const); isConst || b.loops[block.Index] != nil {
+		if _, isConst := store.Val.(*ssa.Const); isConst || b.loopAt(block) != nil {
 			if local, ok := store.Addr.(*ssa.Alloc); !ok || local.Block() != block {
 				variables = append(variables, b.object(store.Addr))
 			}
@@ -153,8 +172,14 @@ func (b *builder) recordedAt(instr ssa.Instruction) []object {
 func (b *builder) variablesOf(cond ssa.Value) []object {
 	var found []object
 	for work, i := []ssa.Value{cond}, 0; i < min(len(work), maxOperands); i++ {
+		if call, ok := work[i].(*ssa.Call); ok && knowledge.Of(ssaindex.Callee(&call.Call)).Conduct == knowledge.ReadsContext {
+			found = append(found, b.object(ssaindex.Operands(&call.Call)[0]))
+		}
 		if isError(work[i].Type()) {
 			continue
+		}
+		if sel, arm := ssaindex.ArmTest(work[i]); sel != nil && !sel.Blocking {
+			found = append(found, b.object(sel.States[arm].Chan))
 		}
 		switch v := work[i].(type) {
 		case *ssa.Const, *ssa.Function, *ssa.Builtin:

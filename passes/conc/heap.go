@@ -1,10 +1,9 @@
 package conc
 
 import (
-	"go/types"
+	"cmp"
+	"iter"
 	"slices"
-
-	"golang.org/x/tools/go/ssa"
 )
 
 // An object names a cell of a heap. Zero is no object.
@@ -14,24 +13,22 @@ type object int32
 // channel, a closure. Values that flow together share a cell, so "the same
 // object" errs towards yes, which is the silent side for every check.
 type cell struct {
-	Edges   []edge
+	Parent  object // itself, if it represents its class
 	Traits  trait
-	Global  string // the qualified name of a package-level variable
-	Targets []target
+	Global  label // the qualified name of a package-level variable
+	Parts   link
+	Targets link
 }
 
-// An edge leads to a part of a cell. Its label is a field's name or one of those below.
+// A link is 1 + the index of an edge, or 0 at the end of a chain.
+type link int32
+
+// An edge leads to a part of a cell, or to something that a call through it can run.
 type edge struct {
-	Label string
-	To    object
+	Label label
+	To    int32 // an object or a targetID
+	Next  link
 }
-
-const (
-	pointee  = "*"  // what the pointer, channel or func in a variable refers to
-	elements = "[]" // of an array, slice, map or channel
-	feeder   = "|"  // the write end of a pipe, from its read end
-	outer    = "^"  // the parent of a context
-)
 
 type trait uint32
 
@@ -54,38 +51,24 @@ const (
 	unheard    // a local WaitGroup or channel on which nothing waits
 )
 
-// A target is something that a call through a cell can run.
-type target struct {
-	Name     string   // tells targets apart
-	Method   string   // empty for a func value
-	Receiver []string // the path from the cell to the method's receiver
-	Body     *summary // set if it came from another package
-
-	fn      *ssa.Function
-	closure *ssa.MakeClosure
-	method  *types.Func
-}
-
-// A heap is a union-find structure of cells.
+// A heap is a union-find structure of cells, as in Steensgaard's analysis.
 type heap struct {
 	cells   []cell
-	parent  []object
-	globals map[string]object
+	edges   []edge
+	globals map[label]object
 }
-
-func newHeap() heap { return heap{cells: make([]cell, 1, 16), parent: make([]object, 1, 16)} }
 
 func (h *heap) fresh(traits trait) object {
 	o := object(len(h.cells))
-	h.cells = append(h.cells, cell{Traits: traits})
-	h.parent = append(h.parent, o)
+	h.cells = append(h.cells, cell{Parent: o, Traits: traits})
 	return o
 }
 
 func (h *heap) find(o object) object {
-	for h.parent[o] != o {
-		h.parent[o] = h.parent[h.parent[o]]
-		o = h.parent[o]
+	for h.cells[o].Parent != o {
+		c := &h.cells[o]
+		c.Parent = h.cells[c.Parent].Parent
+		o = c.Parent
 	}
 	return o
 }
@@ -101,9 +84,9 @@ func (h *heap) mark(o object, traits trait) object {
 	return o
 }
 
-func (h *heap) global(name string) object {
+func (h *heap) global(name label) object {
 	if h.globals == nil {
-		h.globals = map[string]object{}
+		h.globals = map[label]object{}
 	}
 	if h.globals[name] == 0 {
 		o := h.fresh(0)
@@ -113,26 +96,46 @@ func (h *heap) global(name string) object {
 	return h.globals[name]
 }
 
-// lookup returns the part of o with a label, or zero if nothing has used it.
-func (h *heap) lookup(o object, label string) object {
-	for _, e := range h.cell(o).Edges {
-		if e.Label == label {
-			return h.find(e.To)
+// chain yields the edges from a link on, newest first.
+func (h *heap) chain(at link) iter.Seq2[label, int32] {
+	return func(yield func(label, int32) bool) {
+		for at != 0 {
+			e := h.edges[at-1]
+			if at = e.Next; !yield(e.Label, e.To) {
+				return
+			}
+		}
+	}
+}
+
+// follow returns the end of the edge with a label, or zero.
+func (h *heap) follow(at link, l label) int32 {
+	for other, to := range h.chain(at) {
+		if other == l {
+			return to
 		}
 	}
 	return 0
 }
 
+func (h *heap) push(chain *link, l label, to int32) {
+	h.edges = append(h.edges, edge{l, to, *chain})
+	*chain = link(len(h.edges))
+}
+
+// lookup returns the part of o with a label, or zero if nothing has used it.
+func (h *heap) lookup(o object, l label) object { return h.find(object(h.follow(h.cell(o).Parts, l))) }
+
 // part follows a path of labels from o, creating cells as needed.
-func (h *heap) part(o object, path ...string) object {
-	for _, label := range path {
+func (h *heap) part(o object, path ...label) object {
+	for _, l := range path {
 		if o == 0 {
 			break
 		}
-		next := h.lookup(o, label)
+		next := h.lookup(o, l)
 		if next == 0 {
 			next = h.fresh(0)
-			h.link(o, label, next)
+			h.push(&h.cell(o).Parts, l, int32(next))
 		}
 		o = next
 	}
@@ -140,16 +143,15 @@ func (h *heap) part(o object, path ...string) object {
 }
 
 // link makes to the part of o with a label.
-func (h *heap) link(o object, label string, to object) {
+func (h *heap) link(o object, l label, to object) {
 	if o == 0 || to == 0 {
 		return
 	}
-	if old := h.lookup(o, label); old != 0 {
+	if old := h.lookup(o, l); old != 0 {
 		h.unify(old, to)
 		return
 	}
-	c := h.cell(o)
-	c.Edges = append(c.Edges, edge{label, to})
+	h.push(&h.cell(o).Parts, l, int32(to))
 }
 
 func (h *heap) unify(a, b object) {
@@ -160,58 +162,76 @@ func (h *heap) unify(a, b object) {
 	if a > b {
 		a, b = b, a
 	}
-	merged := h.cells[b]
-	h.parent[b], h.cells[b] = a, cell{}
-	h.cells[a].Traits |= merged.Traits
-	if h.cells[a].Global == "" {
-		h.cells[a].Global = merged.Global
+	kept, merged := &h.cells[a], h.cells[b]
+	h.cells[b] = cell{Parent: a}
+	kept.Traits |= merged.Traits
+	kept.Global = cmp.Or(kept.Global, merged.Global)
+	if kept.Targets == 0 {
+		kept.Targets, merged.Targets = merged.Targets, 0
 	}
-	for _, t := range merged.Targets {
-		h.addTarget(a, t)
+	if kept.Parts == 0 {
+		kept.Parts, merged.Parts = merged.Parts, 0
 	}
-	for _, e := range merged.Edges {
-		h.link(a, e.Label, e.To)
+	for key, t := range h.chain(merged.Targets) {
+		h.addTarget(a, key, targetID(t))
 	}
-}
-
-func (h *heap) addTarget(o object, t target) {
-	c := h.cell(o)
-	if !slices.ContainsFunc(c.Targets, func(old target) bool { return old.Method == t.Method && old.Name == t.Name }) {
-		c.Targets = append(c.Targets, t)
+	for l, to := range h.chain(merged.Parts) {
+		h.link(a, l, object(to))
 	}
 }
 
-// An objectSet is keyed by representatives, so it is stale after a unify.
-type objectSet map[object]bool
+func (h *heap) addTarget(o object, key label, t targetID) {
+	if c := h.cell(o); h.follow(c.Targets, key) == 0 {
+		h.push(&c.Targets, key, int32(t))
+	}
+}
+
+// An objectSet holds representatives, so it is stale after a unify.
+type objectSet = set[object]
+
+func (h *heap) noObjects() objectSet { return newSet[object](len(h.cells)) }
 
 // reach returns the roots and all their parts.
 func (h *heap) reach(roots ...object) objectSet {
-	seen := objectSet{}
-	for work := slices.Clone(roots); len(work) > 0; {
+	seen := h.noObjects()
+	for work := append(make([]object, 0, 64), roots...); len(work) > 0; {
 		o := h.find(work[len(work)-1])
 		work = work[:len(work)-1]
-		if o != 0 && !seen[o] {
-			seen[o] = true
-			for _, e := range h.cells[o].Edges {
-				work = append(work, e.To)
+		if o != 0 && seen.lacks(o) {
+			seen.add(o)
+			for _, to := range h.chain(h.cells[o].Parts) {
+				work = append(work, object(to))
 			}
 		}
 	}
 	return seen
 }
 
+// holders lists for each cell those, of the given ones, that it is a part of.
+func (h *heap) holders(among objectSet) inverse[object] {
+	return invert(len(h.cells), func(yield func(object, object) bool) {
+		for o := range among.all() {
+			for _, to := range h.chain(h.cells[o].Parts) {
+				if !yield(o, h.find(object(to))) {
+					return
+				}
+			}
+		}
+	})
+}
+
 // where returns the cells that pass a test, in a stable order.
 func (h *heap) where(test func(*cell) bool) []object {
 	var found []object
-	for i := 1; i < len(h.cells); i++ {
-		if h.parent[i] == object(i) && test(&h.cells[i]) {
-			found = append(found, object(i))
+	for o := object(1); int(o) < len(h.cells); o++ {
+		if c := &h.cells[o]; c.Parent == o && test(c) {
+			found = append(found, o)
 		}
 	}
 	return found
 }
 
-func (h *heap) globalCells() []object { return h.where(func(c *cell) bool { return c.Global != "" }) }
+func (h *heap) globalCells() []object { return h.where(func(c *cell) bool { return c.Global != 0 }) }
 
 // lineage returns o and, for a context, the ancestors whose end also ends it.
 func (h *heap) lineage(o object) []object {
@@ -224,5 +244,8 @@ func (h *heap) lineage(o object) []object {
 
 // inherits reports whether o or an ancestor context has one of the traits.
 func (h *heap) inherits(o object, traits trait) bool {
+	if h.lookup(o, outer) == 0 {
+		return h.has(o, traits)
+	}
 	return slices.ContainsFunc(h.lineage(o), func(o object) bool { return h.has(o, traits) })
 }

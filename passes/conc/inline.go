@@ -1,6 +1,7 @@
 package conc
 
 import (
+	"cmp"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -8,7 +9,7 @@ import (
 
 const (
 	// maxExpansions is how deep calls through func values are followed from one function.
-	maxExpansions = 6
+	maxExpansions = 24
 	// maxTargets is the most that one such call is expanded to.
 	maxTargets = 24
 	// A trace may grow to this many events, and so many for each instruction
@@ -18,8 +19,8 @@ const (
 
 // inline splices a callee's summary in at the current tails.
 func (b *builder) inline(s *summary, c callSite, self object) {
-	args := make([]object, len(s.Roots.Params))
-	for i, param := range s.Roots.Params {
+	args := make([]object, len(s.Params))
+	for i, param := range s.Params {
 		if param != 0 && i < len(c.args) {
 			args[i] = b.object(c.args[i])
 		}
@@ -31,6 +32,11 @@ func (b *builder) inline(s *summary, c callSite, self object) {
 			b.erase(n)
 			b.moveTo(n)
 			b.exit(c.args[e.Count-1])
+		}
+	}
+	for _, r := range returns {
+		if len(returns) > 1 && r.outcome != either && r.outcome == resultFailure(c.Signature()) {
+			b.events[r.node].Flags |= onError
 		}
 	}
 	b.moveTo()
@@ -54,7 +60,7 @@ func (b *builder) inline(s *summary, c callSite, self object) {
 
 // splice copies a summary into the trace, after the current tails, and returns where it ends.
 func (b *builder) splice(s *summary, call roots) []tail {
-	if len(b.events) > b.capacity && len(s.Events) > 3 {
+	if len(b.events) > b.capacity && len(s.events) > 3 {
 		for _, o := range call.all() {
 			b.mark(o, escaped|unknown)
 		}
@@ -62,19 +68,17 @@ func (b *builder) splice(s *summary, call roots) []tail {
 	}
 	rename := b.importCells(s, call)
 	before := b.emit(event{})
-	if len(s.Events) == 2 && s.Events[1].Op == opReturn {
-		return []tail{{before, s.Events[1].Outcome}}
+	if len(s.events) == 2 && s.events[1].Op == opReturn {
+		return []tail{{before, s.events[1].Outcome}}
 	}
 	base := node(len(b.events))
 	b.connect(before, base)
+	b.largest = max(b.largest, len(s.events))
 	var returns []tail
-	here := []ssa.Instruction{b.instr}
-	for i, e := range s.Events {
-		e = e.renamed(rename)
-		e.instr, e.Next = b.instr, slices.Clone(e.Next)
-		for j := range e.Next {
-			e.Next[j] += base
-		}
+	here := b.instrPool.put(b.id)
+	for i := range s.events {
+		e := b.adopt(s, s.events[i], rename, base)
+		e.instr, e.leaves = b.id, cmp.Or(e.leaves, here)
 		if e.Op == opStart {
 			e.Body += base
 		}
@@ -83,10 +87,6 @@ func (b *builder) splice(s *summary, call roots) []tail {
 		} else {
 			e.Within += base
 		}
-		if e.leaves == nil {
-			e.leaves = here
-		}
-		b.add(e)
 		if e.Op == opReturn {
 			returns = append(returns, tail{base + node(i), e.Outcome})
 			b.erase(base + node(i))
@@ -96,6 +96,20 @@ func (b *builder) splice(s *summary, call roots) []tail {
 		b.markOnError(base)
 	}
 	return returns
+}
+
+// allowance is the size that a summary may need without being to blame for it:
+// that of the function's own events and of its largest callee. So a helper
+// around a large function is never the one that is too large.
+func (b *builder) allowance() int { return b.own + b.largest + 2 }
+
+// use returns the summary of a function of this package, and notes that the trace rests on it.
+func (b *builder) use(fn *ssa.Function) *summary {
+	s := b.prog.summaryOf(fn)
+	if b.prog.summaries.Pending(fn) {
+		b.inputs = append(b.inputs, input{fn, s})
+	}
+	return s
 }
 
 // markOnError marks the current goroutine's events from a node on as handling an error.
@@ -119,23 +133,37 @@ func (b *builder) importCells(s *summary, call roots) func(object) object {
 		}
 		return base + o
 	}
-	for i := 1; i < len(s.Cells); i++ {
-		c := &b.cells[b.fresh(s.Cells[i].Traits)]
-		c.Targets, c.Edges = slices.Clip(s.Cells[i].Targets), slices.Clone(s.Cells[i].Edges)
-		for j := range c.Edges {
-			c.Edges[j].To += base
+	shift := func(l link) link {
+		if l == 0 {
+			return 0
+		}
+		return l + link(len(b.edges))
+	}
+	for _, c := range s.cells[1:] {
+		b.cells = append(b.cells, cell{Parent: base + c.Parent, Traits: c.Traits, Parts: shift(c.Parts), Targets: shift(c.Targets)})
+	}
+	first := link(len(b.edges))
+	for _, e := range s.edges {
+		if e.Next != 0 {
+			e.Next += first
+		}
+		b.edges = append(b.edges, e)
+	}
+	for _, c := range b.cells[base+1:] {
+		for at := c.Parts; at != 0; at = b.edges[at-1].Next {
+			b.edges[at-1].To += int32(base)
 		}
 	}
-	for i, c := range s.Cells {
-		if c.Global != "" {
-			b.unify(base+object(i), b.global(c.Global))
+	for _, c := range s.cells {
+		if c.Global != 0 {
+			b.unify(base+c.Parent, b.global(c.Global))
 		}
 	}
-	b.unify(rename(s.Roots.Self), call.Self)
-	for i, param := range s.Roots.Params[:min(len(s.Roots.Params), len(call.Params))] {
+	b.unify(rename(s.Self), call.Self)
+	for i, param := range s.Params[:min(len(s.Params), len(call.Params))] {
 		b.unify(rename(param), call.Params[i])
 	}
-	for i, result := range s.Roots.Results[:min(len(s.Roots.Results), len(call.Results))] {
+	for i, result := range s.Results[:min(len(s.Results), len(call.Results))] {
 		b.unify(rename(result), call.Results[i])
 	}
 	return rename
@@ -145,7 +173,7 @@ func (b *builder) importCells(s *summary, call roots) func(object) object {
 // interfaces, until no call has a new one.
 func (b *builder) expandCalls() {
 	// What each call is nested in, so that recursion is expanded only once.
-	nesting := map[node][]string{}
+	nesting := map[node]*frame{}
 	for changed := true; changed; {
 		changed = false
 		for n := node(0); int(n) < len(b.events); n++ {
@@ -156,7 +184,7 @@ func (b *builder) expandCalls() {
 			if len(targets) == 0 {
 				continue
 			}
-			if len(nesting[n]) >= maxExpansions || len(b.events) > b.capacity || len(targets)+len(b.events[n].Applied) > maxTargets {
+			if f := nesting[n]; f != nil && f.depth >= maxExpansions || len(b.events) > b.capacity || len(targets)+len(b.labelPool.get(b.events[n].Applied)) > maxTargets {
 				b.mark(b.events[n].Obj, unknown)
 				continue
 			}
@@ -166,61 +194,67 @@ func (b *builder) expandCalls() {
 	}
 }
 
-func (b *builder) newTargets(call *event) []target {
-	var targets []target
-	for _, t := range b.cell(call.Obj).Targets {
-		if t.Method == call.Name && !slices.Contains(call.Applied, t.Name) {
-			targets = append(targets, t)
-		}
-	}
-	return targets
+func (b *builder) newTargets(call *event) []callee {
+	applied := b.labelPool.get(call.Applied)
+	return slices.DeleteFunc(b.callees(call.Obj, call.Name), func(c callee) bool { return slices.Contains(applied, c.target) })
+}
+
+// A frame is a target and a method whose expansion a call lies in.
+type frame struct {
+	target, method label
+	depth          int
+	outer          *frame
+}
+
+func (f *frame) holds(c callee) bool {
+	return f != nil && (f.target == c.target && f.method == c.name || f.outer.holds(c))
 }
 
 // expand puts the targets beside a call, as alternatives to it.
-func (b *builder) expand(fork node, targets []target, nesting map[node][]string) {
-	call := b.events[fork]
+func (b *builder) expand(fork node, targets []callee, nesting map[node]*frame) {
+	call, around := b.events[fork], nesting[fork]
 	kept := b.insertBefore(fork, event{})
-	nesting[kept] = nesting[fork]
-	b.within, b.instr, b.flags = call.Within, call.instr, call.Flags&onError
+	nesting[kept] = around
+	b.within, b.id, b.instr, b.flags = call.Within, call.instr, b.instrAt(fork), call.Flags&onError
 	after := b.place(event{Next: call.Next})
 	first := node(len(b.events))
-	for _, t := range targets {
-		b.events[kept].Applied = append(slices.Clip(b.events[kept].Applied), t.Name)
+	for _, c := range targets {
+		b.events[kept].Applied = b.labelPool.with(b.events[kept].Applied, c.target)
 		b.moveTo(fork)
-		if !slices.Contains(nesting[fork], t.Name+t.Method) {
-			from := node(len(b.events))
-			b.callTarget(t, call)
+		if !around.holds(c) {
+			from, inner := node(len(b.events)), &frame{c.target, c.name, 1, around}
+			if around != nil {
+				inner.depth += around.depth
+			}
+			b.callTarget(c, &call)
 			for n := from; int(n) < len(b.events); n++ {
 				if b.events[n].Op == opCall {
-					nesting[n] = append(slices.Clip(nesting[fork]), t.Name+t.Method)
+					nesting[n] = inner
 				}
 			}
 		}
 		b.jump(after)
 	}
-	if len(b.events[kept].Applied) > 1 {
-		b.presumeJoins(first, after, func(object) bool { return true }) // which target runs usually goes with which was started
+	if len(b.labelPool.get(b.events[kept].Applied)) > 1 {
+		b.presumeJoins(first, []node{after}, func(object) bool { return true }) // which target runs usually goes with which was started
 	}
 }
 
-func (b *builder) callTarget(t target, call event) {
-	actual := roots{call.Obj, call.Args, call.Results}
-	if t.Method != "" {
-		actual = roots{0, append([]object{b.part(call.Obj, t.Receiver...)}, call.Args...), call.Results}
+func (b *builder) callTarget(c callee, call *event) {
+	actual := roots{call.Obj, b.args(call), b.results(call)}
+	if c.name != 0 {
+		actual = roots{0, append([]object{b.part(call.Obj, c.receiver...)}, actual.Params...), actual.Results}
 	}
-	s := b.prog.summaryOfTarget(t)
+	s := c.body
 	if s == nil {
-		b.mark(call.Obj, unknown)
-		return
-	}
-	if run := b.prog.runOf(t); run.Func != nil {
-		b.enter(run)
+		s = b.use(c.run.Func)
+		b.enter(c.run.declared())
 	}
 	first := node(len(b.events))
 	returns := b.splice(s, actual)
 	for n := first; int(n) < len(b.events); n++ {
 		e := &b.events[n]
-		if t.Body != nil && e.Op != opNop && len(call.leaves) > 0 {
+		if c.body != nil && e.Op != opNop && call.leaves != 0 {
 			e.leaves = call.leaves
 		}
 		if e.Op == opExit && e.Count > 0 {
@@ -240,25 +274,27 @@ func (b *builder) callTarget(t target, call event) {
 }
 
 // presumeJoins treats the joins among the events from first on as made on
-// every path to end. A helper that skips its wait nearly always does so because
+// every path to ends. A helper that skips its wait nearly always does so because
 // nothing was started or all has ended, which its own body does not show.
-func (t *trace) presumeJoins(first, end node, needed func(object) bool) {
-	own := objectSet{} // what the helper's own goroutines signal is its own business
-	var joins []event
-	for n := first; int(n) < len(t.events); n++ {
-		switch e := t.events[n]; {
-		case t.owner(n) != t.owner(end):
-			if e.Op == opSignal {
-				own[t.find(e.Obj)] = true
-			}
-		case e.Op == opJoin && e.Via != viaOnce && !e.is(polling|ranged) && !t.has(e.Obj, timer|osSignal|isContext):
-			joins = append(joins, e)
+func (t *trace) presumeJoins(first node, ends []node, needed func(object) bool) {
+	own := t.noObjects() // what the helper's own goroutines signal is its own business
+	var joins []node
+	for n := first; int(n) < len(t.events) && len(ends) > 0; n++ {
+		switch e := &t.events[n]; {
+		case e.Op == opSignal && t.owner(n) != t.owner(ends[0]):
+			own.add(t.find(e.Obj))
+		case e.Op == opJoin && e.Via != viaOnce && !e.is(polling|ranged) && !t.has(e.Obj, timer|osSignal|isContext) && t.owner(n) == t.owner(ends[0]):
+			joins = append(joins, n)
 		}
 	}
-	for _, join := range joins {
-		if o := t.find(join.Obj); !own[o] && needed(o) {
-			own[o] = true
-			end = t.insertBefore(end, event{Op: opJoin, Via: join.Via, Obj: o, Flags: presumed | join.Flags&selected, leaves: join.leaves})
+	for _, n := range joins {
+		join := t.events[n]
+		if o := t.find(join.Obj); own.lacks(o) {
+			if own.add(o); needed(o) {
+				for i, end := range ends {
+					ends[i] = t.insertBefore(end, event{Op: opJoin, Via: join.Via, Obj: o, Flags: presumed | join.Flags&selected, leaves: join.leaves})
+				}
+			}
 		}
 	}
 }

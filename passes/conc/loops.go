@@ -13,80 +13,31 @@ import (
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
-// A loop is a natural loop. A block that only leaves it is no part of it.
-type loop struct {
-	head   *ssa.BasicBlock
-	parent *loop
-	blocks []*ssa.BasicBlock // without those of inner loops
-	exits  []*ssa.BasicBlock // the blocks that branch out of it
-	node   node
-}
+type loop = ssaindex.Natural
 
-// loops maps the index of a block to the innermost loop around it.
-type loops []*loop
-
-func findLoops(fn *ssa.Function) loops {
-	innermost := make(loops, len(fn.Blocks))
-	if len(fn.Blocks) == 1 {
-		return innermost
-	}
-	for _, head := range fn.DomPostorder() {
-		var work []*ssa.BasicBlock
-		for _, pred := range head.Preds {
-			if head.Dominates(pred) {
-				work = append(work, pred)
-			}
-		}
-		if len(work) > 0 {
-			innermost.collect(head, work)
-		}
-	}
-	for _, block := range fn.Blocks {
-		for _, succ := range block.Succs {
-			for l := innermost[block.Index]; l != nil && !innermost.holds(l, succ); l = l.parent {
-				l.exits = append(l.exits, block)
-			}
-		}
-	}
-	return innermost
-}
-
-// collect makes a loop of the blocks between its head and its latches.
-func (ls loops) collect(head *ssa.BasicBlock, work []*ssa.BasicBlock) {
-	l := &loop{head: head, blocks: []*ssa.BasicBlock{head}}
-	ls[head.Index] = l
-	for ; len(work) > 0; work = work[1:] {
-		block := work[0]
-		inner := ls[block.Index]
-		if inner == nil {
-			ls[block.Index], l.blocks = l, append(l.blocks, block)
-			work = append(work, block.Preds...)
-			continue
-		}
-		for inner.parent != nil {
-			inner = inner.parent
-		}
-		if inner != l {
-			inner.parent = l
-			work = append(work, inner.head.Preds...)
-		}
-	}
-}
-
-func (ls loops) holds(l *loop, block *ssa.BasicBlock) bool {
-	at := ls[block.Index]
-	for at != nil && at != l {
-		at = at.parent
-	}
-	return at == l
-}
-
-// left returns the innermost loop that an edge leaves, or nil.
-func (ls loops) left(from, to *ssa.BasicBlock) *loop {
-	if l := ls[from.Index]; l != nil && !ls.holds(l, to) {
+// loopAt returns the innermost loop around a block, or nil. The body of a range
+// over a function is none here: it is repeated where it is called.
+func (b *builder) loopAt(block *ssa.BasicBlock) *loop {
+	if l := b.forest.Innermost(block); l != nil && l.Header.Index != 0 {
 		return l
 	}
 	return nil
+}
+
+// left returns the innermost loop that an edge leaves, or nil.
+func (b *builder) left(from, to *ssa.BasicBlock) *loop {
+	if l := b.loopAt(from); l != nil && !l.Contains(to) {
+		return l
+	}
+	return nil
+}
+
+// region returns the event at the head of a loop, which may be nil.
+func (b *builder) region(l *loop) node {
+	if l == nil || l.Header.Index == 0 {
+		return 0
+	}
+	return b.heads[l.Header.Index]
 }
 
 // intValue evaluates a constant, or the length of a slice literal.
@@ -110,12 +61,12 @@ func intValue(v ssa.Value) (int, bool) {
 	return 0, false
 }
 
-// rounds returns how often the loop's body runs, or 0 if that is not a constant.
-func (l *loop) rounds() int {
-	if len(l.exits) != 1 {
+// iterations returns how often the loop's body runs, or 0 if that is not a constant.
+func iterations(l *loop) int {
+	if len(l.Exits) != 1 {
 		return 0
 	}
-	compare, ok := ssaindex.Condition(l.exits[0]).(*ssa.BinOp)
+	compare, ok := ssaindex.Condition(l.Exits[0]).(*ssa.BinOp)
 	if !ok || compare.Op != token.LSS && compare.Op != token.LEQ {
 		return 0
 	}
@@ -123,11 +74,11 @@ func (l *loop) rounds() int {
 	if !ok {
 		return 0
 	}
-	if l.head.Comment == "rangeindex.loop" || l.head.Comment == "rangeint.body" {
+	if role := ssaindex.RoleOf(l.Header); role == ssaindex.RangeIndexHead || role == ssaindex.RangeIntBody {
 		return max(limit, 0)
 	}
 	counter, ok := compare.X.(*ssa.Phi)
-	if !ok || counter.Block() != l.head || len(counter.Edges) != 2 {
+	if !ok || counter.Block() != l.Header || len(counter.Edges) != 2 {
 		return 0
 	}
 	first, ok := intValue(counter.Edges[0])
@@ -145,7 +96,7 @@ func (l *loop) rounds() int {
 }
 
 // neverTaken reports whether the edge from a block to its i'th successor is left out of the graph.
-func neverTaken(from *ssa.BasicBlock, i int) bool {
+func (b *builder) neverTaken(from *ssa.BasicBlock, i int) bool {
 	switch cond := ssaindex.Condition(from).(type) {
 	case *ssa.Const:
 		return constant.BoolVal(cond.Value) != (i == 0)
@@ -153,13 +104,13 @@ func neverTaken(from *ssa.BasicBlock, i int) bool {
 		// A range over an integer is tested on entry too. Going through its
 		// head instead gives its joins the same benefit as any other loop's.
 		body := from.Succs[0]
-		return i == 1 && (body.Comment == "rangeint.body" && !body.Dominates(from) || alwaysHolds(cond))
+		return i == 1 && (ssaindex.RoleOf(body) == ssaindex.RangeIntBody && !body.Dominates(from) || alwaysHolds(cond, b.prog.pass.TypesSizes))
 	}
 	return false
 }
 
 // alwaysHolds reports whether a counter is compared with a limit that it wraps before.
-func alwaysHolds(compare *ssa.BinOp) bool {
+func alwaysHolds(compare *ssa.BinOp, sizes types.Sizes) bool {
 	limit, ok := compare.Y.(*ssa.Const)
 	if !ok || limit.Value == nil || limit.Value.Kind() != constant.Int {
 		return false
@@ -172,7 +123,7 @@ func alwaysHolds(compare *ssa.BinOp) bool {
 	if !ok || basic.Info()&types.IsInteger == 0 {
 		return false
 	}
-	one, bits := constant.MakeInt64(1), 8*uint(wordSizes.Sizeof(basic))
+	one, bits := constant.MakeInt64(1), 8*uint(sizes.Sizeof(basic))
 	least := constant.MakeInt64(0)
 	if basic.Info()&types.IsUnsigned == 0 {
 		least = constant.UnaryOp(token.SUB, constant.Shift(one, token.SHL, bits-1), 0)
@@ -181,8 +132,6 @@ func alwaysHolds(compare *ssa.BinOp) bool {
 	ordered := compare.Op != token.EQL && compare.Op != token.NEQ && isBasic(compare.Type(), types.IsBoolean)
 	return ordered && constant.Compare(least, compare.Op, limit.Value) && constant.Compare(most, compare.Op, limit.Value)
 }
-
-var wordSizes = types.SizesFor("gc", "amd64")
 
 func instructionsIn[T ssa.Instruction](blocks []*ssa.BasicBlock) iter.Seq[T] {
 	return func(yield func(T) bool) {
@@ -198,11 +147,11 @@ func instructionsIn[T ssa.Instruction](blocks []*ssa.BasicBlock) iter.Seq[T] {
 
 // waits reports whether the loop passes time as a poll does: it pauses, takes
 // a lock, or calls nothing but its own condition.
-func (l *loop) waits() bool {
-	if len(l.blocks) <= 2 && len(l.blocks[len(l.blocks)-1].Instrs) == 1 {
+func waits(l *loop) bool {
+	if len(l.Own) <= 2 && len(l.Own[len(l.Own)-1].Instrs) == 1 {
 		return true
 	}
-	for instr := range instructionsIn[ssa.Instruction](l.blocks) {
+	for instr := range instructionsIn[ssa.Instruction](l.Own) {
 		switch instr := instr.(type) {
 		case *ssa.UnOp:
 			if instr.Op == token.ARROW && knowledge.TypeName(firstType(instr.Type())) == "time.Time" {
@@ -212,11 +161,11 @@ func (l *loop) waits() bool {
 			return true
 		}
 	}
-	return l.calls(knowledge.Pauses) || l.calls(knowledge.Lock)
+	return calls(l, knowledge.Pauses) || calls(l, knowledge.Lock)
 }
 
-func (l *loop) calls(contract knowledge.Contract) bool {
-	for call := range instructionsIn[*ssa.Call](l.blocks) {
+func calls(l *loop, contract knowledge.Contract) bool {
+	for call := range instructionsIn[*ssa.Call](l.Own) {
 		if contractOf(&call.Call) == contract {
 			return true
 		}
@@ -224,8 +173,8 @@ func (l *loop) calls(contract knowledge.Contract) bool {
 	return false
 }
 
-func (l *loop) writes(addr ssa.Value) bool {
-	for store := range instructionsIn[*ssa.Store](l.blocks) {
+func writes(l *loop, addr ssa.Value) bool {
+	for store := range instructionsIn[*ssa.Store](l.Own) {
 		if store.Addr == addr || variableAt(addr).IsValid() && variableAt(store.Addr) == variableAt(addr) {
 			return true
 		}
@@ -233,18 +182,61 @@ func (l *loop) writes(addr ssa.Value) bool {
 	return false
 }
 
+func updatesMap(l *loop) bool {
+	for range instructionsIn[*ssa.MapUpdate](l.Own) {
+		return true
+	}
+	return false
+}
+
+// pollsOutside reports whether an exit condition of a loop asks about the world
+// outside the program, where any goroutine's work may show:
+//
+//	for _, err := os.Stat(path); err != nil; _, err = os.Stat(path) {
+//		time.Sleep(delay)
+//	}
+func (p *program) pollsOutside(l *loop, cond ssa.Value, depth int) bool {
+	instr, ok := cond.(ssa.Instruction)
+	if !ok || depth == 0 || !l.Contains(instr.Block()) {
+		return false
+	}
+	if call, ok := cond.(*ssa.Call); ok && p.looksOutside(&call.Call, maxPollDepth) {
+		return true
+	}
+	return slices.ContainsFunc(instr.Operands(nil), func(v *ssa.Value) bool { return p.pollsOutside(l, *v, depth-1) })
+}
+
+const (
+	maxPollOperands = 5 // deep, from a condition to the call that it is about
+	maxPollDepth    = 2 // of the helpers around that call
+)
+
+func (p *program) looksOutside(call *ssa.CallCommon, depth int) bool {
+	if fn := p.code.Body(call.Value); fn != nil && depth > 0 {
+		for inner := range ssaindex.Instructions[*ssa.Call](fn) {
+			if p.looksOutside(&inner.Call, depth-1) {
+				return true
+			}
+		}
+	}
+	row := knowledge.Of(ssaindex.Callee(call))
+	return row.Block == knowledge.FileSystem && row.Contract != knowledge.Writes
+}
+
 // invariant reports whether v is a place or pointer that is the same in every round.
 func (b *builder) invariant(l *loop, v ssa.Value) bool {
 	switch v := v.(type) {
 	case *ssa.FieldAddr:
 		return b.invariant(l, v.X)
+	case *ssa.IndexAddr:
+		return b.invariant(l, v.X) && b.invariant(l, v.Index)
 	case *ssa.UnOp:
 		if v.Op == token.MUL {
 			return b.invariant(l, v.X)
 		}
 	}
 	instr, ok := v.(ssa.Instruction)
-	return !ok || !b.loops.holds(l, instr.Block())
+	return !ok || !l.Contains(instr.Block())
 }
 
 // polled returns the objects by which another goroutine can change an exit
@@ -262,13 +254,19 @@ func (b *builder) polled(l *loop, cond ssa.Value) []object {
 		if cond.Op == token.NOT {
 			return b.polled(l, cond.X)
 		}
-		if cond.Op == token.MUL && !isSentinel(cond) && b.invariant(l, cond.X) && (isBasic(cond.Type(), types.IsBoolean) || l.waits()) && !l.writes(cond.X) {
+		if cond.Op == token.MUL && !isSentinel(cond) && b.invariant(l, cond.X) && (isBasic(cond.Type(), types.IsBoolean) || waits(l)) && !writes(l, cond.X) {
 			return []object{b.object(cond.X)}
 		}
 	case *ssa.TypeAssert:
 		return b.polled(l, cond.X)
+	case *ssa.Extract:
+		return b.polled(l, cond.Tuple)
+	case *ssa.Lookup:
+		if l.Contains(cond.Block()) && b.invariant(l, cond.X) && waits(l) && !updatesMap(l) {
+			return []object{b.object(cond.X)}
+		}
 	case *ssa.Call:
-		if b.loops.holds(l, cond.Block()) {
+		if l.Contains(cond.Block()) {
 			return b.polledByCall(l, &cond.Call)
 		}
 	}
@@ -285,11 +283,13 @@ func (b *builder) polledByCall(l *loop, call *ssa.CallCommon) []object {
 	case call.IsInvoke() && isContextType(call.Value.Type()):
 		return []object{b.object(args[0])}
 	case ssaindex.Builtin(call) == "len" && !underlyingIs[*types.Chan](args[0].Type()):
-		if l.waits() {
+		if waits(l) {
 			return b.polled(l, args[0])
 		}
 		return nil
-	case fn != nil && b.prog.standard(fn.Pkg()) || isError(call.Signature().Results().At(0).Type()):
+	case fn != nil && knowledge.Of(fn).Conduct == knowledge.Inspects && fn.Pkg().Path() == "sync" && waits(l):
+		return []object{b.object(args[0])}
+	case fn != nil && b.prog.standard(fn.Pkg()) || isError(call.Signature().Results().At(call.Signature().Results().Len()-1).Type()):
 		return nil
 	}
 	// A getter, such as s.stopped() or len(queue).
@@ -297,12 +297,12 @@ func (b *builder) polledByCall(l *loop, call *ssa.CallCommon) []object {
 		args = append(slices.Clip(args), call.Value)
 	}
 	var objects []object
-	if len(args) == 1 && b.invariant(l, args[0]) && (l.waits() || readsFlag(call.StaticCallee())) {
+	if len(args) == 1 && b.invariant(l, args[0]) && (waits(l) || readsFlag(call.StaticCallee())) || len(args) > 1 && b.invariant(l, args[0]) && calls(l, knowledge.Pauses) {
 		if o := b.trackedObject(args[0]); o != 0 {
 			objects = append(objects, o)
 		}
 	}
-	if len(args) == 0 && l.waits() {
+	if len(args) == 0 && waits(l) {
 		objects = append(objects, 0)
 	}
 	return objects
@@ -327,8 +327,13 @@ func readsFlag(fn *ssa.Function) bool {
 }
 
 // bounded reports whether the loop has a condition or a range, other than over a channel.
-func (l *loop) bounded() bool {
-	return l.head.Comment != "for.body" && l.head.Comment != "rangechan.loop"
+func bounded(l *loop) bool {
+	role := ssaindex.RoleOf(l.Header)
+	// The header of "for x := f(); ; {" has swallowed the body.
+	if role == ssaindex.OtherRole && len(l.Own) > 1 {
+		return slices.ContainsFunc(l.Blocks(), func(block *ssa.BasicBlock) bool { return ssaindex.RoleOf(block) == ssaindex.ForBody })
+	}
+	return role != ssaindex.ForBody && role != ssaindex.RangeChanHead
 }
 
 // advances reports whether v is a counter of the loop.
@@ -339,10 +344,10 @@ func (b *builder) advances(l *loop, v ssa.Value) bool {
 	if load, ok := v.(*ssa.UnOp); ok && load.Op == token.MUL {
 		if phi, ok := load.X.(*ssa.Phi); ok { // a captured variable that each round has a copy of
 			v = phi
-		} else if l.writes(load.X) {
+		} else if writes(l, load.X) {
 			return true
 		}
 	}
 	phi, ok := v.(*ssa.Phi)
-	return ok && phi.Block() == l.head
+	return ok && phi.Block() == l.Header
 }

@@ -3,6 +3,7 @@ package conc
 import (
 	"go/token"
 	"go/types"
+	"math"
 	"slices"
 	"strconv"
 
@@ -14,23 +15,28 @@ import (
 
 // A builder turns the SSA of one function into a trace.
 type builder struct {
-	flow
-	loops      loops
-	heads      []node // of each block
-	entryTests []test
-	onError    []bool
-	defers     []*ssa.Defer
-	epilogues  map[string]node
-	uniform    map[*ssa.Call]outcome // of the calls whose callee always returns the same
-	locks      map[knowledge.Contract]int
-	capacity   int // in events
-	branches   map[*ssa.BasicBlock]node
+	*trace
+	thorough     bool // see [program.presetTypes]
+	forest       *ssaindex.Forest
+	ids          []instrID // of each block's first instruction
+	heads        []node    // of each block
+	entryTests   []test
+	onError      []bool
+	defers       []*ssa.Defer
+	epilogues    map[string]node
+	uniform      map[*ssa.Call]outcome // of the calls whose callee always returns the same
+	locks        *lockCount
+	capacity     int // in events
+	own, largest int // the events that are not a callee's, and those of the largest callee
+	inputs       []input
+	branches     map[*ssa.BasicBlock]node
 
 	// Where the next event goes.
 	tails   []tail
 	subject *ssa.Call // the call that the outcomes of the tails describe
 	within  node
 	instr   ssa.Instruction
+	id      instrID // of instr
 	flags   flag
 	inSpan  bool // the tails are nops that are collecting instructions
 }
@@ -41,14 +47,19 @@ type tail struct {
 	outcome outcome
 }
 
-func (p *program) build(fn *ssa.Function) *trace {
-	t := &trace{heap: newHeap(), fn: fn, values: map[ssa.Value]object{}}
-	t.events = append(p.spare.take(), event{})
-	t.Results = make([]object, fn.Signature.Results().Len())
-	if len(fn.FreeVars) > 0 {
+func (p *program) build(fn *ssa.Function, thorough bool) (*trace, *builder) {
+	t := p.newTrace(blank)
+	if t.fn = fn; len(fn.FreeVars) > 0 {
 		t.Self = t.fresh(0)
 	}
-	b := &builder{flow: flow{t, p}, loops: findLoops(fn), capacity: baseEvents}
+	return t, p.lower(t, thorough)
+}
+
+// lower adds the events of its function to a trace that has none.
+func (p *program) lower(t *trace, thorough bool) *builder {
+	fn := t.fn
+	t.Results = make([]object, fn.Signature.Results().Len())
+	b := &builder{trace: t, thorough: thorough, forest: p.code.Forest(fn), ids: p.firstIDs(fn), capacity: baseEvents}
 	order := b.prepare()
 	t.connect(0, b.heads[0])
 	for _, block := range order {
@@ -61,7 +72,7 @@ func (p *program) build(fn *ssa.Function) *trace {
 	for _, param := range fn.Params {
 		t.Params = append(t.Params, t.values[param])
 	}
-	return t
+	return b
 }
 
 // prepare makes a head for each block that can run, and returns those blocks, dominators first.
@@ -75,11 +86,10 @@ func (b *builder) prepare() []*ssa.BasicBlock {
 		b.capacity += eventsPerInstruction * len(block.Instrs)
 		b.entryTests[i] = entryTest(block)
 		b.onError[i] = b.entryTests[i].showsError() || block.Idom() != nil && b.onError[block.Idom().Index]
-		if l := b.loops[i]; l != nil && l.head == block {
-			l.node = b.add(event{Op: opLoop, Count: l.rounds(), Within: l.parent.region()})
-			b.heads[i] = l.node
+		if l := b.loopAt(block); l != nil && l.Header == block {
+			b.heads[i] = b.add(event{Op: opLoop, Count: int32(min(iterations(l), math.MaxInt32)), Within: b.region(l.Parent)})
 		} else {
-			b.heads[i] = b.add(event{Within: l.region()})
+			b.heads[i] = b.add(event{Within: b.region(l)})
 		}
 	}
 	b.defers = slices.Collect(ssaindex.Instructions[*ssa.Defer](b.fn))
@@ -87,12 +97,8 @@ func (b *builder) prepare() []*ssa.BasicBlock {
 	return order
 }
 
-func (l *loop) region() node {
-	if l == nil {
-		return 0
-	}
-	return l.node
-}
+// at makes instr the instruction that events are placed for.
+func (b *builder) at(instr ssa.Instruction) { b.instr, b.id = instr, b.prog.idOf(instr) }
 
 func (b *builder) moveTo(nodes ...node) {
 	b.tails, b.subject, b.inSpan = nil, nil, false
@@ -109,10 +115,11 @@ func (b *builder) jump(to node) {
 
 // place adds an event for the current instruction, and connects it to nothing.
 func (b *builder) place(e event) node {
-	e.Within, e.instr = b.within, b.instr
+	e.Within, e.instr = b.within, b.id
 	e.Flags |= b.flags
 	if e.Op != opNop {
-		e.leaves = []ssa.Instruction{b.instr}
+		e.leaves = b.instrPool.put(b.id)
+		b.own += 2 // a start has a body, and a loop a head
 	}
 	return b.add(e)
 }
@@ -171,7 +178,7 @@ func (b *builder) repeatedly(emit func()) {
 
 // start emits a start, and the events of its goroutine.
 func (b *builder) start(kind Kind, args []object, emit func()) node {
-	start := b.emit(event{Op: opStart, Kind: kind, Name: funcName(b.fn), Obj: b.fresh(0), Args: args})
+	start := b.emit(event{Op: opStart, Kind: kind, Name: b.prog.funcLabel(b.fn), Obj: b.fresh(0), Args: b.objectPool.put(args...)})
 	outside, flags := b.within, b.flags
 	b.within, b.flags = start, 0
 	body := b.place(event{})
@@ -188,28 +195,27 @@ func (b *builder) block(block *ssa.BasicBlock) {
 	head := b.heads[block.Index]
 	b.moveTo(head)
 	if e := &b.events[head]; e.Op == opNop {
-		e.span, b.inSpan = block.Instrs[:0], true
+		e.instr, b.inSpan = b.ids[block.Index], true
 	}
-	b.within, b.flags = b.loops[block.Index].region(), 0
+	b.within, b.flags = b.region(b.loopAt(block)), 0
 	if b.onError[block.Index] {
 		b.flags = onError
 	}
 	for i, instr := range block.Instrs {
-		b.instr = instr
-		b.extendSpan(block.Instrs[i:])
+		b.instr, b.id = instr, b.ids[block.Index]+instrID(i)
+		b.extendSpan()
 		b.move(instr)
 		b.instruction(instr)
 	}
 }
 
-// extendSpan records that the first of rest runs at the current tails.
-func (b *builder) extendSpan(rest []ssa.Instruction) {
+// extendSpan records that the current instruction runs at the current tails.
+func (b *builder) extendSpan() {
 	for i, t := range b.tails {
 		if b.inSpan {
-			e := &b.events[t.node]
-			e.span = e.span[:len(e.span)+1]
+			b.events[t.node].extra++
 		} else {
-			b.tails[i].node = b.add(event{Within: b.within, span: rest[:1]})
+			b.tails[i].node = b.add(event{Within: b.within, instr: b.id, extra: 1})
 			b.connect(t.node, b.tails[i].node)
 		}
 	}
@@ -261,7 +267,7 @@ func (b *builder) branch(block *ssa.BasicBlock) {
 	}
 	tails, within := b.tails, b.within
 	for i, succ := range block.Succs {
-		if neverTaken(block, i) {
+		if b.neverTaken(block, i) {
 			continue
 		}
 		t := edgeTest(block, i)
@@ -288,18 +294,21 @@ func (b *builder) branch(block *ssa.BasicBlock) {
 
 // exitEdge emits the reason why an edge leaves a loop, if it does.
 func (b *builder) exitEdge(from, to *ssa.BasicBlock, t test) {
-	l := b.loops.left(from, to)
+	l := b.left(from, to)
 	if l == nil {
 		return
 	}
 	var polled []object
-	if !l.calls(knowledge.CondWait) {
+	if !calls(l, knowledge.CondWait) {
 		polled = b.polled(l, ssaindex.Condition(from))
 	}
 	for _, o := range polled {
 		b.emit(event{Op: opJoin, Via: viaStore, Obj: o})
 	}
-	if len(polled) == 0 && !l.bounded() && t.showsError() && !b.isReadError(t.value) {
+	if len(polled) == 0 && waits(l) && !calls(l, knowledge.Lock) && b.prog.pollsOutside(l, ssaindex.Condition(from), maxPollOperands) {
+		b.emit(event{Op: opJoin, Via: viaStore, Flags: presumed})
+	}
+	if len(polled) == 0 && !bounded(l) && t.showsError() && (!b.isReadError(t.value) || isSentAsFault(t.value)) {
 		b.emit(event{Op: opFault})
 	}
 }
@@ -312,6 +321,30 @@ func (b *builder) isReadError(err ssa.Value) bool {
 	}
 	fn, args := ssaindex.Callee(&call.Call), ssaindex.Operands(&call.Call)
 	return fn != nil && b.prog.standard(fn.Pkg()) && len(args) > 0 && b.prog.streamOf(args[0].Type()).reads && !knowledge.IsWriteMethod(fn.Name())
+}
+
+// isSentAsFault reports whether an error is sent on, with no test for the end of the data:
+//
+//	if _, err := conn.Read(frame); err != nil {
+//		faults <- err
+//		return
+//	}
+func isSentAsFault(err ssa.Value) (sent bool) {
+	for _, user := range *err.Referrers() {
+		switch user := user.(type) {
+		case *ssa.Send, *ssa.Select:
+			sent = true
+		case *ssa.BinOp:
+			if isSentinel(user.X) || isSentinel(user.Y) {
+				return false
+			}
+		case *ssa.Call:
+			if slices.ContainsFunc(user.Call.Args, isSentinel) {
+				return false
+			}
+		}
+	}
+	return sent
 }
 
 // leave runs the deferred calls and returns, once for each outcome.
@@ -379,10 +412,11 @@ func (b *builder) epilogue(pending []int, result outcome) node {
 		entry = b.add(event{Op: opReturn, Outcome: result})
 	} else {
 		rest, d := b.epilogue(pending[1:], result), b.defers[pending[0]]
-		b.instr, b.within, b.flags = d, 0, 0
+		b.at(d)
+		b.within, b.flags = 0, 0
 		entry = b.place(event{Flags: deferredCall})
 		b.moveTo(entry)
-		if b.loops[d.Block().Index] != nil {
+		if b.loopAt(d.Block()) != nil {
 			b.repeatedly(func() { b.call(&d.Call, nil) })
 		} else {
 			b.call(&d.Call, nil)

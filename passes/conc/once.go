@@ -1,7 +1,6 @@
 package conc
 
 import (
-	"slices"
 	"strconv"
 
 	"golang.org/x/tools/go/ssa"
@@ -10,8 +9,7 @@ import (
 // once emits a call of Do. It waits for a call that is under way on another
 // goroutine, and signals to later ones. Name tells it from other calls of Do.
 func (b *builder) once(receiver, fn ssa.Value) {
-	block := b.instr.Block()
-	name := funcName(b.fn) + "@" + strconv.Itoa(block.Index) + "." + strconv.Itoa(slices.Index(block.Instrs, b.instr))
+	name := b.prog.label(b.prog.text(b.prog.funcLabel(b.fn)) + "@" + strconv.Itoa(int(b.id-b.ids[0])))
 	once := b.object(receiver)
 	b.emit(event{Op: opJoin, Via: viaOnce, Obj: once, Name: name})
 	b.callValue(fn)
@@ -41,7 +39,7 @@ func (t *trace) skipSpentOnces() {
 		e := &t.events[call]
 		once := t.find(e.Obj)
 		earlier := filter(ends, func(n node) bool { return t.find(t.events[n].Obj) == once && t.events[n].Name != e.Name })
-		if len(earlier) == 0 || ambiguous[once] || t.leadsTo(0, is(call), t.setOf(earlier...).lacks) {
+		if len(earlier) == 0 || ambiguous.has(once) || t.leadsTo(0, is(call), t.setOf(earlier...).lacks) {
 			continue
 		}
 		t.leadsTo(call, func(n node) bool {
@@ -49,7 +47,7 @@ func (t *trace) skipSpentOnces() {
 			if end.Op != opSignal || end.Name != e.Name {
 				return false
 			}
-			e.Next = []node{n}
+			t.redirect(call, n)
 			return true
 		}, nil)
 	}

@@ -1,6 +1,7 @@
 package conc
 
 import (
+	"cmp"
 	"go/token"
 	"go/types"
 	"slices"
@@ -10,6 +11,8 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/contain"
+	"gmplint.example/gmplint/passes/knowledge"
+	"gmplint.example/gmplint/passes/scc"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
@@ -18,109 +21,159 @@ type program struct {
 	pass    *analysis.Pass
 	log     *contain.Log
 	foreign bool // only a few of its functions are in sight
-	funcs   []*ssa.Function
 	code    *ssaindex.Program
 
-	spare        spares
 	statuses     map[token.Pos]bool
+	handedLocks  map[token.Pos]bool
 	initialised  map[types.Object]bool // the globals that have an initial value
 	trackedTypes map[types.Type]bool
 	streams      map[*types.Named]direction
 
-	summaries map[*ssa.Function]*summary
-	traces    map[*ssa.Function]*trace            // of the functions that were asked about and have no scene
-	starting  map[*ssa.Function][]ssa.Instruction // those that lead to a start
-	deciding  map[*ssa.Function]bool              // see [scene.decides]
-	scenes    map[*ssa.Function]*scene            // the small ones
-	latest    *scene                              // of any size
-	imported  map[*types.Func]*summary
-	portables map[portableKey]*summary
+	numbering
+	labels      *interner[string, label]
+	typeLabels  map[types.Type]label
+	runs        *interner[Run, int32]
+	targets     []*target
+	funcTargets map[Run]*target
+	typeTargets map[[2]label]*target
+	cancelFunc  *target
 
-	// Recursion. A cycle of functions is summarised twice, the second time
-	// with the first results standing in for the calls that close it.
-	depths  map[*ssa.Function]int // of those in progress
-	guesses map[*ssa.Function]*summary
-	lowest  int                   // the least depth that the current function has called back to
-	cycle   []*ssa.Function       // finished, but resting on one in progress
-	restsOn map[*ssa.Function]int // ... at this depth
+	functions map[*ssa.Function]*function
+	summaries *scc.Summaries[*ssa.Function, *summary]
+	imports   map[*types.Func]*summary
+	portables map[portableKey]*fact
+	recent    []*scene // the last few that were asked for
+
+	// Storage that is used over and over.
+	traces     spares[*trace]
+	queues     spares[[]node]
+	compressed []event
+	draft      summary
 }
+
+// A function holds what is known of one.
+type function struct {
+	label      label
+	numbered   bool
+	firstBlock int // in the numbering
+
+	serial   bool     // see [program.goesParallel]
+	summary  *summary // the latest, while its cycle is being swept
+	inputs   []input  // what that rests on
+	deciding bool     // see [scene.decides]
+	launches map[ssa.Instruction][]Launch
+}
+
+// An input is a summary as it was when another was made from it.
+type input struct {
+	of      *ssa.Function
+	summary *summary
+}
+
+// sweeps is how often a cycle of functions is summarised. So recursion is
+// unrolled: the calls that close the cycle at first do nothing.
+const sweeps = 2
 
 func newProgram(pass *analysis.Pass, foreign bool, code *ssaindex.Program) *program {
 	p := &program{
-		pass: pass, log: contain.Of(pass), foreign: foreign, code: code, funcs: code.Funcs,
+		pass: pass, log: contain.Of(pass), foreign: foreign, code: code,
+		statuses: statusVariables(code.Funcs), initialised: map[types.Object]bool{},
 		trackedTypes: map[types.Type]bool{}, streams: map[*types.Named]direction{},
-		summaries: map[*ssa.Function]*summary{}, traces: map[*ssa.Function]*trace{}, scenes: map[*ssa.Function]*scene{},
-		starting: map[*ssa.Function][]ssa.Instruction{}, deciding: map[*ssa.Function]bool{},
-		imported: map[*types.Func]*summary{}, portables: map[portableKey]*summary{},
-		depths: map[*ssa.Function]int{}, guesses: map[*ssa.Function]*summary{}, restsOn: map[*ssa.Function]int{},
+		labels: newLabels(), typeLabels: map[types.Type]label{}, runs: newInterner[Run, int32](Run{}),
+		targets: []*target{nil}, funcTargets: map[Run]*target{}, typeTargets: map[[2]label]*target{},
+		functions: map[*ssa.Function]*function{}, imports: map[*types.Func]*summary{}, portables: map[portableKey]*fact{},
 	}
-	p.statuses, p.initialised = statusVariables(p.funcs), map[types.Object]bool{}
+	p.cancelFunc = p.newTarget(canceled, canceled, method{body: cancelFunc()})
+	p.summaries = scc.NewSummaries(scc.Rules[*ssa.Function, *summary]{
+		Next: p.uses, Compare: code.Compare, Summarize: p.summarize, MaxSweeps: sweeps,
+		Equal: func(old, new *summary) bool { return old == new },
+		Widen: func(_ *ssa.Function, s *summary) *summary { return s },
+	})
 	for _, initializer := range pass.TypesInfo.InitOrder {
 		p.initialised[initializer.Lhs[0]] = true
 	}
 	return p
 }
 
-// spares holds the storage of traces that are done with. Most are, as soon as they are summarised.
-type spares [][]event
-
-// maxSpares keeps a deep chain of calls from leaving as many large traces behind.
-const maxSpares = 8
-
-func (s *spares) give(events []event) {
-	if len(*s) < maxSpares {
-		*s = append(*s, events[:0])
+func (p *program) function(fn *ssa.Function) *function {
+	f := p.functions[fn]
+	if f == nil {
+		f = new(function)
+		p.functions[fn] = f
 	}
+	return f
 }
 
-func (s *spares) take() (events []event) {
+// spares holds storage that is done with.
+type spares[T any] []T
+
+func (s *spares[T]) give(spare T) { *s = append(*s, spare) }
+
+func (s *spares[T]) take() (spare T) {
 	if last := len(*s) - 1; last >= 0 {
-		events, *s = (*s)[last], (*s)[:last]
+		spare, *s = (*s)[last], (*s)[:last]
 	}
-	return events
+	return spare
 }
 
-func (p *program) local(obj *types.Func) *ssa.Function { return p.code.Func(obj) }
+// newTrace returns a trace that begins as a copy of a graph. It is to be given back to the spares.
+func (p *program) newTrace(from *graph) *trace {
+	t := p.traces.take()
+	if t == nil {
+		t = &trace{prog: p}
+	}
+	// Clearing a large map would take long for each small function.
+	if clear(t.values); t.values == nil || len(t.cells) > 1000 {
+		t.values = map[ssa.Value]object{}
+	}
+	t.copyFrom(from)
+	return t
+}
 
 // sibling reports whether pkg seems to belong to the module of this package.
 func (p *program) sibling(pkg *types.Package) bool {
 	module := p.pass.Module
-	return !p.foreign && module != nil && module.Path != "" && module.Path != "cmd" && strings.HasPrefix(pkg.Path()+"/", module.Path+"/")
+	if p.foreign || module == nil || module.Path == "" || module.Path == "cmd" {
+		return false
+	}
+	rest, ok := strings.CutPrefix(pkg.Path(), module.Path)
+	return ok && (rest == "" || rest[0] == '/')
 }
 
-// nothing is the summary of a function that just returns.
-var nothing = &summary{Events: []event{{Next: []node{1}}, {Op: opReturn}}}
+var (
+	blank   = sequence()                    // has an entry and no more
+	nothing = sequence(event{Op: opReturn}) // is the summary of a function that just returns
+)
 
 // anything is the summary of a function that could not be analyzed.
 func anything(fn *ssa.Function) *summary {
-	return &summary{
-		Events: []event{{Next: []node{1}}, {Op: opIdle, Flags: presumed, Next: []node{2}}, {Op: opOpaque, Flags: blind, Next: []node{3}}, {Op: opReturn}},
-		Cells:  []cell{{}, {Traits: escaped | unknown}},
-		Roots:  roots{1, slices.Repeat([]object{1}, len(fn.Params)), slices.Repeat([]object{1}, fn.Signature.Results().Len())},
-	}
+	s := sequence(event{Op: opIdle, Flags: presumed}, event{Op: opOpaque, Flags: blind}, event{Op: opReturn})
+	o := s.fresh(escaped | unknown)
+	s.roots = roots{o, slices.Repeat([]object{o}, len(fn.Params)), slices.Repeat([]object{o}, fn.Signature.Results().Len())}
+	return s
 }
 
 // summaryOfObject returns nil if the function's body is out of sight.
 func (p *program) summaryOfObject(obj *types.Func) *summary {
-	switch {
-	case obj == nil || obj.Pkg() == nil:
-		return nil
-	case obj.Pkg() == p.pass.Pkg:
-		if fn := p.local(obj); fn != nil {
-			return p.summaryOf(fn)
-		}
-		return nil
-	case p.standard(obj.Pkg()):
+	if fn := p.code.Func(obj); fn != nil {
+		return p.summaryOf(fn)
+	}
+	return p.imported(obj)
+}
+
+// imported returns the summary of a function of another package, or nil.
+func (p *program) imported(obj *types.Func) *summary {
+	if obj == nil || obj.Pkg() == nil || obj.Pkg() == p.pass.Pkg || p.standard(obj.Pkg()) {
 		return nil
 	}
-	s, ok := p.imported[obj]
+	s, ok := p.imports[obj]
 	if !ok {
 		if f := new(fact); p.pass.ImportObjectFact(obj, f) {
-			s = (*summary)(f)
+			s = p.unpack(f)
 		} else if p.sibling(obj.Pkg()) && !p.handlesTracked(obj) {
 			s = nothing
 		}
-		p.imported[obj] = s
+		p.imports[obj] = s
 	}
 	return s
 }
@@ -135,151 +188,112 @@ func (p *program) handlesTracked(obj *types.Func) bool {
 	return slices.ContainsFunc(vars, func(v *types.Var) bool { return p.tracked(v.Type()) })
 }
 
-func (p *program) summaryOfTarget(t target) *summary {
-	switch {
-	case t.Body != nil:
-		return t.Body
-	case t.fn != nil:
-		return p.summaryOf(t.fn)
-	}
-	return p.summaryOfObject(t.method)
-}
-
-func (p *program) runOf(t target) Run {
-	if t.fn != nil {
-		return Run{t.fn, t.closure}.declared()
-	}
-	return Run{Func: p.local(t.method)}
-}
-
 func (p *program) summaryOf(fn *ssa.Function) *summary {
-	if s, ok := p.summaries[fn]; ok {
-		if depth, ok := p.restsOn[fn]; ok {
-			p.lowest = min(p.lowest, depth)
-		}
-		return s
-	}
-	if depth, ok := p.depths[fn]; ok {
-		p.lowest = min(p.lowest, depth)
-		if guess := p.guesses[fn]; guess != nil {
-			return guess
-		}
-		return nothing
-	}
-
-	depth, outerLowest, members := len(p.depths), p.lowest, len(p.cycle)
-	p.depths[fn], p.lowest = depth, depth+1
-	s := p.summarize(fn)
-	if p.lowest == depth && s.coordinates() {
-		p.guesses[fn] = s
-		for _, member := range p.cycle[members:] {
-			p.guesses[member] = p.summaries[member]
-			delete(p.summaries, member)
-		}
-		s = p.summarize(fn)
-	}
-	delete(p.depths, fn)
-	p.summaries[fn] = s
-	if p.lowest < depth {
-		p.cycle, p.restsOn[fn] = append(p.cycle, fn), p.lowest
-	} else {
-		for _, member := range p.cycle[members:] {
-			delete(p.restsOn, member)
-		}
-		p.cycle = p.cycle[:members]
-	}
-	p.lowest = min(p.lowest, outerLowest)
-	return s
+	return cmp.Or(p.summaries.Of(fn), nothing)
 }
 
-func (s *summary) coordinates() bool {
-	return slices.ContainsFunc(s.Events, func(e event) bool { return e.Op == opStart || e.Op == opJoin || e.Op == opSignal })
-}
-
-func (p *program) summarize(fn *ssa.Function) (s *summary) {
-	p.forget(fn) // a second pass over a cycle can lose sight of a start
+func (p *program) summarize(fn *ssa.Function) *summary {
+	f := p.function(fn)
+	// In the second sweep over a cycle, most members would come out as before.
+	if f.summary != nil && !slices.ContainsFunc(f.inputs, func(in input) bool {
+		now := p.summaryOf(in.of)
+		return now != in.summary && (now.coordinates() || now.size() != in.summary.size())
+	}) {
+		return f.summary
+	}
+	f.summary, f.deciding, f.launches = anything(fn), false, nil
 	p.log.Run(fn.Pos(), func() {
-		t := p.build(fn)
-		for _, start := range t.nodes(opStart) {
-			p.starting[fn] = append(p.starting[fn], t.events[start].instr)
+		t, b := p.build(fn, false)
+		f.inputs = b.inputs
+		if slices.ContainsFunc(t.events, func(e event) bool { return e.Op == opStart }) {
+			s := newScene(t)
+			s.findSettled()
+			f.deciding, f.launches = slices.ContainsFunc(s.nodes(opStart), s.decides), s.launches()
+			s.settle()
 		}
-		if p.starting[fn] = slices.Compact(p.starting[fn]); p.starting[fn] != nil {
-			scene := stage(t, !isTest(p.pass, fn))
-			p.latest, p.deciding[fn] = scene, slices.ContainsFunc(scene.nodes(opStart), p.decider(scene))
-			if len(scene.events) <= maxKeptScene && (p.deciding[fn] || ssaindex.HasLoop(fn)) {
-				p.scenes[fn] = scene
-			}
-		}
-		if isTest(p.pass, fn) {
-			s = anything(fn) // nothing calls it
-		} else {
-			t.presumeOwnJoins()
-			s = t.summarize(localBudget, &p.spare)
-		}
-		p.spare.give(t.events)
+		t.presumeOwnJoins()
+		f.summary = t.summarize(localBudget, b.allowance())
+		p.traces.give(t)
 	})
-	if s == nil {
-		p.forget(fn)
-		return anything(fn)
+	return f.summary
+}
+
+func (g *graph) coordinates() bool {
+	return slices.ContainsFunc(g.events, func(e event) bool { return e.Op == opStart || e.Op == opJoin || e.Op == opSignal })
+}
+
+// maxRecent is how many scenes are kept. Keeping all would take more memory than everything else.
+const maxRecent = 6
+
+// sceneOf returns nil if fn could not be analyzed.
+func (p *program) sceneOf(fn *ssa.Function) (s *scene) {
+	if i := slices.IndexFunc(p.recent, func(s *scene) bool { return s.fn == fn }); i >= 0 {
+		return p.recent[i]
 	}
+	p.log.Run(fn.Pos(), func() {
+		t, _ := p.build(fn, true)
+		s = newScene(p.keep(t))
+		p.recent = append(p.recent[max(0, len(p.recent)+1-maxRecent):], s)
+	})
 	return s
 }
 
-// forget drops all that is known of the goroutines that fn leads to.
-func (p *program) forget(fn *ssa.Function) {
-	delete(p.scenes, fn)
-	delete(p.starting, fn)
-	delete(p.deciding, fn)
+// keep returns a copy of t for good, and makes a spare of t.
+func (p *program) keep(t *trace) *trace {
+	kept := &trace{prog: p, fn: t.fn, values: t.values}
+	kept.copyFrom(&t.graph)
+	t.values = nil
+	p.traces.give(t)
+	return kept
 }
 
-// maxKeptScene is the number of events above which a scene is built again when
-// it is needed. Keeping them all would take more memory than everything else.
-const maxKeptScene = 400
-
-// sceneOf returns nil if fn starts no goroutine.
-func (p *program) sceneOf(fn *ssa.Function) *scene {
-	p.summaryOf(fn)
-	if s := p.scenes[fn]; s != nil || p.starting[fn] == nil {
-		return s
+// mayStart reports whether an instruction can lead to a start. It spares most functions their traces.
+func (p *program) mayStart(instr ssa.Instruction) bool {
+	switch instr := instr.(type) {
+	case *ssa.Go:
+		return true
+	case *ssa.Send:
+		return p.tracked(instr.X.Type())
+	case *ssa.Select:
+		return slices.ContainsFunc(instr.States, func(arm *ssa.SelectState) bool { return arm.Send != nil && p.tracked(arm.Send.Type()) })
+	case ssa.CallInstruction:
+		call := instr.Common()
+		s := p.summaryOfObject(ssaindex.Callee(call))
+		switch {
+		case ssaindex.Builtin(call) != "":
+			return false
+		case contractOf(call) == knowledge.RunsSubtest:
+			body := p.code.Body(call.Args[2])
+			return body == nil || p.goesParallel(body)
+		case s != nil:
+			return slices.ContainsFunc(s.events, func(e event) bool { return e.Op == opStart || e.Op == opCall })
+		case call.IsInvoke():
+			return p.tracked(call.Value.Type()) && !isContextType(call.Value.Type())
+		}
+		return ssaindex.Callee(call) == nil || contractOf(call) != knowledge.NoContract && takesFunc(ssaindex.Callee(call))
 	}
-	if p.latest.fn != fn {
-		t := p.build(fn)
-		p.latest = stage(t, p.deciding[fn] && !isTestFile(p.pass, fn.Pos()))
-		p.spare.give(t.events)
-	}
-	return p.latest
+	return false
 }
 
-// stage returns the scene of a trace. Settling it is for its callers, and for [scene.decides].
-func stage(t *trace, settle bool) *scene {
-	s := newScene(t.clone())
-	if s.markUnheard(t); settle {
-		s.settle(t)
+// goesParallel reports whether a subtest may call Parallel, itself or in a helper.
+func (p *program) goesParallel(fn *ssa.Function) bool {
+	f := p.function(fn)
+	if f.serial {
+		return false
 	}
-	return s
-}
-
-// decider returns the test for the goroutines that a function has a say in.
-// Test code gets no findings, so it need only answer for its own go statements.
-func (p *program) decider(s *scene) func(node) bool {
-	if isTestFile(p.pass, s.fn.Pos()) {
-		return s.makes
+	f.serial = true
+	for instr := range ssaindex.Instructions[ssa.CallInstruction](fn) {
+		call := instr.Common()
+		callee, body := ssaindex.Callee(call), p.code.Body(call.Value)
+		switch {
+		case body != nil && body.Parent() != nil: // a literal may capture t
+		case !slices.ContainsFunc(call.Args, func(arg ssa.Value) bool { return knowledge.TypeName(arg.Type()) == "testing.T" }):
+			continue
+		}
+		if body != nil && p.goesParallel(body) || body == nil && (callee == nil || !p.standard(callee.Pkg())) || contractOf(call) == knowledge.GoesParallel {
+			f.serial = false
+			return true
+		}
 	}
-	return s.decides
-}
-
-// traceOf returns nil if fn could not be analyzed.
-func (p *program) traceOf(fn *ssa.Function) *trace {
-	if s := p.sceneOf(fn); s != nil {
-		return s.trace
-	}
-	if _, ok := p.traces[fn]; !ok {
-		p.traces[fn] = nil
-		p.log.Run(fn.Pos(), func() {
-			t := p.build(fn)
-			p.traces[fn] = t.clone()
-			p.spare.give(t.events)
-		})
-	}
-	return p.traces[fn]
+	return false
 }

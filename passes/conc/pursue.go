@@ -56,7 +56,7 @@ func (s *scene) isLandmark(n node) bool {
 }
 
 func (s *scene) returnAt(n node) *ssa.Return {
-	span := s.events[n].span
+	span := s.span(n)
 	if len(span) == 0 {
 		return nil
 	}
@@ -74,7 +74,7 @@ func (s *scene) landmarksAfter(n node) []node {
 		}
 	}
 	if len(s.ahead) == 0 {
-		return s.events[n].Next
+		return s.next(n)
 	}
 	return s.ahead[n]
 }
@@ -112,7 +112,7 @@ func (p *pursuit) joinAt(n node) node {
 		return p.heads[n]
 	case opGuard:
 		token := p.find(p.events[p.outermost(p.start)].Obj)
-		if slices.ContainsFunc(e.Args, func(o object) bool { return p.find(o) == token }) {
+		if slices.ContainsFunc(p.args(e), func(o object) bool { return p.find(o) == token }) {
 			return p.firstJoinAfter(n)
 		}
 	default:
@@ -161,12 +161,12 @@ func (p *pursuit) from() []node { return p.landmarksAfter(p.outermost(p.start)) 
 func (s *scene) settled(start node) bool {
 	uses := s.membersWhere(start, func(n node) bool {
 		e := &s.events[n]
-		return s.isOutward(n) || e.Op == opEnter || s.unresolved(n) && e.Name != "Close"
+		return s.isOutward(n) || e.Op == opEnter || s.unresolved(n) && s.prog.text(e.Name) != "Close"
 	})
 	c, _ := s.coverAfter(start, uses)
 	for _, n := range uses {
 		if s.events[n].Op == opCall { // whatever is called there could signal early
-			for o := range s.reach(s.events[n].Args...) {
+			for o := range s.reach(s.args(&s.events[n])...).all() {
 				delete(c, channel{o, false})
 			}
 		}

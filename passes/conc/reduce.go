@@ -10,43 +10,39 @@ var (
 	factBudget  = budget{events: 160, cells: 120, calls: 8}
 )
 
-// clone returns a trace that reducing t leaves alone.
-func (t *trace) clone() *trace {
-	c := *t
-	c.events, c.cells, c.parent = slices.Clone(t.events), slices.Clone(t.cells), slices.Clone(t.parent)
-	for i := range c.cells {
-		c.cells[i].Edges = slices.Clip(c.cells[i].Edges)
-	}
-	return &c
-}
+// maxAllowance is the most events that a summary keeps rather than lose its goroutines.
+const maxAllowance = 3000
 
-// trace returns a summary in the form in which it can be reduced further.
-func (s *summary) trace() *trace {
-	t := &trace{roots: s.Roots, events: slices.Clone(s.Events)}
-	t.cells = append([]cell{{}}, s.Cells[min(1, len(s.Cells)):]...)
-	for i := range t.cells {
-		t.parent = append(t.parent, object(i))
+// findSettled finds the goroutines that the function always joins.
+func (s *scene) findSettled() {
+	if s.settles != nil {
+		return
 	}
-	return t
-}
-
-// settle takes out of t, a copy of the scene's trace, the goroutines that callers need not know as such.
-func (s *scene) settle(t *trace) {
+	s.settles = s.setOf()
 	starts := s.membersWhere(0, s.isOp(opStart))
-	if len(starts) > localBudget.events/4 {
+	if len(starts) > maxAllowance/4 {
 		return // they would not fit anyway
 	}
 	for _, start := range starts {
-		s.settles[start] = !s.events[start].is(stoppable) && s.settled(start)
-		if s.isFinalShutdown(start) {
-			for _, n := range s.membersWhere(start, s.isOp(opWork)) {
-				t.erase(n)
-			}
+		if !s.events[start].is(stoppable) && s.settled(start) {
+			s.settles.add(start)
 		}
+	}
+}
+
+// settle takes out of the trace the goroutines that callers need not know as such. That ends the scene.
+func (s *scene) settle() {
+	starts := s.membersWhere(0, s.isOp(opStart))
+	for _, start := range filter(starts, s.isFinalShutdown) {
+		for _, n := range s.membersWhere(start, s.isOp(opWork)) {
+			s.erase(n)
+		}
+	}
+	for _, start := range starts {
 		if s.events[start].is(stoppable) {
-			t.erase(start) // callers cannot tell whether it is still pending
-		} else if s.settles[start] {
-			t.serialize(start, s.members[start])
+			s.erase(start) // callers cannot tell whether it is still pending
+		} else if s.settles.has(start) {
+			s.serialize(start, s.members[start])
 		}
 	}
 }
@@ -76,17 +72,22 @@ func (t *trace) serialize(start node, members []node) {
 			t.events[n].Flags |= alongside
 		}
 	}
-	t.events[start].Next = []node{body}
-	if !ends {
-		t.events[start].Next = append(t.events[start].Next, next...)
+	if t.redirect(start, body); !ends {
+		t.events[start].Next = t.nodePool.with(next, body)
 	}
 }
 
 // summarize reduces the trace, which it changes, giving up detail until the result fits.
-func (t *trace) summarize(limit budget, spare *spares) *summary {
+func (t *trace) summarize(limit budget, allowance int) *summary {
 	outside := t.external()
+	// A caller that supplies the target of a call supplies its results too: _, release := borrow().
+	for _, n := range t.nodes(opCall) {
+		if e := &t.events[n]; e.Name == 0 && outside.has(t.find(e.Obj)) && slices.ContainsFunc(t.results(e), func(o object) bool { return o != 0 }) {
+			outside.addAll(t.reach(t.results(e)...))
+		}
+	}
 	calls := slices.DeleteFunc(t.nodes(opCall), func(n node) bool {
-		if t.events[n].Obj != 0 && outside[t.find(t.events[n].Obj)] {
+		if t.events[n].Obj != 0 && outside.has(t.find(t.events[n].Obj)) {
 			return false
 		}
 		t.giveUp(n)
@@ -96,22 +97,28 @@ func (t *trace) summarize(limit budget, spare *spares) *summary {
 		func() {
 			if len(calls) > limit.calls {
 				t.giveUpWhere(func(e *event) bool {
-					return e.Op == opCall && e.Name != "" && (len(calls) > 4*limit.calls || !t.mayCoordinate(e))
+					return e.Op == opCall && e.Name != 0 && (len(calls) > 4*limit.calls || !t.mayCoordinate(e))
 				})
 			}
 		},
 		func() {
 			t.giveUpWhere(func(e *event) bool {
-				return e.Op == opCall && e.Name != "" || e.Op == opEnter || e.Op == opSignal && e.Via == viaStore || e.Via == viaOnce
+				return e.Op == opCall && e.Name != 0 || e.Op == opEnter || e.Op == opSignal && e.Via == viaStore || e.Via == viaOnce
 			})
 		},
 		func() { t.giveUpWhere(func(e *event) bool { return e.Op == opCall }) },
+		t.dropRepeatedStarts,
+		func() {
+			if len(t.nodes(opStart)) > 0 {
+				limit.events = max(limit.events, min(allowance, maxAllowance))
+			}
+		},
 		t.flatten,
 	}
 	for i, step := range steps {
 		step()
 		t.simplify(outside)
-		if events := t.compress(limit.events, spare); events != nil || i == len(steps)-1 {
+		if events := t.compress(limit.events); events != nil || i == len(steps)-1 {
 			return t.withCells(events, limit.cells)
 		}
 	}
@@ -120,7 +127,9 @@ func (t *trace) summarize(limit budget, spare *spares) *summary {
 
 // mayCoordinate reports whether an interface call is of the plain kind by
 // which things are started and stopped, with no results but an error.
-func (t *trace) mayCoordinate(call *event) bool { return len(call.Results) <= 1 && len(call.Args) <= 1 }
+func (t *trace) mayCoordinate(call *event) bool {
+	return len(t.results(call)) <= 1 && len(t.args(call)) <= 1
+}
 
 func (t *trace) giveUpWhere(test func(*event) bool) {
 	for n := range t.events {
@@ -138,18 +147,18 @@ func (t *trace) giveUp(n node) {
 	case e.Op != opCall:
 		t.mark(e.Obj, escaped)
 	case t.expanded(&e):
-		t.events[n].Next = nil
+		t.events[n].Next = 0
 	default:
-		for _, o := range e.Args {
+		for _, o := range t.args(&e) {
 			if !t.has(o, isContext) {
 				t.mark(o, escaped)
 			}
 		}
-		for _, o := range e.Results {
+		for _, o := range t.results(&e) {
 			t.mark(o, unknown)
 		}
 		t.events[n].Op, t.events[n].leaves = opOpaque, e.leaves
-		if e.Name == "" {
+		if e.Name == 0 {
 			t.events[n].Flags |= blind
 		} else {
 			t.mark(e.Obj, escaped)
@@ -160,11 +169,36 @@ func (t *trace) giveUp(n node) {
 	}
 }
 
+// dropRepeatedStarts keeps one of the starts that come from the same go
+// statement and use the same objects, as those do that recursion unrolls.
+func (t *trace) dropRepeatedStarts() {
+	outside, used := t.external(), map[node][]object{}
+	for n := range node(len(t.events)) {
+		if e := &t.events[n]; e.Op > opStart && e.Within != 0 && outside.has(t.find(e.Obj)) {
+			used[t.owner(n)] = append(used[t.owner(n)], t.find(e.Obj))
+		}
+	}
+	type key struct {
+		holder  label
+		leaf    instrID
+		owner   node
+		objects string
+	}
+	seen := map[key]bool{}
+	for _, start := range t.nodes(opStart) {
+		k := key{t.events[start].Name, t.leafID(start), t.owner(start), encode(used[start])}
+		if seen[k] {
+			t.erase(start)
+		}
+		seen[k] = true
+	}
+}
+
 // flatten leaves of a function only that it may do anything.
 func (t *trace) flatten() {
-	flat := []event{{Next: []node{1}}, {Op: opOpaque, Flags: blind}}
+	flat := []event{{Next: t.nodePool.put(1)}, {Op: opOpaque, Flags: blind}}
 	then := func(e event) {
-		flat[len(flat)-1].Next = []node{node(len(flat))}
+		flat[len(flat)-1].Next = t.nodePool.put(node(len(flat)))
 		flat = append(flat, e)
 	}
 	for _, e := range t.events {
@@ -178,35 +212,31 @@ func (t *trace) flatten() {
 	if len(t.nodes(opReturn)) > 0 {
 		then(event{Op: opReturn})
 	}
-	t.events = flat
+	t.events = append(t.events[:0], flat...)
 }
 
 // simplify erases the events that can make no difference to a caller.
 func (t *trace) simplify(outside objectSet) {
 	t.dropInertGoroutines(outside)
 	t.prune()
-	var handed []object
-	for _, start := range t.nodes(opStart) {
-		handed = append(handed, t.events[start].Args...)
-	}
-	shared, signalled, tokens := t.reach(handed...), objectSet{}, objectSet{}
+	shared, signalled, tokens := t.reach(t.handed()...), t.noObjects(), t.noObjects()
 	ordered := false // does it matter which way the function returns?
 	for i := range t.events {
 		e := &t.events[i]
 		if e.Op == opStart {
-			tokens[t.find(e.Obj)] = true
+			tokens.add(t.find(e.Obj))
 		}
 		if e.Op == opSignal {
-			signalled[t.find(e.Obj)] = true
+			signalled.add(t.find(e.Obj))
 		}
 		if e.Op > opLoop && t.owner(node(i)) != 0 {
-			shared[t.find(e.Obj)] = true
+			shared.add(t.find(e.Obj))
 		}
 	}
 	for i := range t.events {
 		e := &t.events[i]
 		o := t.find(e.Obj)
-		if t.isInert(e, !outside[o] && !shared[o], signalled[o], outside[o]) {
+		if t.isInert(e, !outside.has(o) && !shared.has(o), signalled.has(o), outside.has(o)) {
 			t.erase(node(i))
 		}
 		ordered = ordered || e.Op == opStart || e.Op == opJoin && e.Via != viaOnce || e.Op == opCall || e.Op == opSignal && e.Via.isPlain()
@@ -214,7 +244,7 @@ func (t *trace) simplify(outside objectSet) {
 	for i := range t.events {
 		switch e := &t.events[i]; e.Op {
 		case opGuard:
-			if e.Args = slices.DeleteFunc(slices.Clone(e.Args), func(o object) bool { return !tokens[t.find(o)] }); len(e.Args) == 0 {
+			if e.Args = t.objectPool.put(slices.DeleteFunc(slices.Clone(t.args(e)), func(o object) bool { return tokens.lacks(t.find(o)) })...); e.Args == 0 {
 				t.erase(node(i))
 			}
 		case opDoomed:
@@ -222,7 +252,9 @@ func (t *trace) simplify(outside objectSet) {
 				t.erase(node(i))
 			}
 		case opWork:
-			if !outside[t.find(e.Obj)] && e.Via != viaServer {
+			if t.has(e.Obj, pipeEnd|readFrom) {
+				e.Flags, e.Obj = e.Flags|messaging, 0
+			} else if !outside.has(t.find(e.Obj)) && e.Via != viaServer {
 				e.Obj = 0
 			}
 		}
@@ -234,7 +266,7 @@ func (t *trace) simplify(outside objectSet) {
 func (t *trace) isInert(e *event, private, signalled, outside bool) bool {
 	switch e.Op {
 	case opWork:
-		return t.has(e.Obj, inMemory|pipeEnd|readFrom)
+		return t.has(e.Obj, inMemory)
 	case opAdd:
 		return private
 	case opSignal:
@@ -263,24 +295,32 @@ func (t *trace) dropInertGoroutines(outside objectSet) {
 		}
 		goroutine := t.owner(node(i))
 		a := of[goroutine]
-		a.works = a.works || e.Op == opWork
+		a.works = a.works || e.Op == opWork && !e.is(messaging) && !t.has(e.Obj, pipeEnd|readFrom)
 		a.ends = a.ends || e.Op == opEnd
 		a.reaches = a.reaches || e.Op == opCall || e.Op == opStart || e.Op == opIdle && e.Via == viaServer ||
 			e.Op == opSignal && e.Via != viaEOF && e.Via != viaOnce || e.Op == opJoin && e.is(carrying)
 		of[goroutine] = a
 	}
+	var holding objectSet
 	for _, start := range t.nodes(opStart) {
 		if a := of[start]; a.reaches || a.works && a.ends {
 			continue
 		}
-		holds := false
-		for o := range t.reach(t.events[start].Args...) {
-			holds = holds || outside[o]
+		if holding == nil {
+			holding = t.holders(t.reach(t.handed()...)).closure(slices.Collect(outside.all()))
 		}
-		if !holds || t.events[start].Kind == Subtest {
+		if e := &t.events[start]; e.Kind == Subtest || !slices.ContainsFunc(t.args(e), func(o object) bool { return holding.has(t.find(o)) }) {
 			t.erase(start)
 		}
 	}
+}
+
+// handed returns what the goroutines are given.
+func (t *trace) handed() (objects []object) {
+	for _, start := range t.nodes(opStart) {
+		objects = append(objects, t.args(&t.events[start])...)
+	}
+	return objects
 }
 
 // mergeReturns leaves one return for each outcome, or a single one if the outcome is of no interest.
@@ -295,7 +335,7 @@ func (t *trace) mergeReturns(byOutcome bool) {
 	for _, n := range returns {
 		if kept, ok := first[t.events[n].Outcome]; ok {
 			t.erase(n)
-			t.events[n].Next = []node{kept}
+			t.redirect(n, kept)
 		} else {
 			first[t.events[n].Outcome] = n
 		}
@@ -308,15 +348,9 @@ func (t *trace) presumeOwnJoins() {
 	if len(joins) == 0 || len(joins) > localBudget.events {
 		return
 	}
-	outside, skipped := t.external(), map[object]bool{}
-	isSkipped := func(o object) bool {
-		if _, known := skipped[o]; !known {
-			skipped[o] = outside[o] && t.leadsTo(0, t.isOp(opReturn), func(n node) bool { return t.events[n].Op != opJoin || t.find(t.events[n].Obj) != o })
-		}
-		return skipped[o]
-	}
 	t.mergeReturns(true)
-	for _, ret := range t.nodes(opReturn) {
-		t.presumeJoins(0, ret, isSkipped)
-	}
+	outside := t.external()
+	t.presumeJoins(0, t.nodes(opReturn), func(o object) bool {
+		return outside.has(o) && t.leadsTo(0, t.isOp(opReturn), func(n node) bool { return t.events[n].Op != opJoin || t.find(t.events[n].Obj) != o })
+	})
 }

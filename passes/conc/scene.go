@@ -18,16 +18,18 @@ type scene struct {
 	lost    objectSet // what code out of sight can reach
 
 	// Worked out on demand.
-	preds   [][]node
-	unstuck nodeSet
-	ahead   [][]node
-	settles map[node]bool
-	cycling map[node]bool
-	prompt  map[node]nodeSet
-	efforts map[node]*effort
-	grouped map[node]map[channel][]node
-	reached map[object]objectSet
-	held    map[node]objectSet
+	preds     inverse[node]
+	unstuck   nodeSet
+	ahead     [][]node
+	waiting   map[instrID]bool
+	settles   nodeSet
+	cycling   map[node]bool
+	prompt    map[node]nodeSet
+	efforts   map[node]*effort
+	grouped   map[node]map[channel][]node
+	polled    map[object]polled
+	preceding map[node]nodeSet
+	held      map[node]objectSet
 }
 
 func newScene(t *trace) *scene {
@@ -35,7 +37,7 @@ func newScene(t *trace) *scene {
 		trace: t, owners: make([]node, len(t.events)), members: map[node][]node{}, outside: t.external(),
 		signals: map[object][]node{}, joins: map[object][]node{}, adds: map[object][]node{},
 		prompt: map[node]nodeSet{}, efforts: map[node]*effort{}, grouped: map[node]map[channel][]node{},
-		reached: map[object]objectSet{}, held: map[node]objectSet{}, settles: map[node]bool{}, cycling: map[node]bool{},
+		polled: map[object]polled{}, preceding: map[node]nodeSet{}, held: map[node]objectSet{}, cycling: map[node]bool{},
 	}
 	lost := t.where(func(c *cell) bool { return c.Traits&(escaped|unknown) != 0 })
 	for i := range t.events {
@@ -51,31 +53,32 @@ func newScene(t *trace) *scene {
 		case e.Op == opAdd:
 			s.adds[o] = append(s.adds[o], n)
 		case e.Op == opJoin || e.Op == opIdle:
-			if e.Via == viaStore {
+			if e.Via == viaStore && s.owners[n] == 0 {
 				s.polls = append(s.polls, n)
 			}
 			for _, o := range t.lineage(o) {
 				s.joins[o] = append(s.joins[o], n)
 			}
 		case s.unresolved(n):
-			lost = append(append(lost, e.Args...), e.Results...)
-			if e.Name != "" {
+			lost = append(append(lost, t.args(e)...), t.results(e)...)
+			if e.Name != 0 {
 				lost, s.joins[o] = append(lost, o), append(s.joins[o], n)
 			}
 		}
 	}
 	s.lost = t.reach(slices.DeleteFunc(lost, func(o object) bool { return t.has(o, isContext) && !t.has(o, unknown) })...)
+	s.markUnheard()
 	return s
 }
 
 // decides reports whether this function has more to say of a goroutine than its
 // callees have: it starts it, always joins it, or may leave its Shutdown running.
 func (s *scene) decides(start node) bool {
-	return s.makes(start) || slices.ContainsFunc(s.members[start], s.shutsDown) || s.settles[s.outermost(start)]
+	return s.makes(start) || slices.ContainsFunc(s.members[start], s.shutsDown) || s.settles.has(s.outermost(start))
 }
 
 // makes reports whether a start is the function's own, and not a callee's.
-func (s *scene) makes(start node) bool { return s.events[start].leaf().Parent() == s.fn }
+func (s *scene) makes(start node) bool { return s.leaf(start).Parent() == s.fn }
 
 func (s *scene) unresolved(n node) bool {
 	e := &s.events[n]
@@ -161,7 +164,7 @@ func (s *scene) idles(n node) bool {
 func (s *scene) isStuck(n node) bool {
 	e := &s.events[n]
 	o := s.find(e.Obj)
-	if e.Op != opSignal || e.Via != viaMessage || e.is(selected|alongside) || !s.has(o, unbuffered) || s.lost[o] || s.outside[o] || len(s.joins[o]) > maxRivals {
+	if e.Op != opSignal || e.Via != viaMessage || e.is(selected|alongside) || !s.has(o, unbuffered) || s.lost.has(o) || s.outside.has(o) || len(s.joins[o]) > maxRivals {
 		return false
 	}
 	return !slices.ContainsFunc(s.joins[o], func(join node) bool {

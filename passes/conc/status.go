@@ -198,7 +198,7 @@ func (b *builder) outcomeOf(v ssa.Value, block *ssa.BasicBlock) outcome {
 		}
 	}
 	fails := failure(v.Type())
-	if isSentinel(v) || b.onError[block.Index] || block.Comment == "rangefunc.resume.match" {
+	if isSentinel(v) || b.onError[block.Index] || ssaindex.RoleOf(block) == ssaindex.RangeFuncResume {
 		// The last is a return from inside a range over a func, whose value is out of sight.
 		return fails
 	}
@@ -308,4 +308,37 @@ func (b *builder) setsFailure(store *ssa.Store) bool {
 	}
 	_, isParam := store.Val.(*ssa.Parameter)
 	return isParam || b.outcomeOf(store.Val, store.Block()) == nonZero
+}
+
+// maxStatusDepth bounds the operations and calls through which an exit status is followed.
+const maxStatusDepth = 4
+
+// showsZero reports whether the code that computes a status shows a way for it
+// to be 0. Where an error is handled, any other status is taken for a failure.
+//
+//	os.Exit(min(len(failures), 1))
+//	os.Exit(statusFor(err)) // if errors.Is(err, errSkipped) { return 0 }
+func (p *program) showsZero(status ssa.Value, depth int) bool {
+	inner := func(v ssa.Value) bool { return depth > 0 && p.showsZero(v, depth-1) }
+	switch v := forward(status).(type) {
+	case *ssa.Const:
+		return constOutcome(v) == zero
+	case *ssa.Phi:
+		return slices.ContainsFunc(v.Edges, inner)
+	case *ssa.BinOp:
+		return v.Op != token.ADD && v.Op != token.OR && inner(v.X)
+	case *ssa.Call:
+		if name := ssaindex.Builtin(&v.Call); name != "" {
+			return name == "len" || name == "min" && slices.ContainsFunc(v.Call.Args, inner)
+		}
+		if fn := p.code.Body(v.Call.Value); fn != nil {
+			for ret := range ssaindex.Instructions[*ssa.Return](fn) {
+				t := entryTest(ret.Block())
+				if noError := t.outcome == zero && isError(t.value.Type()); !noError && inner(ret.Results[0]) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }

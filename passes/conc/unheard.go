@@ -14,17 +14,16 @@ import (
 // was forgotten, and less evidence of work will do.
 
 // markUnheard marks the function's own WaitGroups and channels on which nothing
-// waits, in the scene and in t, a copy of its trace.
-func (s *scene) markUnheard(t *trace) {
+// waits.
+func (s *scene) markUnheard() {
 	for v, o := range s.values {
 		_, isChannel := v.(*ssa.MakeChan)
 		_, isVariable := v.(*ssa.Alloc)
 		if !isChannel && (!isVariable || knowledge.TypeName(v.Type()) != "sync.WaitGroup") {
 			continue
 		}
-		if o = s.find(o); s.isUnheard(o) && !s.outside[o] {
+		if o = s.find(o); s.isUnheard(o) && !s.outside.has(o) {
 			s.mark(o, unheard)
-			t.mark(o, unheard)
 		}
 	}
 	if !IsMain(s.fn) {
@@ -32,14 +31,14 @@ func (s *scene) markUnheard(t *trace) {
 	}
 	// Nothing that main does not lead to can wait on a global in time.
 	for name, o := range s.globals {
-		if o = s.find(o); strings.HasPrefix(name, s.fn.Pkg.Pkg.Path()+".") && len(s.adds[o]) > 0 && s.isUnheard(o) {
+		if o = s.find(o); strings.HasPrefix(s.prog.text(name), s.fn.Pkg.Pkg.Path()+".") && len(s.adds[o]) > 0 && s.isUnheard(o) {
 			s.mark(o, unheard)
 		}
 	}
 }
 
 func (s *scene) isUnheard(o object) bool {
-	return len(s.signals[o]) > 0 && len(s.joins[o]) == 0 && !s.lost[o]
+	return len(s.signals[o]) > 0 && len(s.joins[o]) == 0 && !s.lost.has(o)
 }
 
 // findUnheard looks for a last signal that nothing hears. What the goroutine
@@ -60,7 +59,7 @@ func (s *scene) findUnheard(start node, ef *effort) {
 	ending := s.leadingTo(signals, func(n node) bool { return passes(n) && !s.stops(n) })
 	work := s.membersWhere(start, func(n node) bool {
 		e := &s.events[n]
-		acts := e.Op == opWork && !s.has(e.Obj, inMemory) || e.Op == opOpaque || s.unresolved(n)
+		acts := e.Op == opWork && !e.is(messaging) && !s.has(e.Obj, inMemory) || e.Op == opOpaque || s.unresolved(n)
 		return acts && !e.is(onError) && live.has(n) && ending.has(n)
 	})
 	if len(ef.work) == 0 {

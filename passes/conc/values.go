@@ -9,157 +9,161 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/knowledge"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
-// A flow puts the values of one function into its trace's heap.
-type flow struct {
-	*trace
-	prog *program
-}
+// This file puts the values of one function into its trace's heap.
 
 // object returns the cell of what v refers to, or of v itself for a struct or array.
-func (f flow) object(v ssa.Value) object {
-	if o, ok := f.values[v]; ok {
+func (t *trace) object(v ssa.Value) object {
+	if o, ok := t.values[v]; ok {
 		return o
 	}
 	switch v := v.(type) {
 	case *ssa.Const, *ssa.Builtin:
 		return 0
 	case *ssa.Function: // a cell for each mention, or all its holders would merge
-		return f.funcValue(v, nil)
+		return t.funcValue(v, nil)
 	case *ssa.Phi:
-		o := f.fresh(0)
-		f.values[v] = o
-		if f.prog.tracked(v.Type()) {
+		o := t.fresh(0)
+		t.values[v] = o
+		if t.prog.tracked(v.Type()) {
 			for _, edge := range v.Edges {
-				f.unify(o, f.object(edge))
+				t.unify(o, t.object(edge))
 			}
 		}
 		return o
 	}
-	o := f.derive(v)
+	o := t.derive(v)
 	// A phi on a cycle may have asked for v meanwhile.
-	f.unify(o, f.values[v])
-	f.values[v] = o
+	t.unify(o, t.values[v])
+	t.values[v] = o
 	return o
 }
 
 // trackedObject is like object, but zero for a value whose flow is not followed.
-func (f flow) trackedObject(v ssa.Value) object {
-	if !f.prog.tracked(v.Type()) {
+func (t *trace) trackedObject(v ssa.Value) object {
+	if !t.prog.tracked(v.Type()) {
 		return 0
 	}
-	return f.object(v)
+	return t.object(v)
 }
 
-func (f flow) derive(v ssa.Value) object {
+func (t *trace) derive(v ssa.Value) object {
+	if targets := t.prog.preset(v); targets != nil {
+		o := t.fresh(0)
+		for _, target := range targets {
+			t.hold(o, target)
+		}
+		return o
+	}
 	switch v := v.(type) {
 	case *ssa.Global:
-		return f.globalVariable(v)
+		return t.globalVariable(v)
 	case *ssa.FreeVar:
-		return f.part(f.Self, bindingLabel(v.Parent(), slices.Index(v.Parent().FreeVars, v)))
+		return t.part(t.Self, t.prog.bindingLabel(v.Parent(), slices.Index(v.Parent().FreeVars, v)))
 	case *ssa.MakeClosure:
-		return f.funcValue(v.Fn.(*ssa.Function), v)
+		return t.funcValue(v.Fn.(*ssa.Function), v)
 	case *ssa.MakeInterface:
-		return f.box(v)
+		return t.box(v)
 	case *ssa.TypeAssert:
-		return f.unbox(v)
+		return t.unbox(v)
 	case *ssa.FieldAddr:
-		return f.field(v.X, v.Field)
+		return t.field(v.X, v.Field)
 	case *ssa.Field:
-		return f.load(f.field(v.X, v.Field), v.Type())
+		return t.load(t.field(v.X, v.Field), v.Type())
 	case *ssa.IndexAddr:
-		return f.part(f.object(v.X), elements)
+		return t.part(t.object(v.X), elements)
 	case *ssa.Index:
-		return f.element(v.X, v.Type())
+		return t.element(v.X, v.Type())
 	case *ssa.Lookup:
-		return f.element(v.X, firstType(v.Type()))
+		return t.element(v.X, firstType(v.Type()))
 	case *ssa.UnOp:
-		return f.unary(v)
+		return t.unary(v)
 	case *ssa.Extract:
-		return f.extract(v)
+		return t.extract(v)
 	case *ssa.Call:
-		return f.result(v, 0)
+		return t.result(v, 0)
 	case *ssa.MakeChan:
 		if size, ok := intValue(v.Size); ok && size == 0 {
-			return f.fresh(unbuffered)
+			return t.fresh(unbuffered)
 		}
 	case *ssa.Slice, *ssa.ChangeType, *ssa.ChangeInterface, *ssa.Convert, *ssa.MultiConvert, *ssa.SliceToArrayPointer:
-		return f.mark(f.object(*v.(ssa.Instruction).Operands(nil)[0]), f.converted(v))
+		return t.mark(t.object(*v.(ssa.Instruction).Operands(nil)[0]), t.converted(v))
 	}
-	return f.fresh(0)
+	return t.fresh(0)
 }
 
 // converted returns unknown for a value that comes back from an untracked type.
-func (f flow) converted(v ssa.Value) trait {
-	if operand := *v.(ssa.Instruction).Operands(nil)[0]; f.prog.tracked(v.Type()) && !f.prog.tracked(operand.Type()) {
+func (t *trace) converted(v ssa.Value) trait {
+	if operand := *v.(ssa.Instruction).Operands(nil)[0]; t.prog.tracked(v.Type()) && !t.prog.tracked(operand.Type()) {
 		return unknown
 	}
 	return 0
 }
 
-func (f flow) globalVariable(g *ssa.Global) object {
-	if !f.prog.standard(g.Pkg.Pkg) {
-		o := f.global(g.Pkg.Pkg.Path() + "." + g.Name())
-		if f.prog.initialised[g.Object()] {
-			f.markFuncs(o, deref(g.Type()))
+func (t *trace) globalVariable(g *ssa.Global) object {
+	if !t.prog.standard(g.Pkg.Pkg) {
+		o := t.global(t.prog.label(g.Pkg.Pkg.Path() + "." + g.Name()))
+		if t.prog.initialised[g.Object()] {
+			t.markFuncs(o, deref(g.Type()))
 		}
 		return o
 	}
-	o := f.fresh(0)
+	o := t.fresh(0)
 	switch g.String() {
 	case "os.Stdin":
-		f.mark(f.part(o, pointee), stdin)
+		t.mark(t.part(o, pointee), stdin)
 	case "os.Stderr":
-		f.mark(f.part(o, pointee), stderr)
+		t.mark(t.part(o, pointee), stderr)
 	case "io.Discard", "io/ioutil.Discard":
-		f.mark(f.part(o, pointee), inMemory)
+		t.mark(t.part(o, pointee), inMemory)
 	}
 	return o
 }
 
 // markFuncs notes that a func variable, or a table of funcs, holds some that no trace shows.
-func (f flow) markFuncs(place object, t types.Type) {
-	switch table := t.Underlying().(type) {
+func (t *trace) markFuncs(place object, typ types.Type) {
+	switch table := typ.Underlying().(type) {
 	case *types.Signature:
-		f.mark(f.load(place, t), unknown)
+		t.mark(t.load(place, typ), unknown)
 	case interface{ Elem() types.Type }:
 		if underlyingIs[*types.Signature](table.Elem()) {
-			f.markFuncs(f.part(f.load(place, t), elements), table.Elem())
+			t.markFuncs(t.part(t.load(place, typ), elements), table.Elem())
 		}
 	}
 }
 
-func (f flow) unary(v *ssa.UnOp) object {
+func (t *trace) unary(v *ssa.UnOp) object {
 	switch v.Op {
 	case token.MUL:
-		o := f.load(f.object(v.X), v.Type())
+		o := t.load(t.object(v.X), v.Type())
 		if _, ok := v.X.(*ssa.IndexAddr); ok {
-			f.mark(o, several)
+			t.mark(o, several)
 		}
 		return o
 	case token.ARROW:
-		return f.element(v.X, firstType(v.Type()))
+		return t.element(v.X, firstType(v.Type()))
 	}
-	return f.fresh(0)
+	return t.fresh(0)
 }
 
-func (f flow) extract(v *ssa.Extract) object {
+func (t *trace) extract(v *ssa.Extract) object {
 	switch tuple := v.Tuple.(type) {
 	case *ssa.Call:
-		return f.result(tuple, v.Index)
+		return t.result(tuple, v.Index)
 	case *ssa.Next:
-		return f.element(tuple.Iter.(*ssa.Range).X, v.Type())
+		return t.element(tuple.Iter.(*ssa.Range).X, v.Type())
 	case *ssa.Select:
 		if arm := receivingArm(tuple, v.Index); arm >= 0 {
-			return f.element(tuple.States[arm].Chan, v.Type())
+			return t.element(tuple.States[arm].Chan, v.Type())
 		}
 	default:
 		if v.Index == 0 {
-			return f.object(tuple)
+			return t.object(tuple)
 		}
 	}
-	return f.fresh(0)
+	return t.fresh(0)
 }
 
 // receivingArm returns the arm of a select whose value is at an index of its result, or -1.
@@ -177,100 +181,76 @@ func receivingArm(sel *ssa.Select, index int) int {
 }
 
 // result returns the cell of one result of a call.
-func (f flow) result(call *ssa.Call, index int) object {
+func (t *trace) result(call *ssa.Call, index int) object {
 	if call.Call.Signature().Results().Len() > 1 {
-		if f.values[call] == 0 {
-			f.values[call] = f.fresh(0)
+		if t.values[call] == 0 {
+			t.values[call] = t.fresh(0)
 		}
-		return f.part(f.values[call], strconv.Itoa(index))
+		return t.part(t.values[call], t.prog.label(strconv.Itoa(index)))
 	}
-	if f.values[call] == 0 {
-		f.values[call] = f.fresh(0)
+	if t.values[call] == 0 {
+		t.values[call] = t.fresh(0)
 	}
-	return f.values[call]
+	return t.values[call]
 }
 
-func firstType(t types.Type) types.Type {
-	if tuple, ok := t.(*types.Tuple); ok {
+func firstType(typ types.Type) types.Type {
+	if tuple, ok := typ.(*types.Tuple); ok {
 		return tuple.At(0).Type()
 	}
-	return t
+	return typ
 }
 
-func (f flow) field(x ssa.Value, index int) object {
+func (t *trace) field(x ssa.Value, index int) object {
 	field := fieldOf(x.Type(), index)
 	if field == nil {
-		return f.fresh(unknown)
+		return t.fresh(unknown)
 	}
-	o := f.part(f.object(x), field.Name())
+	o := t.part(t.object(x), t.prog.label(field.Name()))
 	if field.Name() == "C" && field.Pkg().Path() == "time" {
-		f.mark(f.part(o, pointee), timer)
+		t.mark(t.part(o, pointee), timer)
 	}
 	return o
 }
 
-func (f flow) element(collection ssa.Value, t types.Type) object {
-	return f.mark(f.load(f.part(f.object(collection), elements), t), several)
+func (t *trace) element(collection ssa.Value, typ types.Type) object {
+	return t.mark(t.load(t.part(t.object(collection), elements), typ), several)
 }
 
-func (f flow) load(place object, t types.Type) object {
-	if isAggregate(t) {
+func (t *trace) load(place object, typ types.Type) object {
+	if isAggregate(typ) {
 		return place
 	}
-	return f.part(place, pointee)
+	return t.part(place, pointee)
 }
 
-func (f flow) store(place object, v ssa.Value) {
-	if o := f.trackedObject(v); o != 0 {
-		f.copyInto(place, o, v.Type())
+func (t *trace) store(place object, v ssa.Value) {
+	if o := t.trackedObject(v); o != 0 {
+		t.copyInto(place, o, v.Type())
 	}
 }
 
-// copyInto assigns a value of type t. The copy of a WaitGroup is another object.
-func (f flow) copyInto(place, value object, t types.Type) {
-	if !holdsGroup(t) {
-		f.unify(f.load(place, t), value)
+// copyInto assigns a value of type typ. The copy of a WaitGroup is another object.
+func (t *trace) copyInto(place, value object, typ types.Type) {
+	if !holdsGroup(typ) {
+		t.unify(t.load(place, typ), value)
 		return
 	}
-	if knowledge.TypeName(t) == "sync.WaitGroup" {
+	if knowledge.TypeName(typ) == "sync.WaitGroup" {
 		return
 	}
-	for field := range t.Underlying().(*types.Struct).Fields() {
-		if f.prog.tracked(field.Type()) {
-			f.copyInto(f.part(place, field.Name()), f.load(f.part(value, field.Name()), field.Type()), field.Type())
+	for field := range typ.Underlying().(*types.Struct).Fields() {
+		if t.prog.tracked(field.Type()) {
+			t.copyInto(t.part(place, t.prog.label(field.Name())), t.load(t.part(value, t.prog.label(field.Name())), field.Type()), field.Type())
 		}
 	}
 }
 
-// funcName tells a function from all others, with no position.
-func funcName(fn *ssa.Function) string {
-	if fn.Parent() != nil {
-		return funcName(fn.Parent()) + "$" + strconv.Itoa(slices.Index(fn.Parent().AnonFuncs, fn))
-	}
-	return fn.String()
-}
-
-func bindingLabel(fn *ssa.Function, index int) string {
-	return funcName(fn) + "#" + strconv.Itoa(index)
-}
-
-func (f flow) funcValue(fn *ssa.Function, closure *ssa.MakeClosure) object {
-	o := f.fresh(0)
-	if origin := fn.Origin(); origin != nil && closure == nil {
-		fn = origin
-	}
-	t := target{Name: funcName(fn), fn: fn, closure: closure}
-	if fn.Blocks == nil {
-		obj, _ := fn.Object().(*types.Func)
-		if t.Body = f.prog.summaryOfObject(obj); t.Body == nil {
-			return f.mark(o, unknown)
-		}
-		t.fn = nil
-	}
-	f.addTarget(o, t)
+func (t *trace) funcValue(fn *ssa.Function, closure *ssa.MakeClosure) object {
+	o := t.hold(t.fresh(0), t.prog.funcTarget(Run{fn, closure}))
 	if closure != nil {
 		for i, binding := range closure.Bindings {
-			f.link(o, bindingLabel(fn, i), f.object(binding))
+			t.link(o, t.prog.bindingLabel(fn, i), t.object(binding))
 		}
 	}
 	return o
@@ -278,96 +258,67 @@ func (f flow) funcValue(fn *ssa.Function, closure *ssa.MakeClosure) object {
 
 // box makes an interface value. Each dynamic type has a part of its own, so
 // that a list of interfaces does not merge the fields of unrelated structs.
-func (f flow) box(v *ssa.MakeInterface) object {
+func (t *trace) box(v *ssa.MakeInterface) object {
 	concrete := v.X.Type()
-	if f.prog.isStream(concrete) {
-		return f.stream(v.X)
+	if t.prog.isStream(concrete) {
+		return t.stream(v.X)
 	}
-	if !f.prog.tracked(v.Type()) {
-		return f.fresh(0)
-	}
-	o := f.fresh(0)
-	label := types.TypeString(concrete, nil)
-	f.link(o, label, f.trackedObject(v.X))
-	for method := range v.Type().Underlying().(*types.Interface).Methods() {
-		if t, ok := f.prog.methodTarget(concrete, label, method); ok {
-			f.addTarget(o, t)
-		} else if !f.prog.isStream(v.Type()) {
-			f.mark(o, unknown)
-		}
+	o := t.fresh(0)
+	if t.prog.tracked(v.Type()) {
+		t.link(t.hold(o, t.prog.typeTarget(concrete, v.Type())), t.prog.typeLabel(concrete), t.trackedObject(v.X))
 	}
 	return o
 }
 
-func (f flow) unbox(v *ssa.TypeAssert) object {
+func (t *trace) unbox(v *ssa.TypeAssert) object {
 	switch {
-	case !f.prog.tracked(v.X.Type()):
-		return f.fresh(unknown)
-	case types.IsInterface(v.AssertedType) || f.prog.isStream(v.AssertedType):
-		return f.object(v.X)
+	case !t.prog.tracked(v.X.Type()):
+		return t.fresh(unknown)
+	case types.IsInterface(v.AssertedType) || t.prog.isStream(v.AssertedType):
+		return t.object(v.X)
 	}
-	return f.part(f.object(v.X), types.TypeString(v.AssertedType, nil))
+	return t.part(t.object(v.X), t.prog.typeLabel(v.AssertedType))
 }
 
 // stream returns the cell of a reader or writer, which its wrappers share.
-func (f flow) stream(v ssa.Value) object {
-	o := f.object(v)
+func (t *trace) stream(v ssa.Value) object {
+	o := t.object(v)
 	if change, ok := v.(*ssa.ChangeInterface); ok {
 		v = change.X
 	}
 	if knowledge.WritesToMemory(knowledge.TypeName(v.Type())) {
-		f.mark(o, inMemory)
+		t.mark(o, inMemory)
 	}
 	return o
 }
 
-// methodTarget finds what a method of an interface runs for a dynamic type.
-func (p *program) methodTarget(concrete types.Type, label string, abstract *types.Func) (target, bool) {
-	obj, indexes, _ := types.LookupFieldOrMethod(concrete, true, abstract.Pkg(), abstract.Name())
-	method, ok := obj.(*types.Func)
-	if !ok || p.standard(method.Pkg()) || types.IsInterface(method.Signature().Recv().Type()) {
-		return target{}, false
-	}
-	path := []string{label}
-	holder := concrete
-	for _, index := range indexes[:len(indexes)-1] {
-		field := fieldOf(holder, index)
-		path, holder = append(path, field.Name()), field.Type()
-		if underlyingIs[*types.Pointer](holder) {
-			path = append(path, pointee)
-		}
-	}
-	t := target{Name: label, Method: abstract.Name(), Receiver: path, method: method.Origin()}
-	return t, method.Pkg() == p.pass.Pkg || p.summaryOfObject(t.method) != nil
-}
-
 // move records what an instruction that is no event does to the heap.
-func (f flow) move(instr ssa.Instruction) {
+func (t *trace) move(instr ssa.Instruction) {
 	switch instr := instr.(type) {
 	case *ssa.Store:
 		if knowledge.TypeName(instr.Val.Type()) == "sync.Once" {
-			f.mark(f.object(instr.Addr), renewed)
+			t.mark(t.object(instr.Addr), renewed)
 		}
-		if f.prog.tracked(instr.Val.Type()) {
-			f.store(f.object(instr.Addr), instr.Val)
+		if t.prog.tracked(instr.Val.Type()) {
+			t.store(t.object(instr.Addr), instr.Val)
 		}
 	case *ssa.MapUpdate:
-		if f.prog.tracked(instr.Value.Type()) || f.prog.tracked(instr.Key.Type()) {
-			place := f.part(f.object(instr.Map), elements)
-			f.store(place, instr.Key)
-			f.store(place, instr.Value)
+		if t.prog.tracked(instr.Value.Type()) || t.prog.tracked(instr.Key.Type()) {
+			place := t.part(t.object(instr.Map), elements)
+			t.store(place, instr.Key)
+			t.store(place, instr.Value)
 		}
 	case *ssa.MakeInterface:
-		if !f.prog.tracked(instr.Type()) && !onlyFormatted(instr) {
-			f.escape(instr.X)
+		if !t.prog.tracked(instr.Type()) && !onlyFormatted(instr) {
+			t.escape(instr.X)
 		}
 	case *ssa.Return:
 		for i, result := range instr.Results {
-			if o := f.trackedObject(result); o != 0 {
-				if f.Results[i] == 0 {
-					f.Results[i] = o
+			if o := t.trackedObject(result); o != 0 {
+				if t.Results[i] == 0 {
+					t.Results[i] = o
 				}
-				f.unify(f.Results[i], o)
+				t.unify(t.Results[i], o)
 			}
 		}
 	}
@@ -384,7 +335,7 @@ func onlyFormatted(v ssa.Value) bool {
 		if !ok {
 			return false
 		}
-		if list, ok := slot.X.(*ssa.Alloc); !ok || list.Comment != "varargs" {
+		if !ssaindex.IsVarargs(slot.X) {
 			return false
 		}
 	}
@@ -392,8 +343,8 @@ func onlyFormatted(v ssa.Value) bool {
 }
 
 // escape notes that code out of sight may signal or join through v.
-func (f flow) escape(v ssa.Value) {
-	if !isContextType(v.Type()) && !f.prog.isStream(v.Type()) {
-		f.mark(f.trackedObject(v), escaped)
+func (t *trace) escape(v ssa.Value) {
+	if !isContextType(v.Type()) && !t.prog.isStream(v.Type()) {
+		t.mark(t.trackedObject(v), escaped)
 	}
 }

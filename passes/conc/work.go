@@ -23,11 +23,7 @@ func (s *scene) effort(start node) *effort {
 
 func (s *scene) measure(start node) *effort {
 	ef := new(effort)
-	for _, n := range s.members[start] {
-		e := &s.events[n]
-		ef.opaque = ef.opaque || e.Op == opOpaque || s.unresolved(n)
-		ef.blind = ef.blind || s.isBlind(n)
-	}
+	ef.opaque, ef.blind = s.opacity(start)
 	entry := []node{s.events[start].Body}
 	live := s.walk(entry, s.proceeds)
 	untold := s.walk(entry, func(n node) bool { return s.proceeds(n) && !s.stops(n) && !s.drains(n) })
@@ -35,7 +31,7 @@ func (s *scene) measure(start node) *effort {
 	finishes := func(n node) bool { return live.has(n) && ending.has(n) }
 	ef.starts = s.membersWhere(start, func(n node) bool { return s.events[n].Op == opStart && finishes(n) })
 	ef.work = s.membersWhere(start, func(n node) bool { return s.isOutward(n) && finishes(n) })
-	if len(ef.work) == 0 && !ef.opaque {
+	if len(ef.work) == 0 && !ef.opaque && !slices.ContainsFunc(s.members[start], s.writesStream) {
 		// A line in the log is work only where it is all that the goroutine is for.
 		quiet := s.walk(entry, func(n node) bool { return !s.announces(n) || s.cycles(n) })
 		ef.work = s.membersWhere(start, func(n node) bool {
@@ -67,25 +63,30 @@ func (s *scene) announces(n node) bool {
 
 func (s *scene) isBlind(n node) bool {
 	e := &s.events[n]
-	return !e.is(onError) && (e.is(blind) || s.unresolved(n) && e.Name == "")
+	return !e.is(onError) && (e.is(blind) || s.unresolved(n) && e.Name == 0)
 }
 
 // isOutward reports whether n is an effect that shows outside the program. What
 // goes into a pipe or a connection that the program reads is a message instead.
 func (s *scene) isOutward(n node) bool {
 	e := &s.events[n]
-	return e.Op == opWork && !e.is(logging) && !s.has(e.Obj, inMemory|pipeEnd|readFrom)
+	return e.Op == opWork && !e.is(logging|messaging) && !s.has(e.Obj, inMemory|pipeEnd|readFrom)
+}
+
+func (s *scene) writesStream(n node) bool {
+	e := &s.events[n]
+	return e.Op == opWork && !e.is(logging) && !s.has(e.Obj, inMemory)
 }
 
 // readsUser reports whether a goroutine is handed standard input, which need never end.
 func (s *scene) readsUser(start node) bool {
-	for o := range s.reach(s.events[start].Args...) {
+	for o := range s.reach(s.args(&s.events[start])...).all() {
 		if s.has(o, stdin) {
 			return true
 		}
 	}
 	return slices.ContainsFunc(s.members[start], func(n node) bool {
-		return slices.ContainsFunc(s.events[n].Args, func(o object) bool { return s.has(o, stdin) })
+		return slices.ContainsFunc(s.args(&s.events[n]), func(o object) bool { return s.has(o, stdin) })
 	})
 }
 
@@ -118,7 +119,7 @@ func (s *scene) isWatchdog(arm node) bool {
 	// Work is a side branch in a summary, so each arm is asked in turn.
 	return slices.ContainsFunc(members, func(n node) bool {
 		e := &s.events[n]
-		return e.is(selected) && e.leaf() == s.events[arm].leaf() && !s.leadsTo(n, s.isOutward, nil)
+		return e.is(selected) && s.leafID(n) == s.leafID(arm) && !s.leadsTo(n, s.isOutward, nil)
 	}) || s.events[arm].is(polling) || s.inherits(s.events[arm].Obj, osSignal)
 }
 

@@ -156,3 +156,8 @@ func wordSet(words string) map[string]bool {
 	}
 	return set
 }
+
+// IsGroupWait reports whether fn, which may be nil, is the Wait of a WaitGroup or an errgroup.
+func IsGroupWait(fn *types.Func) bool {
+	return Of(fn).Contract == GroupWait || fn != nil && fn.FullName() == "(*golang.org/x/sync/errgroup.Group).Wait"
+}

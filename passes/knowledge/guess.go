@@ -2,6 +2,7 @@ package knowledge
 
 import (
 	"go/types"
+	"slices"
 	"strings"
 )
 
@@ -76,4 +77,10 @@ func GuessNotLog(fn *types.Func) bool {
 		}
 	}
 	return true
+}
+
+// GuessWait reports whether a method is named like one that waits for work in progress.
+func GuessWait(name string) bool {
+	name = strings.ToLower(name)
+	return slices.ContainsFunc([]string{"wait", "await", "join", "flush", "sync", "drain", "stop", "shutdown"}, func(verb string) bool { return strings.HasPrefix(name, verb) })
 }

@@ -170,3 +170,17 @@ func LendsIf(fn *types.Func) string {
 	}
 	return ""
 }
+
+// NeverWaits reports whether no other goroutine of the program can hold a call of fn up for long.
+func NeverWaits(fn *types.Func) bool {
+	if fn == nil || fn.Pkg() == nil {
+		return fn != nil // error.Error
+	}
+	return Of(fn).Lock&Release != 0 || Of(fn).Conduct == ReadsContext || Of(fn).Conduct == GetsDone || neverWaiting[fn.Pkg().Path()]
+}
+
+var neverWaiting = wordSet(`bytes encoding/base64 encoding/hex errors fmt log log/slog math math/bits slices strconv strings
+	time unicode unicode/utf8`)
+
+// ImplementsWriter reports whether fn is the Write of an io.Writer, which must not retain its argument.
+func ImplementsWriter(fn *types.Func) bool { return fn.Name() == "Write" && implemented(fn) != Row{} }

@@ -75,6 +75,9 @@ func (r *Result) through(operand ssa.Value, path []Step) Place {
 
 // Extend is [Place.Then] for a path that may follow references.
 func (r *Result) Extend(p Place, path []Step) Place {
+	if _, variable := p.Root.(*ssa.Alloc); !variable && len(p.Path) == 0 {
+		return p.Then(path...)
+	}
 	r.lock()
 	defer r.unlock()
 	return r.then(p, path)

@@ -111,6 +111,10 @@ func (p Place) Then(steps ...Step) Place {
 	if !p.IsValid() || len(steps) == 0 {
 		return p
 	}
+	if len(p.Path) == 0 && !slices.ContainsFunc(steps[:len(steps)-1], func(s Step) bool { return s.Kind == Window }) {
+		p.Path = slices.Clip(steps) // paths never change, so they can be shared
+		return p
+	}
 	path := append(make([]Step, 0, len(p.Path)+len(steps)), p.Path...)
 	for _, step := range steps {
 		if last := len(path) - 1; last >= 0 && path[last].Kind == Window && step.isElements() {
@@ -222,11 +226,21 @@ func follows(path []Step) bool { return slices.Contains(path, Step{Kind: Follow}
 // A Key is a comparable form of a place.
 type Key struct {
 	root ssa.Value
-	path string
+	path uint64 // a hash
 }
 
 // Key returns a value that is equal for equal places.
-func (p Place) Key() Key { return Key{p.Root, encode(p.Path)} }
+func (p Place) Key() Key {
+	const prime = 0x9e3779b97f4a7c15
+	var hash uint64
+	for _, step := range p.Path {
+		for _, word := range [...]uint64{uint64(step.Kind) + 1, uint64(step.Lo), uint64(step.Hi)} {
+			hash = (hash ^ word) * prime
+			hash ^= hash >> 29
+		}
+	}
+	return Key{p.Root, hash}
+}
 
 // IsUnique reports whether no other place can stand for the same memory, so
 // that two unique places which do not overlap are known not to alias.

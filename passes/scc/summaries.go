@@ -20,15 +20,16 @@ type Rules[N comparable, S any] struct {
 
 // Summaries computes summaries on demand. It is not safe for concurrent use.
 type Summaries[N comparable, S any] struct {
-	rules  Rules[N, S]
-	finder *Finder[N]
-	known  map[N]S
-	looped map[N]bool // the nodes with an edge to themselves
+	rules    Rules[N, S]
+	finder   *Finder[N]
+	known    map[N]S
+	sweeping map[N]bool
+	looped   map[N]bool // the nodes with an edge to themselves
 }
 
 // NewSummaries returns an empty table.
 func NewSummaries[N comparable, S any](rules Rules[N, S]) *Summaries[N, S] {
-	s := &Summaries[N, S]{rules: rules, known: map[N]S{}, looped: map[N]bool{}}
+	s := &Summaries[N, S]{rules: rules, known: map[N]S{}, looped: map[N]bool{}, sweeping: map[N]bool{}}
 	s.finder = NewFinder(func(n N) []N {
 		next := rules.Next(n)
 		if slices.Contains(next, n) {
@@ -45,12 +46,19 @@ func (s *Summaries[N, S]) Of(n N) S {
 	return s.known[n]
 }
 
+// Pending reports whether the summary of n may yet change, as its cycle is being swept.
+func (s *Summaries[N, S]) Pending(n N) bool { return s.sweeping[n] }
+
 func (s *Summaries[N, S]) solve(component []N) {
 	if n := component[0]; len(component) == 1 && !s.looped[n] {
 		s.known[n] = s.rules.Summarize(n)
 		return
 	}
 	order := s.calleesFirst(component)
+	for _, n := range order {
+		s.sweeping[n] = true
+		defer delete(s.sweeping, n)
+	}
 	for sweep := range s.rules.MaxSweeps {
 		changed := sweep == 0
 		for _, n := range order {

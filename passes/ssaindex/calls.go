@@ -110,3 +110,11 @@ func Instructions[T ssa.Instruction](fn *ssa.Function) iter.Seq[T] {
 		}
 	}
 }
+
+// Outermost returns the declared function that fn is, or is written in.
+func Outermost(fn *ssa.Function) *ssa.Function {
+	for fn.Parent() != nil {
+		fn = fn.Parent()
+	}
+	return fn
+}

@@ -58,3 +58,15 @@ func (g Guard) Equality() (x, y ssa.Value, ok bool) {
 	}
 	return test.X, test.Y, true
 }
+
+// ArmTest returns the select and the arm that a condition asks about, or nil.
+func ArmTest(cond ssa.Value) (sel *ssa.Select, arm int) {
+	if compare, ok := cond.(*ssa.BinOp); ok && compare.Op == token.EQL {
+		if index, ok := compare.X.(*ssa.Extract); ok && index.Index == 0 {
+			sel, _ = index.Tuple.(*ssa.Select)
+			n, _ := Integer(compare.Y)
+			arm = int(n)
+		}
+	}
+	return sel, arm
+}

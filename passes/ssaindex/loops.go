@@ -26,10 +26,13 @@ type Cycle struct{ Blocks []*ssa.BasicBlock }
 
 // Cycles returns the cycle of each block of fn by its index, or nil for a block
 // that does not repeat.
-func Cycles(fn *ssa.Function) []*Cycle {
+func Cycles(fn *ssa.Function) []*Cycle { return CyclesBy(fn, Successors) }
+
+// CyclesBy is [Cycles] for other edges.
+func CyclesBy(fn *ssa.Function, successors func(*ssa.BasicBlock) []*ssa.BasicBlock) []*Cycle {
 	cycles := make([]*Cycle, len(fn.Blocks))
-	scc.NewFinder(Successors, func(blocks []*ssa.BasicBlock) {
-		if len(blocks) == 1 && !slices.Contains(Successors(blocks[0]), blocks[0]) {
+	scc.NewFinder(successors, func(blocks []*ssa.BasicBlock) {
+		if len(blocks) == 1 && !slices.Contains(successors(blocks[0]), blocks[0]) {
 			return
 		}
 		cycle := &Cycle{slices.SortedFunc(slices.Values(blocks), func(a, b *ssa.BasicBlock) int { return a.Index - b.Index })}

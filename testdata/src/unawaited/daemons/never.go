@@ -45,7 +45,7 @@ var hooks = map[string]func(){"a": func() { select {} }}
 
 func tableWithInitialValue() {
 	hooks["b"] = func() { fmt.Println("b") }
-	go func() { hooks[os.Args[2]]() }()
+	go func() { hooks[os.Args[2]]() }() // want "main can exit"
 }
 
 func killsIfSlow() {

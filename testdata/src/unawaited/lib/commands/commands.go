@@ -69,3 +69,23 @@ func throughHelper(*cobra.Command, []string) {
 }
 
 func ThroughHelper() *cobra.Command { return newCommand(throughHelper) }
+
+func logged(run func() error) func(*cobra.Command, []string) error {
+	return func(*cobra.Command, []string) error { return run() }
+}
+
+func awaited(run func(*sync.WaitGroup)) func(*cobra.Command, []string) {
+	return func(*cobra.Command, []string) {
+		var wg sync.WaitGroup
+		defer wg.Wait()
+		run(&wg)
+	}
+}
+
+var Wrapped = []*cobra.Command{
+	{RunE: logged(func() error {
+		go os.Remove("a") // want "the command can return"
+		return nil
+	})},
+	{Run: awaited(func(wg *sync.WaitGroup) { wg.Go(func() { os.Remove("a") }) })},
+}
