@@ -250,7 +250,20 @@ func (b *builder) instruction(instr ssa.Instruction) {
 // handed returns all that a call gives to its callee.
 func (b *builder) handed(call *ssa.CallCommon) []object {
 	var objects []object
-	for _, v := range append([]ssa.Value{call.Value}, call.Args...) {
+	values := append([]ssa.Value{call.Value}, call.Args...)
+	// The heap does not follow a buffer into the variable by which a literal captures it.
+	if closure, ok := call.Value.(*ssa.MakeClosure); ok {
+		for _, binding := range closure.Bindings {
+			if variable, ok := binding.(*ssa.Alloc); ok && !b.prog.tracked(variable.Type()) {
+				for _, user := range *variable.Referrers() {
+					if store, ok := user.(*ssa.Store); ok && store.Addr == variable {
+						values = append(values, store.Val)
+					}
+				}
+			}
+		}
+	}
+	for _, v := range values {
 		if _, plain := v.(*ssa.Function); !plain && !underlyingIs[*types.Basic](v.Type()) && b.object(v) != 0 {
 			objects = append(objects, b.object(v))
 		}
