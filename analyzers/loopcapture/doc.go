@@ -17,8 +17,13 @@
 //
 // A goroutine can be started by a go statement, WaitGroup.Go, errgroup, an
 // AfterFunc, a parallel subtest, a worker pool, or a helper in any package that
-// does one of these. A pointer or slice that the loop sends on a channel counts
-// as handed to a goroutine.
+// does one of these. A pointer or slice that the loop sends on a channel, itself
+// or through a helper, counts as handed to a goroutine.
+//
+// The loop can be elsewhere: in filepath.WalkDir or any helper that calls a
+// function literal again and again, or in an iterator that yields one buffer each
+// time. A Write method that hands its argument to a goroutine or a channel is
+// reported too, since an [io.Writer] must not retain it.
 //
 // There is no finding if the loop waits for the goroutine's last use before it
 // writes again, if the two touch different fields or different parts of a slice,
@@ -95,11 +100,12 @@
 //
 // The check stays silent about:
 //
-//   - a function that is given to an interface method or to a func value, which
-//     may or may not run it on another goroutine;
+//   - a function that is given to an interface method or to a func value that
+//     may be one of many, which may or may not run it on another goroutine;
 //   - deferred calls, and closures or pointers that are stored for later;
-//   - a goroutine that is started before the loop, or a write after it;
-//   - writes that only goroutines make, and values that are stale but guarded;
+//   - a goroutine that is started before the loop, a write after it, and writes
+//     that only goroutines make, which are sharedwrite's;
+//   - values that are stale but guarded;
 //   - elements and windows of a slice whose positions are computed;
 //   - fields behind a pointer that the function did not allocate, unless each
 //     iteration sets them just ahead of the start;
@@ -108,10 +114,10 @@
 //     then reads from one;
 //   - a helper that waits for its goroutine on some of its paths, or keeps the
 //     timer that it starts;
+//   - what a test sends on a channel;
 //   - writes by a function of another module, other than a method of a standard
 //     interface such as [io.Reader] and the common decoders and SQL drivers.
 //
-// A loop that happens to run once is reported, and so is a wait with a timeout
-// that goes on to the next iteration. One loop gets at most 100 findings for one
-// variable.
+// A wait with a timeout is no wait, if the loop goes on to the next iteration.
+// One loop gets at most 100 findings for one variable.
 package loopcapture

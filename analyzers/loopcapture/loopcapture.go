@@ -14,6 +14,7 @@ import (
 	"gmplint.example/gmplint/passes/access"
 	"gmplint.example/gmplint/passes/conc"
 	"gmplint.example/gmplint/passes/contain"
+	"gmplint.example/gmplint/passes/place"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
@@ -98,7 +99,8 @@ func (c *checker) function(fn *ssa.Function) {
 		c.findShared(g, start, uses)
 	}
 	for send := range ssaindex.Instructions[ssa.Instruction](fn) {
-		if judged[send] != nil || loops.cycles[send.Block().Index] == nil {
+		// A test drives both ends in step, so what it sends is read in time.
+		if judged[send] != nil || loops.cycles[send.Block().Index] == nil || place.InTest(fn) {
 			continue
 		}
 		uses := loops.handOvers(send)

@@ -14,14 +14,17 @@
 // to a file, socket or [io.Writer], flushes or drains) and some path from its
 // start to a successful exit does not wait for a signal that follows all that
 // work. Starts, signals and waits are followed through helpers in any package,
-// errgroup and worker pools. These pairs count:
+// errgroup and worker pools, and through func values in fields, variables and
+// command tables. These pairs count:
 //
 //   - Done and Wait on one WaitGroup, if the Add precedes the start
 //   - a send or close, and a receive for each goroutine or a range to the end
 //   - releasing a semaphore, and taking all its slots
 //   - Signal or Broadcast, and Cond.Wait
-//   - a store, and a loop that polls it
-//   - cancel, and a receive from ctx.Done
+//   - releasing a mutex that the starter took, and taking it
+//   - a store or a file, and a loop that polls it
+//   - cancel, and a receive from ctx.Done or a context.AfterFunc
+//   - the func of a Once, and another call of Do, whose own func does not run
 //   - closing a pipe, and reading it to the end
 //
 // A sleep, a timer or runtime.Gosched is not a wait. Nor is telling the
@@ -32,9 +35,13 @@
 // modules then count as work too.
 //
 // The Run of a cobra command and the Action of a urfave/cli one count as main.
-// One form is reported in libraries too: Serve returns as soon as
+// An os.Exit skips deferred waits, and counts if its status can be 0.
+//
+// Two forms are reported in libraries too. Serve returns as soon as
 // http.Server.Shutdown begins, so a function that returns with it leaves
-// Shutdown still draining requests.
+// Shutdown still draining requests. And a goroutine that collects from a channel
+// has not stored the last value when the last send is over, so a function that
+// then reads the collection must wait for the goroutine first.
 //
 // # Wrong
 //
@@ -97,10 +104,11 @@
 //
 // These are left alone on purpose:
 //
-//   - daemons: endless loops, servers, loops that just return when cancelled, and goroutines that first wait for an OS signal
+//   - daemons: endless loops, pumps that end only on a fault, servers, loops that just return when cancelled, and goroutines that first wait for an OS signal
 //   - what is in flight when main, having served or waited for a signal or for the user, returns
 //   - a wait with a timeout, a pending time.AfterFunc or a stopped timer, and whatever a failure exit abandons
 //   - a goroutine that only computes, sends, closes, or logs after its signal
+//   - tests
 //
 // Only the standard library's effects are known, so a goroutine that writes
 // through another module's client, and has no signal of its own, is not seen to
@@ -108,8 +116,8 @@
 // the goroutine does. Goroutines that another module starts for itself, or that
 // init starts, are not reported.
 //
-// The check is silent when the goroutine calls a func value that it cannot
-// resolve, or when the object that it signals on reaches code that is out of
-// sight. A helper that waits on some of its paths is taken to wait on all, and a
-// loop that receives is taken to go round often enough.
+// A goroutine is not judged when it calls a func value that cannot be resolved,
+// when the object that it signals on reaches code that is out of sight, or when
+// a helper waits for it on only some paths. A loop that receives is taken to go
+// round often enough.
 package unawaited

@@ -32,7 +32,7 @@ func (c *checker) fix(start ast.Node, j judgement) *site.Fix {
 	f := fixer{Reporter: c.Reporter, Code: c.Code(), pkg: c.pass.Pkg}
 	f.fn = premise.Func(f.Find(start))
 	for _, own := range c.judgements[j.Origin] {
-		if own.in.Syntax() == f.fn && own.Fate == conc.Abandoned {
+		if own.in.Syntax() == f.fn && own.verdict == abandoned {
 			for _, leaf := range own.Leaves {
 				f.exits = append(f.exits, leaf.Pos())
 			}

@@ -41,7 +41,7 @@ const (
 
 // A judgement is a goroutine's fate in one function that leads to its start.
 type judgement struct {
-	conc.Goroutine
+	goroutine
 	in   *ssa.Function
 	role role
 }
@@ -95,18 +95,18 @@ func hasGoStatement[T ast.Node](root T) bool {
 // judge fills in the judgements, and returns their origins.
 func (c *checker) judge() (origins []ssa.Instruction) {
 	spawned := c.pass.ResultOf[conc.Analyzer].(*conc.Result)
-	add := func(fn *ssa.Function, role role, goroutines func() []conc.Goroutine) {
-		contain.Of(c.pass).Run(fn.Pos(), func() {
-			for _, g := range goroutines() {
+	judgeAs := func(role role) func(*conc.Order) {
+		return func(order *conc.Order) {
+			for _, g := range goroutinesIn(order, func(start conc.Node) bool { return role != helper || order.Decides(start) }) {
 				if c.inTest(g.Origin.Pos()) {
 					continue
 				}
 				if c.judgements[g.Origin] == nil {
 					origins = append(origins, g.Origin)
 				}
-				c.judgements[g.Origin] = append(c.judgements[g.Origin], judgement{g, fn, role})
+				c.judgements[g.Origin] = append(c.judgements[g.Origin], judgement{g, order.Func(), role})
 			}
-		})
+		}
 	}
 	for _, fn := range spawned.Funcs() {
 		if c.inTest(fn.Pos()) {
@@ -119,21 +119,27 @@ func (c *checker) judge() (origins []ssa.Instruction) {
 		if conc.IsMain(fn) {
 			role = entry
 		}
-		goroutines := spawned.Goroutines
-		if role == helper {
-			goroutines = spawned.Decided
-		}
-		add(fn, role, func() []conc.Goroutine { return goroutines(fn) })
+		contain.Of(c.pass).Run(fn.Pos(), func() {
+			if role == entry || spawned.Decides(fn) {
+				spawned.Inspect(fn, judgeAs(role))
+			}
+		})
 	}
-	for _, body := range spawned.Commands() {
-		add(body.Func, command, func() []conc.Goroutine { return spawned.GoroutinesOf(body) })
+	for _, body := range c.commands(spawned) {
+		contain.Of(c.pass).Run(body.fn.Pos(), func() {
+			if body.holder != nil {
+				spawned.InspectCall(body.holder, body.value, body.fn, judgeAs(command))
+			} else {
+				spawned.Inspect(body.fn, judgeAs(command))
+			}
+		})
 	}
 	return origins
 }
 
 // isHazard reports whether the program can end with the function, and nothing later can join the goroutine.
 func (c *checker) isHazard(j judgement) bool {
-	if j.Fate != conc.Abandoned {
+	if j.verdict != abandoned {
 		return false
 	}
 	return j.role == entry || (j.role == command || j.Shutdown) && !j.Escapes
@@ -144,13 +150,13 @@ func (c *checker) weight(j judgement) int {
 	switch {
 	case c.isHazard(j):
 		return 5
-	case j.role != helper && len(j.Work) > 0:
+	case j.role != helper && len(j.work) > 0:
 		return 4
-	case j.Fate == conc.Joined || j.Fate == conc.Presumed:
+	case j.verdict == joined || j.verdict == presumedJoined:
 		return 3
 	case j.role != helper:
 		return 2
-	case len(j.Work) > 0:
+	case len(j.work) > 0:
 		return 1
 	}
 	return 0
@@ -187,7 +193,7 @@ func (c *checker) details(j judgement, all []judgement) *site.Start {
 	}
 	var work []ssa.Instruction
 	for _, other := range all {
-		for _, w := range other.Work {
+		for _, w := range other.work {
 			work = append(work, w.Instrs...)
 			start.Effects = append(start.Effects, w.Name)
 		}
@@ -195,8 +201,8 @@ func (c *checker) details(j judgement, all []judgement) *site.Start {
 	start.Work = c.spans(work)
 	slices.Sort(start.Effects)
 	start.Effects = slices.Compact(start.Effects)
-	start.Opaque = len(work) == 0 && j.Opaque && (j.Fate == conc.NoWork || j.Fate == conc.Joined || j.Fate == conc.Presumed)
-	excused := j.Fate == conc.Graced || j.Fate == conc.InFlight || j.Fate == conc.MayServe || j.Fate == conc.Pending
+	start.Opaque = len(work) == 0 && j.Opaque && (j.verdict == noWork || j.verdict == joined || j.verdict == presumedJoined)
+	excused := j.verdict == timesOut || j.verdict == inFlight || j.verdict == mayServe || j.verdict == pending
 	start.Daemon = len(work) == 0 || excused
 	return start
 }

@@ -50,11 +50,11 @@ func (c *checker) describeHazard(s *site.Site, j judgement) {
 	s.Message, s.Remedy = ends+" before the "+s.Subject+" finishes its work, because "+flaw.because, flaw.remedy
 	add := func(at site.Span, text string) { s.Reasons = append(s.Reasons, site.Reason{At: at, Text: text}) }
 
-	work := j.Work[len(j.Work)-1]
+	work := j.work[len(j.work)-1]
 	if j.Shutdown {
 		s.Message = ends + " while Shutdown is still draining requests, because nothing waits for the " + s.Subject
 		s.Remedy = "close a channel when Shutdown has returned, and receive from it after Serve"
-		add(c.spanOf(j.Work[0].Instrs[0]), "Shutdown stops the listeners first, and then waits for the requests in flight")
+		add(c.spanOf(j.work[0].Instrs[0]), "Shutdown stops the listeners first, and then waits for the requests in flight")
 	} else {
 		add(c.spanOf(work.Instrs[0]), "it has work to finish: "+work.Name)
 	}
@@ -80,31 +80,31 @@ func functionName(j judgement) string {
 	return j.in.Name()
 }
 
-var fates = map[conc.Fate]struct {
+var verdicts = map[verdict]struct {
 	verdict site.Verdict
 	text    string
 }{
-	conc.NoWork:     {site.Safe, "has no known work to finish: it is not seen to print, write or flush"},
-	conc.Daemon:     {site.Safe, "is a daemon: it has nothing to finish on its way to a normal end"},
-	conc.Pending:    {site.Safe, "is a timer's func, which need never run"},
-	conc.Joined:     {site.Safe, "is joined on every path to a successful end"},
-	conc.Presumed:   {site.Unknown, "may be waited for, by a poll or by a helper that waits on only some of its paths"},
-	conc.MayServe:   {site.Unknown, "is followed by a call that cannot be followed, and may run for as long as a server does"},
-	conc.Graced:     {site.Safe, "is waited for, up to a timeout or a cancellation"},
-	conc.InFlight:   {site.Safe, "is left in flight only when a server stops or the user ends the program"},
-	conc.NoEnd:      {site.Safe, "is not followed by a successful exit"},
-	conc.Unfollowed: {site.Unknown, "may signal, or be joined, in code that cannot be followed"},
-	conc.Abandoned:  {site.Unknown, "can outlive the function that starts it, so waiting is up to the callers"},
+	noWork:         {site.Safe, "has no known work to finish: it is not seen to print, write or flush"},
+	daemon:         {site.Safe, "is a daemon: it has nothing to finish on its way to a normal end"},
+	pending:        {site.Safe, "is a timer's func, which need never run"},
+	joined:         {site.Safe, "is joined on every path to a successful end"},
+	presumedJoined: {site.Unknown, "may be waited for, by a poll or by a helper that waits on only some of its paths"},
+	mayServe:       {site.Unknown, "is followed by a call that cannot be followed, and may run for as long as a server does"},
+	timesOut:       {site.Safe, "is waited for, up to a timeout or a cancellation"},
+	inFlight:       {site.Safe, "is left in flight only when a server stops or the user ends the program"},
+	noEnd:          {site.Safe, "is not followed by a successful exit"},
+	unfollowed:     {site.Unknown, "may signal, or be joined, in code that cannot be followed"},
+	abandoned:      {site.Unknown, "can outlive the function that starts it, so waiting is up to the callers"},
 }
 
 // describeOther explains why a goroutine is not reported.
 func (c *checker) describeOther(s *site.Site, j judgement) {
-	s.Verdict, s.Message = fates[j.Fate].verdict, s.Subject+" "+fates[j.Fate].text
-	if s.Start.Opaque && j.Fate == conc.NoWork {
+	s.Verdict, s.Message = verdicts[j.verdict].verdict, s.Subject+" "+verdicts[j.verdict].text
+	if s.Start.Opaque && j.verdict == noWork {
 		s.Verdict, s.Message = site.Unknown, s.Subject+" has no known work to finish, but calls code that cannot be followed"
 	}
-	if len(j.Work) > 0 {
-		work := j.Work[len(j.Work)-1]
+	if len(j.work) > 0 {
+		work := j.work[len(j.work)-1]
 		s.Reasons = append(s.Reasons, site.Reason{At: c.spanOf(work.Instrs[0]), Text: "it has work to finish: " + work.Name})
 	}
 	for _, join := range s.Start.Joins {

@@ -31,7 +31,7 @@ func (b *builder) call(common *ssa.CallCommon, value *ssa.Call) {
 	}
 	if body := rangeBody(common); body != nil {
 		b.escape(common.Value)
-		b.repeatedly(func() { b.emit(event{Op: opCall, Obj: b.object(body)}) })
+		b.repeatedly(func() { b.emit(event{Op: OpCall, Obj: b.object(body)}) })
 		return
 	}
 	b.readPipes(c)
@@ -66,7 +66,7 @@ func (b *builder) readPipes(c callSite) {
 	for _, arg := range c.args {
 		if b.prog.streamOf(arg.Type()).reads {
 			if writer := b.lookup(b.object(arg), feeder); writer != 0 {
-				b.emit(event{Op: opJoin, Via: viaEOF, Obj: writer})
+				b.emit(event{Op: OpJoin, Via: viaEOF, Obj: writer})
 			}
 		}
 	}
@@ -85,9 +85,9 @@ func rangeBody(call *ssa.CallCommon) ssa.Value {
 func (b *builder) builtin(name string, c callSite) {
 	switch name {
 	case "close":
-		b.emit(event{Op: opSignal, Via: viaClose, Obj: b.object(c.args[0])})
+		b.emit(event{Op: OpSignal, Via: ViaClose, Obj: b.object(c.args[0])})
 	case "print", "println":
-		b.emit(event{Op: opWork, Name: b.prog.label(name)})
+		b.emit(event{Op: OpWork, Name: b.prog.label(name)})
 	case "panic": // deferred or started; otherwise it is an instruction
 		b.moveTo()
 	case "append", "copy", "ssa:wrapnilchk":
@@ -100,15 +100,15 @@ func (b *builder) builtin(name string, c callSite) {
 }
 
 // resultOf returns the cell of a result, or zero if it is dropped or not followed.
-func (b *builder) resultOf(c callSite, index int) object {
+func (b *builder) resultOf(c callSite, index int) Object {
 	if results := c.Signature().Results(); c.value == nil || index >= results.Len() || !b.prog.tracked(results.At(index).Type()) {
 		return 0
 	}
 	return b.result(c.value, index)
 }
 
-func (b *builder) resultsOf(c callSite) []object {
-	results := make([]object, c.Signature().Results().Len())
+func (b *builder) resultsOf(c callSite) []Object {
+	results := make([]Object, c.Signature().Results().Len())
 	for i := range results {
 		results[i] = b.resultOf(c, i)
 	}
@@ -117,7 +117,7 @@ func (b *builder) resultsOf(c callSite) []object {
 
 // enter notes which function a goroutine runs.
 func (b *builder) enter(run Run) {
-	if b.within != 0 && (b.events[b.within].Op == opStart || b.owner(b.within) != 0) {
+	if b.within != 0 && (b.Events[b.within].Op == OpStart || b.owner(b.within) != 0) {
 		b.emit(event{Op: opEnter, extra: b.prog.runs.number(run)})
 	}
 }
@@ -135,15 +135,15 @@ func (b *builder) dynamic(c callSite, method string) {
 	for _, target := range b.prog.presetTypes(c.CallCommon, b.thorough) {
 		b.hold(callee, target)
 	}
-	call := event{Op: opCall, Obj: callee, Name: b.prog.label(method), Results: b.objectPool.put(b.resultsOf(c)...)}
+	call := event{Op: OpCall, Obj: callee, Name: b.prog.label(method), Results: b.objectPool.put(b.resultsOf(c)...)}
 	for _, arg := range c.Args {
 		call.Args = b.objectPool.with(call.Args, b.trackedObject(arg))
 		if isContextType(arg.Type()) {
-			b.mark(b.object(arg), isContext)
+			b.mark(b.object(arg), IsContext)
 		}
 	}
 	if c.fn != nil && knowledge.ContractByName(c.fn) == knowledge.Serves {
-		call.Via = viaServer
+		call.Via = ViaServer
 	}
 	b.emit(call)
 }
@@ -164,7 +164,7 @@ func (b *builder) invoke(c callSite) {
 	name, receiver := c.fn.Name(), c.Value.Type()
 	switch {
 	case isContextType(receiver):
-		if ctx := b.mark(b.object(c.Value), isContext); name == "Done" {
+		if ctx := b.mark(b.object(c.Value), IsContext); name == "Done" {
 			b.unify(b.resultOf(c, 0), ctx)
 		}
 	case b.prog.isStream(receiver):
@@ -188,10 +188,10 @@ func (b *builder) guessed(guess knowledge.Contract, c callSite) {
 		if c.Signature().Results().Len() == 0 {
 			b.moveTo()
 		} else {
-			b.emit(event{Op: opDoomed, Flags: sticky}) // as in log.Fatal().Msg(...)
+			b.emit(event{Op: OpFailing, Flags: permanent}) // as in log.Fatal().Msg(...)
 		}
 	case knowledge.Serves:
-		b.emit(event{Op: opIdle, Flags: presumed})
+		b.emit(event{Op: opIdle, Flags: Presumed})
 	}
 }
 
@@ -200,7 +200,7 @@ func (b *builder) opaque(c callSite) {
 	guess := knowledge.ContractByName(c.fn)
 	if guess != knowledge.Logs {
 		b.handOver(c)
-		b.emit(event{Op: opOpaque})
+		b.emit(event{Op: OpOpaque})
 	}
 	if !makesError(c.fn) {
 		b.guessed(guess, c)
@@ -228,9 +228,9 @@ func (b *builder) handOver(c callSite) {
 	}
 }
 
-func (b *builder) callValue(fn ssa.Value, args ...object) {
+func (b *builder) callValue(fn ssa.Value, args ...Object) {
 	if callee := b.object(fn); callee != 0 {
-		b.emit(event{Op: opCall, Obj: callee, Args: b.objectPool.put(args...)})
+		b.emit(event{Op: OpCall, Obj: callee, Args: b.objectPool.put(args...)})
 	}
 }
 
@@ -239,7 +239,7 @@ func (b *builder) callValue(fn ssa.Value, args ...object) {
 func (b *builder) standardCall(c callSite) {
 	b.handOver(c)
 	if knowledge.ControlsProcess(c.fn) {
-		b.emit(event{Op: opOpaque})
+		b.emit(event{Op: OpOpaque})
 	}
 	sig := c.fn.Signature()
 	wraps := sig.Results().Len() > 0 && b.prog.isStream(sig.Results().At(0).Type())
@@ -260,14 +260,14 @@ func (b *builder) standardCall(c callSite) {
 		switch {
 		case wraps:
 			b.unify(b.resultOf(c, 0), stream)
-		case d.reads && b.has(stream, stdin) && b.loopAt(b.instr.Block()) == nil:
+		case d.reads && b.Has(stream, IsStdin) && b.loopAt(b.instr.Block()) == nil:
 			b.emit(event{Op: opIdle})
-		case d.writes && !keepsWriter(c.fn) && b.has(stream, stderr) && c.fn.Pkg().Path() == "fmt":
-			b.emit(event{Op: opWork, Name: b.prog.label(shortName(c.fn)), Flags: logging | printed})
+		case d.writes && !keepsWriter(c.fn) && b.Has(stream, stderr) && c.fn.Pkg().Path() == "fmt":
+			b.emit(event{Op: OpWork, Name: b.prog.label(shortName(c.fn)), Flags: Logging | Printed})
 		case d.writes && !keepsWriter(c.fn):
-			b.emit(event{Op: opWork, Name: b.prog.label(shortName(c.fn)), Obj: stream})
+			b.emit(event{Op: OpWork, Name: b.prog.label(shortName(c.fn)), Obj: stream})
 		case i == 0 && slices.Contains([]string{"Close", "CloseWrite", "CloseWithError"}, c.fn.Name()) && b.prog.streamOf(arg.Type()).writes:
-			b.emit(event{Op: opSignal, Via: viaEOF, Obj: stream})
+			b.emit(event{Op: OpSignal, Via: viaEOF, Obj: stream})
 		}
 	}
 }

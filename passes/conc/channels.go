@@ -13,19 +13,19 @@ import (
 func (b *builder) send(channel, v ssa.Value, flags flag) {
 	ch := b.object(channel)
 	b.store(b.part(ch, elements), v)
-	b.emit(event{Op: opSignal, Via: viaMessage, Obj: ch, Flags: flags})
+	b.emit(event{Op: OpSignal, Via: ViaMessage, Obj: ch, Flags: flags})
 	if tasks := b.tasksIn(v); len(tasks) > 0 {
-		b.start(Queue, []object{ch}, func() {
+		b.start(Queue, []Object{ch}, func() {
 			for _, task := range tasks {
-				b.emit(event{Op: opCall, Obj: task})
+				b.emit(event{Op: OpCall, Obj: task})
 			}
 		})
 	}
 }
 
 // tasksIn returns v if it is a func, or else the funcs in its fields.
-func (b *builder) tasksIn(v ssa.Value) []object {
-	var tasks []object
+func (b *builder) tasksIn(v ssa.Value) []Object {
+	var tasks []Object
 	switch t := deref(v.Type()).Underlying().(type) {
 	case *types.Signature:
 		tasks = append(tasks, b.object(v))
@@ -36,7 +36,7 @@ func (b *builder) tasksIn(v ssa.Value) []object {
 			}
 		}
 	}
-	return slices.DeleteFunc(tasks, func(o object) bool { return o == 0 })
+	return slices.DeleteFunc(tasks, func(o Object) bool { return o == 0 })
 }
 
 // extracted returns the use of one element of a tuple, or nil.
@@ -52,7 +52,7 @@ func extracted(tuple ssa.Value, index int) *ssa.Extract {
 func (b *builder) receiveFlags(recv *ssa.UnOp) flag {
 	switch {
 	case recv.CommaOk && extracted(recv, 1) != nil && b.loopAt(recv.Block()) != nil:
-		return ranged | carrying
+		return Ranged | carrying
 	case len(*recv.Referrers()) > 0:
 		return carrying
 	}
@@ -84,7 +84,7 @@ func (b *builder) channelEdge(from *ssa.BasicBlock, i int, t test) {
 		}
 	}
 	if channel != nil {
-		b.emit(event{Op: opJoin, Via: viaClose, Obj: b.object(channel)})
+		b.emit(event{Op: OpJoin, Via: ViaClose, Obj: b.object(channel)})
 	}
 }
 
@@ -103,16 +103,16 @@ func chosenArm(sel *ssa.Select, block *ssa.BasicBlock) int {
 func (b *builder) arm(sel *ssa.Select, arm int) {
 	b.at(sel)
 	b.within = b.region(b.loopAt(sel.Block()))
-	flags := selected
+	flags := Selected
 	if !sel.Blocking {
-		flags |= polling
+		flags |= Polling
 	}
 	state := sel.States[arm]
 	if state.Dir == types.SendOnly {
 		b.send(state.Chan, state.Send, flags)
 		return
 	}
-	join := event{Op: opJoin, Via: viaMessage, Obj: b.object(state.Chan), Flags: flags}
+	join := event{Op: OpJoin, Via: ViaMessage, Obj: b.object(state.Chan), Flags: flags}
 	for i, other := range sel.States {
 		if i != arm && other.Dir == types.RecvOnly {
 			join.Args = b.objectPool.with(join.Args, b.object(other.Chan))
@@ -123,7 +123,7 @@ func (b *builder) arm(sel *ssa.Select, arm int) {
 		switch {
 		case !ok || len(*extract.Referrers()) == 0:
 		case extract.Index == 1 && b.within != 0 && chosenArm(sel, extract.Block()) == arm:
-			join.Flags |= ranged | carrying
+			join.Flags |= Ranged | carrying
 		case receivingArm(sel, extract.Index) == arm:
 			join.Flags |= carrying
 		}

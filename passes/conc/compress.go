@@ -13,29 +13,29 @@ func (t *trace) compress(limit int) []event {
 	if kept.count() > limit {
 		return nil
 	}
-	index, events := make([]node, len(t.events)), t.prog.compressed[:0]
-	for n := range kept.all() {
-		index[n], events = node(len(events)), append(events, t.events[n])
+	index, events := make([]Node, len(t.Events)), t.prog.compressed[:0]
+	for n := range kept.All() {
+		index[n], events = Node(len(events)), append(events, t.Events[n])
 	}
-	within := func(n node) node {
-		for n = t.events[n].Within; kept.lacks(n); {
-			n = t.events[n].Within
+	within := func(n Node) Node {
+		for n = t.Events[n].Within; kept.Lacks(n); {
+			n = t.Events[n].Within
 		}
 		return index[n]
 	}
-	for n := range kept.all() {
+	for n := range kept.All() {
 		e := &events[index[n]]
 		e.Within, e.Body, e.instr, e.extra = within(n), index[e.Body], 0, 0
 		e.Flags &^= deferredCall
 	}
 	next, before, after := t.neighbours(kept, index)
 	merged := map[passiveKey]int{}
-	for n := range node(len(t.events)) {
+	for n := range Node(len(t.Events)) {
 		if len(before.of(n)) == 0 {
 			continue
 		}
-		e := t.events[n]
-		key := passiveKey{e.Op, e.Via, e.Flags, t.find(e.Obj), e.extra, encode(before.of(n), after.of(n))}
+		e := t.Events[n]
+		key := passiveKey{e.Op, e.Via, e.Flags, t.Find(e.Obj), e.extra, encode(before.of(n), after.of(n))}
 		if at, ok := merged[key]; ok {
 			events[at].leaves = t.mergeLeaves(events[at].leaves, e.leaves)
 			continue
@@ -44,7 +44,7 @@ func (t *trace) compress(limit int) []event {
 			return nil
 		}
 		for _, from := range before.of(n) {
-			next[from] = append(next[from], node(len(events)))
+			next[from] = append(next[from], Node(len(events)))
 		}
 		e.Within, e.instr = within(n), 0
 		events, next = append(events, e), append(next, after.of(n))
@@ -64,7 +64,7 @@ type passiveKey struct {
 	op         op
 	via        via
 	flags      flag
-	obj        object
+	obj        Object
 	run        int32
 	neighbours string
 }
@@ -93,13 +93,13 @@ func (t *trace) mergeLeaves(leaves, more list) list {
 }
 
 // keptNodes returns the entry, the active events, the loops around them and the entries of goroutines.
-func (t *trace) keptNodes() nodeSet {
+func (t *trace) keptNodes() NodeSet {
 	kept := t.setOf(0)
-	for n := range node(len(t.events)) {
-		if e := &t.events[n]; e.Op > opLoop {
+	for n := range Node(len(t.Events)) {
+		if e := &t.Events[n]; e.Op > opLoop {
 			kept.add(n)
 			kept.add(e.Body)
-			for head := t.loop(n); kept.lacks(head); head = t.loop(head) {
+			for head := t.Loop(n); kept.Lacks(head); head = t.Loop(head) {
 				kept.add(head)
 			}
 		}
@@ -109,36 +109,36 @@ func (t *trace) keptNodes() nodeSet {
 
 // neighbours returns, by their new index, the kept events that follow each
 // kept one, and those before and after each passive one.
-func (t *trace) neighbours(kept nodeSet, index []node) (next [][]node, before, after inverse[node]) {
+func (t *trace) neighbours(kept NodeSet, index []Node) (next [][]Node, before, after inverse[Node]) {
 	preds := t.predecessors()
-	stamp, sweep := make([]int32, len(t.events)), int32(0)
-	var work, found []node
-	spread := func(origin node, edges func(node) []node, passive *[][2]node) {
+	stamp, sweep := make([]int32, len(t.Events)), int32(0)
+	var work, found []Node
+	spread := func(origin Node, edges func(Node) []Node, passive *[][2]Node) {
 		sweep++
 		for work, found = append(work[:0], edges(origin)...), found[:0]; len(work) > 0; {
 			n := work[len(work)-1]
 			if work = work[:len(work)-1]; stamp[n] == sweep {
 				continue
 			}
-			if stamp[n] = sweep; n != 0 && kept.has(n) {
+			if stamp[n] = sweep; n != 0 && kept.Has(n) {
 				found = append(found, index[n])
 				continue
 			}
-			if o := t.events[n].Op; o != opNop && o.passive() {
-				*passive = append(*passive, [2]node{index[origin], n})
+			if o := t.Events[n].Op; o != OpNop && o.passive() {
+				*passive = append(*passive, [2]Node{index[origin], n})
 			}
 			work = append(work, edges(n)...)
 		}
 	}
-	var forward, backward [][2]node
-	for n := range kept.all() {
+	var forward, backward [][2]Node
+	for n := range kept.All() {
 		spread(n, t.next, &forward)
 		slices.Sort(found)
 		next = append(next, t.nodePool.get(t.nodePool.put(found...)))
 		spread(n, preds.of, &backward)
 	}
-	group := func(pairs [][2]node) inverse[node] {
-		return invert(len(t.events), func(yield func(node, node) bool) {
+	group := func(pairs [][2]Node) inverse[Node] {
+		return invert(len(t.Events), func(yield func(Node, Node) bool) {
 			for i := 0; i < len(pairs) && yield(pairs[i][0], pairs[i][1]); {
 				i++
 			}
@@ -149,26 +149,26 @@ func (t *trace) neighbours(kept nodeSet, index []node) (next [][]node, before, a
 
 // withCells makes a summary of some events and the part of the heap that matters to them or to a caller.
 func (t *trace) withCells(events []event, limit int) *summary {
-	var mentioned []object
+	var mentioned []Object
 	for i := range events {
 		e := &events[i]
-		mentioned = append(append(append(mentioned, e.Obj), t.args(e)...), t.results(e)...)
+		mentioned = append(append(append(mentioned, e.Obj), t.Args(e)...), t.results(e)...)
 	}
-	mentioned = renameAll(mentioned, t.find)
-	roots := renameAll(slices.Concat(t.all(), t.globalCells()), t.find)
-	reachable := t.reach(slices.Concat(roots, mentioned)...)
+	mentioned = renameAll(mentioned, t.Find)
+	roots := renameAll(slices.Concat(t.all(), t.globalCells()), t.Find)
+	reachable := t.Reach(slices.Concat(roots, mentioned)...)
 	holders := t.holders(reachable)
 	kept := holders.closure(append(t.telling(reachable, holders, roots), mentioned...))
 	if kept.count() > limit {
 		all := kept
 		kept = holders.closure(mentioned)
 		for _, o := range t.all() {
-			if o = t.find(o); all.has(o) {
+			if o = t.Find(o); all.Has(o) {
 				kept.add(o)
 			}
 		}
-		for o := range all.all() {
-			if kept.lacks(o) {
+		for o := range all.All() {
+			if kept.Lacks(o) {
 				for _, holder := range holders.of(o) {
 					t.mark(holder, escaped)
 				}
@@ -179,17 +179,17 @@ func (t *trace) withCells(events []event, limit int) *summary {
 }
 
 // telling returns the cells that say something: they have a trait or a target, or can be reached in two ways.
-func (t *trace) telling(reachable objectSet, holders inverse[object], roots []object) []object {
-	var found []object
+func (t *trace) telling(reachable objectSet, holders inverse[Object], roots []Object) []Object {
+	var found []Object
 	isRoot := t.noObjects()
 	for _, o := range roots {
-		if isRoot.has(o) || len(holders.of(o)) > 0 {
+		if isRoot.Has(o) || len(holders.of(o)) > 0 {
 			found = append(found, o)
 		}
 		isRoot.add(o)
 	}
-	for o := range reachable.all() {
-		if c := &t.cells[o]; c.Traits&^(isContext|atomicOnly|several|unbuffered) != 0 || c.Targets != 0 || len(holders.of(o)) > 1 {
+	for o := range reachable.All() {
+		if c := &t.cells[o]; c.Traits&^(IsContext|atomicOnly|several|Unbuffered) != 0 || c.Targets != 0 || len(holders.of(o)) > 1 {
 			found = append(found, o)
 		}
 	}
@@ -199,17 +199,17 @@ func (t *trace) telling(reachable objectSet, holders inverse[object], roots []ob
 func (t *trace) renumber(events []event, kept objectSet) *summary {
 	s := &t.prog.draft
 	s.copyFrom(blank)
-	s.events = s.events[:0]
-	index := make([]object, len(t.cells))
-	for o := range kept.all() {
+	s.Events = s.Events[:0]
+	index := make([]Object, len(t.cells))
+	for o := range kept.All() {
 		index[o] = s.fresh(t.cells[o].Traits)
 	}
-	rename := func(o object) object { return index[t.find(o)] }
-	for o := range kept.all() {
+	rename := func(o Object) Object { return index[t.Find(o)] }
+	for o := range kept.All() {
 		c := &s.cells[index[o]]
 		c.Global = t.cells[o].Global
 		for l, to := range t.chain(t.cells[o].Parts) {
-			if to := rename(object(to)); to != 0 {
+			if to := rename(Object(to)); to != 0 {
 				s.push(&c.Parts, l, int32(to))
 			}
 		}
@@ -231,7 +231,7 @@ func (t *trace) renumber(events []event, kept objectSet) *summary {
 	return exact
 }
 
-func renameAll(objects []object, rename func(object) object) []object {
+func renameAll(objects []Object, rename func(Object) Object) []Object {
 	objects = slices.Clone(objects)
 	for i, o := range objects {
 		objects[i] = rename(o)

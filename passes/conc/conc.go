@@ -1,13 +1,19 @@
 // Package conc establishes which functions start, signal and join goroutines,
-// on which objects, and which do work that shows outside the program.
+// on which objects, and which do work that shows outside the program. It gives
+// no verdicts.
 //
 // Each function becomes a trace: its control-flow graph with only the events
-// that matter to goroutines, over a heap in which values that flow together
-// share a cell. A trace is reduced to a summary, which callers splice into their
-// own traces, so every question is a walk over one graph. A call through a func
-// value or an interface stays in the summary until some caller supplies its
-// target; that is how errgroup, worker pools and the like work from their bodies.
-// The summaries of exported functions are the facts.
+// that matter to goroutines, over a may-alias heap in which values that flow
+// together share a cell. A trace is reduced to a summary, bottom-up, and callers
+// splice it into their own traces. A call through a func value or an interface
+// stays in the summary until some caller supplies its target; that is how
+// errgroup, worker pools and the like work from their bodies. The summaries of
+// exported functions are the facts. What a budget drops leaves an opaque event
+// and objects that are marked as escaped.
+//
+// An [Order] answers happens-before questions about one trace. A [Cover] is the
+// signals that happen after some events of a goroutine, and a [JoinSearch] finds
+// the paths on which the function has waited for none of them.
 //
 // The standard library is described by tables. Of any other dependency only the
 // functions that run a func argument on a goroutine are looked at, with the rest
@@ -90,10 +96,10 @@ func (r *Result) Starts(fn *ssa.Function, wanted func(ssa.Instruction) bool) []*
 		return nil
 	}
 	var starts []*Start
-	if s := p.sceneOf(fn); s != nil {
-		for _, n := range s.membersWhere(0, s.isOp(opStart)) {
-			if wanted(s.instrAt(n)) && s.outlives(n) {
-				starts = append(starts, &Start{Launch{s.instrAt(n), s.leaf(n), s.runs(n)}, s.events[n].Kind, r, s, n})
+	if s := p.orderOf(fn); s != nil {
+		for _, n := range s.MembersWhere(0, s.IsOp(OpStart)) {
+			if wanted(s.InstrAt(n)) && s.outlives(n) {
+				starts = append(starts, &Start{Launch{s.InstrAt(n), s.Leaf(n), s.Runs(n)}, s.Events[n].Kind, r, s, n})
 			}
 		}
 	}
@@ -107,7 +113,7 @@ func (r *Result) Launches(instr ssa.Instruction) []Launch {
 	p, fn := r.program(), instr.Parent()
 	f := p.function(fn)
 	if f.summary == nil && f.launches == nil && p.mayStart(instr) {
-		if s := p.sceneOf(fn); s != nil && f.summary == nil {
+		if s := p.orderOf(fn); s != nil && f.summary == nil {
 			f.launches = s.launches()
 		}
 	}
@@ -125,52 +131,57 @@ func (r *Result) Repeats(call *ssa.CallCommon, operand int) bool {
 	}
 	t := &trace{graph: *s}
 	repeats := false
-	for n := range node(len(s.events)) {
-		switch e := &s.events[n]; {
-		case e.Op == opCall && e.Obj == s.Params[operand] && e.Obj != 0:
+	for n := range Node(len(s.Events)) {
+		switch e := &s.Events[n]; {
+		case e.Op == OpCall && e.Obj == s.Params[operand] && e.Obj != 0:
 			if t.owner(n) != 0 {
 				return false
 			}
-			repeats = repeats || t.loop(n) != 0
-		case e.Op == opJoin && t.loop(n) != 0 && !e.is(carrying) && !t.has(e.Obj, timer|isContext):
+			repeats = repeats || t.Loop(n) != 0
+		case e.Op == OpJoin && t.Loop(n) != 0 && !e.Is(carrying) && !t.Has(e.Obj, Expiring|IsContext):
 			return false
 		}
 	}
 	return repeats
 }
 
-// Goroutines returns what becomes of the goroutines that fn leads to, if the
-// program ends when fn returns. It leaves out those that a callee always joins.
-func (r *Result) Goroutines(fn *ssa.Function) []Goroutine {
+// Inspect calls f with the order of a function, unless that could not be
+// analyzed. f must not keep it, nor call a method of r.
+func (r *Result) Inspect(fn *ssa.Function, f func(*Order)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.program().sceneOf(fn).goroutines(func(node) bool { return true })
+	if s := r.program().orderOf(fn); s != nil {
+		f(s)
+	}
 }
 
-// Decided is like [Result.Goroutines] for just those that fn starts itself, joins
-// on every path, or may leave in a Shutdown. It is far cheaper.
-func (r *Result) Decided(fn *ssa.Function) []Goroutine {
+// InspectCall is like [Result.Inspect] for a call of a func value of holder,
+// which is known to be the literal fn. What that captures is as holder leaves it.
+func (r *Result) InspectCall(holder *ssa.Function, v ssa.Value, fn *ssa.Function, f func(*Order)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.program().summaryOf(fn); !r.prog.function(fn).deciding {
-		return nil
-	}
-	s := r.prog.sceneOf(fn)
-	s.findSettled()
-	return s.goroutines(s.decides)
+	p := r.program()
+	t, _ := p.build(holder, true)
+	self := t.object(v)
+	t.Events, t.values, t.fn = append(t.Events[:0], event{}), map[ssa.Value]Object{}, fn
+	t.roots = roots{Self: self}
+	p.lower(t, true)
+	f(newOrder(p.keep(t)))
 }
 
-func (s *scene) goroutines(wanted func(node) bool) []Goroutine {
-	if s == nil {
-		return nil
-	}
-	var goroutines []Goroutine
-	for _, n := range s.nodes(opStart) {
-		if kind := s.events[n].Kind; (kind == Go || kind == Timer) && s.events[s.outermost(n)].Kind != Queue && wanted(n) {
-			goroutines = append(goroutines, s.judge(n))
-		}
-	}
-	return goroutines
+// Decides reports whether [Order.Decides] holds for any start of fn. It is far cheaper than [Result.Inspect].
+func (r *Result) Decides(fn *ssa.Function) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.program().summaryOf(fn)
+	return r.prog.function(fn).deciding
+}
+
+// Runs returns the functions of this package that a func value in fn may be.
+func (r *Result) Runs(fn *ssa.Function, v ssa.Value) []Run {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.program().runsOf(fn, v, "")
 }
 
 // Callees returns the functions of this package that a call in fn may run.
@@ -192,7 +203,7 @@ func (r *Result) Callees(fn *ssa.Function, call ssa.CallInstruction) []Run {
 
 // runsOf returns the functions of this package that a func value, or a method of an interface value, may be.
 func (p *program) runsOf(fn *ssa.Function, v ssa.Value, method string) []Run {
-	t := p.sceneOf(fn)
+	t := p.orderOf(fn)
 	if t == nil {
 		return nil
 	}
@@ -210,17 +221,17 @@ func (p *program) runsOf(fn *ssa.Function, v ssa.Value, method string) []Run {
 func (r *Result) Same(fn *ssa.Function, a, b ssa.Value) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	t := r.program().sceneOf(fn)
+	t := r.program().orderOf(fn)
 	if t == nil {
 		return true
 	}
 	x, y := t.nested(a), t.nested(b)
-	return x == 0 || y == 0 || t.find(x) == t.find(y)
+	return x == 0 || y == 0 || t.Find(x) == t.Find(y)
 }
 
 // nested is like object for a value that may belong to a literal inside the
 // function. It is zero if the value does not come from a captured variable.
-func (t *trace) nested(v ssa.Value) object {
+func (t *trace) nested(v ssa.Value) Object {
 	if v.Parent() == nil || v.Parent() == t.fn {
 		return t.object(v)
 	}

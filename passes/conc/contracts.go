@@ -14,14 +14,14 @@ import (
 
 // onReceiver gives the event of each contract that is one step on its first argument.
 var onReceiver = map[knowledge.Contract]event{
-	knowledge.GroupDone:    {Op: opSignal, Via: viaGroup},
-	knowledge.GroupWait:    {Op: opJoin, Via: viaGroup},
-	knowledge.GoesParallel: {Op: opSignal, Via: viaSubtest},
-	knowledge.CondWake:     {Op: opSignal, Via: viaCond},
-	knowledge.CondWait:     {Op: opJoin, Via: viaCond},
-	knowledge.AcquiresAll:  {Op: opJoin, Via: viaSlot},
-	knowledge.Releases:     {Op: opSignal, Via: viaSlot},
-	knowledge.WritesAtomic: {Op: opSignal, Via: viaStore},
+	knowledge.GroupDone:    {Op: OpSignal, Via: ViaGroup},
+	knowledge.GroupWait:    {Op: OpJoin, Via: ViaGroup},
+	knowledge.GoesParallel: {Op: OpSignal, Via: viaSubtest},
+	knowledge.CondWake:     {Op: OpSignal, Via: viaCond},
+	knowledge.CondWait:     {Op: OpJoin, Via: viaCond},
+	knowledge.AcquiresAll:  {Op: OpJoin, Via: viaSlot},
+	knowledge.Releases:     {Op: OpSignal, Via: viaSlot},
+	knowledge.WritesAtomic: {Op: OpSignal, Via: ViaStore},
 }
 
 // contract emits the events of a library function from what its documentation promises.
@@ -55,35 +55,35 @@ func (b *builder) runner(contract knowledge.Contract, c callSite) {
 	switch contract {
 	case knowledge.GroupAdd:
 		if n, _ := intValue(c.args[1]); n < 0 {
-			b.emit(event{Op: opSignal, Via: viaGroup, Obj: b.object(c.args[0])})
+			b.emit(event{Op: OpSignal, Via: ViaGroup, Obj: b.object(c.args[0])})
 		} else {
 			b.emit(event{Op: opAdd, Obj: b.object(c.args[0]), Count: int32(min(n, math.MaxInt32))})
 		}
 	case knowledge.GroupGo:
 		group := b.object(c.args[0])
 		b.emit(event{Op: opAdd, Obj: group, Count: 1})
-		b.start(Go, []object{b.object(fn)}, func() {
+		b.start(Go, []Object{b.object(fn)}, func() {
 			b.callValue(fn)
-			b.emit(event{Op: opSignal, Via: viaGroup, Obj: group})
+			b.emit(event{Op: OpSignal, Via: ViaGroup, Obj: group})
 		})
 	case knowledge.RunsLater:
-		start := b.start(Timer, []object{b.object(fn)}, func() {
+		start := b.start(Timer, []Object{b.object(fn)}, func() {
 			if isContextType(c.args[0].Type()) {
-				b.emit(event{Op: opJoin, Via: viaMessage, Obj: b.mark(b.object(c.args[0]), isContext)})
+				b.emit(event{Op: OpJoin, Via: ViaMessage, Obj: b.mark(b.object(c.args[0]), IsContext)})
 			}
 			b.callValue(fn)
 		})
 		if c.value != nil && isKept(c.value) {
-			b.events[start].Flags |= stoppable
+			b.Events[start].Flags |= stoppable
 		}
 	case knowledge.RunsSubtest:
 		// Run returns when the subtest ends or calls Parallel, whichever is first.
 		t := b.fresh(0)
-		b.start(Subtest, []object{b.object(fn)}, func() {
+		b.start(Subtest, []Object{b.object(fn)}, func() {
 			b.callValue(fn, t)
-			b.emit(event{Op: opSignal, Via: viaClose, Obj: t})
+			b.emit(event{Op: OpSignal, Via: ViaClose, Obj: t})
 		})
-		b.emit(event{Op: opJoin, Via: viaSubtest, Obj: t})
+		b.emit(event{Op: OpJoin, Via: viaSubtest, Obj: t})
 	case knowledge.RunsOnce:
 		b.callValue(fn)
 	case knowledge.OnceDo:
@@ -105,7 +105,7 @@ func (b *builder) runner(contract knowledge.Contract, c callSite) {
 }
 
 // joinsAll is a wait for every goroutine.
-var joinsAll = event{Op: opJoin, Via: viaStore}
+var joinsAll = event{Op: OpJoin, Via: ViaStore}
 
 // inBubble reports whether fn is written inside a call of synctest.Test.
 func inBubble(fn *ssa.Function) bool {
@@ -129,9 +129,9 @@ func isKept(v ssa.Value) bool {
 
 // cancelFunc returns the summary of the func that ends a context, to which its closure leads.
 func cancelFunc() *summary {
-	s := sequence(event{Op: opSignal, Via: viaClose}, event{Op: opReturn})
+	s := sequence(event{Op: OpSignal, Via: ViaClose}, event{Op: OpReturn})
 	s.Self = s.fresh(0)
-	s.events[1].Obj = s.part(s.Self, canceled)
+	s.Events[1].Obj = s.part(s.Self, canceled)
 	return s
 }
 
@@ -139,35 +139,35 @@ func cancelFunc() *summary {
 func (b *builder) source(contract knowledge.Contract, c callSite) {
 	switch contract {
 	case knowledge.RootContext:
-		b.mark(b.resultOf(c, 0), isContext)
+		b.mark(b.resultOf(c, 0), IsContext)
 	case knowledge.ChildContext:
-		b.unify(b.mark(b.resultOf(c, 0), isContext), b.object(c.args[0]))
+		b.unify(b.mark(b.resultOf(c, 0), IsContext), b.object(c.args[0]))
 	case knowledge.CancelContext:
 		b.cancelable(c, 0)
 	case knowledge.TimedContext:
-		b.cancelable(c, timer)
+		b.cancelable(c, Expiring)
 	case knowledge.SignalContext:
-		b.cancelable(c, osSignal)
+		b.cancelable(c, OsSignal)
 	case knowledge.NotifiesSignals:
-		b.mark(b.object(c.args[0]), osSignal)
+		b.mark(b.object(c.args[0]), OsSignal)
 	case knowledge.TimerChannel:
-		b.mark(b.resultOf(c, 0), timer)
+		b.mark(b.resultOf(c, 0), Expiring)
 	case knowledge.StopsTimer:
 		if c.value != nil { // a deferred Stop only tidies up
-			b.mark(b.part(b.object(c.args[0]), b.prog.label("C"), pointee), stopped)
+			b.mark(b.part(b.object(c.args[0]), b.prog.label("C"), pointee), Stopped)
 		}
 	case knowledge.MakesPipe:
-		b.link(b.resultOf(c, 0), feeder, b.mark(b.resultOf(c, 1), pipeEnd))
+		b.link(b.resultOf(c, 0), feeder, b.mark(b.resultOf(c, 1), PipeEnd))
 		if c.fn.Pkg().Path() == "net" {
-			b.mark(b.resultOf(c, 0), pipeEnd)
+			b.mark(b.resultOf(c, 0), PipeEnd)
 		}
 	case knowledge.FeedsCommand:
-		b.mark(b.resultOf(c, 0), pipeEnd)
+		b.mark(b.resultOf(c, 0), PipeEnd)
 	}
 }
 
 func (b *builder) cancelable(c callSite, traits trait) {
-	ctx, cancel := b.mark(b.resultOf(c, 0), isContext|traits), b.resultOf(c, 1)
+	ctx, cancel := b.mark(b.resultOf(c, 0), IsContext|traits), b.resultOf(c, 1)
 	if cancel != 0 {
 		b.link(ctx, outer, b.object(c.args[0]))
 		b.link(cancel, canceled, ctx)
@@ -179,13 +179,13 @@ func (b *builder) cancelable(c callSite, traits trait) {
 func (b *builder) effect(contract knowledge.Contract, c callSite) {
 	switch contract {
 	case knowledge.Writes:
-		b.emit(event{Op: opWork, Name: b.prog.label(shortName(c.fn))})
+		b.emit(event{Op: OpWork, Name: b.prog.label(shortName(c.fn))})
 	case knowledge.Logs:
-		b.emit(event{Op: opWork, Name: b.prog.label(shortName(c.fn)), Flags: logging})
+		b.emit(event{Op: OpWork, Name: b.prog.label(shortName(c.fn)), Flags: Logging})
 	case knowledge.MakesRequest:
 		if method, ok := c.args[len(c.args)-3].(*ssa.Const); ok {
 			if name := constant.StringVal(method.Value); slices.Contains([]string{"POST", "PUT", "PATCH", "DELETE"}, name) {
-				b.emit(event{Op: opWork, Name: b.prog.label("an HTTP " + name)})
+				b.emit(event{Op: OpWork, Name: b.prog.label("an HTTP " + name)})
 			}
 		}
 	case knowledge.ReadsInput:
@@ -194,7 +194,7 @@ func (b *builder) effect(contract knowledge.Contract, c callSite) {
 		b.serve(c)
 	case knowledge.ShutsDown:
 		server := b.object(c.args[0])
-		b.emit(event{Op: opWork, Via: viaServer, Name: b.prog.label(shortName(c.fn)), Obj: server})
+		b.emit(event{Op: OpWork, Via: ViaServer, Name: b.prog.label(shortName(c.fn)), Obj: server})
 	case knowledge.Exits:
 		b.exit(c.args[0])
 	case knowledge.Aborts:
@@ -206,14 +206,14 @@ func (b *builder) serve(c callSite) {
 	idle := event{Op: opIdle}
 	for _, arg := range c.args {
 		if knowledge.TypeName(arg.Type()) == "net/http.Server" {
-			idle.Via, idle.Obj = viaServer, b.object(arg)
+			idle.Via, idle.Obj = ViaServer, b.object(arg)
 			b.mark(b.lookup(idle.Obj, b.prog.label("Handler")), escaped)
 		} else {
 			b.escape(arg)
 		}
 	}
 	b.emit(idle)
-	if idle.Via == viaServer && c.value != nil && isTestedAgainstNil(c.value) {
+	if idle.Via == ViaServer && c.value != nil && isTestedAgainstNil(c.value) {
 		b.subject, b.tails[0].outcome = c.value, nonZero // Serve never returns nil
 	}
 }
@@ -226,9 +226,9 @@ func isTestedAgainstNil(call *ssa.Call) bool {
 // exit ends the path, with an event unless the status is known to be a failure.
 func (b *builder) exit(status ssa.Value) {
 	if param, ok := forward(status).(*ssa.Parameter); ok {
-		b.emit(event{Op: opExit, Count: 1 + int32(slices.Index(b.fn.Params, param))})
-	} else if b.outcomeOf(status, b.instr.Block()) != nonZero || b.flags&onError != 0 && b.prog.showsZero(status, maxStatusDepth) {
-		b.emit(event{Op: opExit})
+		b.emit(event{Op: OpExit, Count: 1 + int32(slices.Index(b.fn.Params, param))})
+	} else if b.outcomeOf(status, b.instr.Block()) != nonZero || b.flags&OnError != 0 && b.prog.showsZero(status, maxStatusDepth) {
+		b.emit(event{Op: OpExit})
 	}
 	b.moveTo()
 }

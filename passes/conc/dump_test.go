@@ -8,7 +8,7 @@ import (
 var (
 	opNames   = strings.Fields("nop work opaque enter loop start add signal join call guard idle fault doomed exit return end")
 	viaNames  = strings.Fields("- group message close slot cond store eof server subtest once")
-	flagNames = strings.Fields("onError selected polling ranged carrying presumed logging printed sticky borrowed deferred stoppable alongside messaging blind")
+	flagNames = strings.Fields("onError selected polling ranged carrying presumed logging printed sticky borrowed deferred stoppable alongside messaging confined blind")
 )
 
 // Dump returns the summary of the function with a name, one event a line.
@@ -24,27 +24,27 @@ func (r *Result) Dump(name string) string {
 
 func (p *program) dump(s *summary) string {
 	var b strings.Builder
-	for i, e := range s.events {
+	for i, e := range s.Events {
 		fmt.Fprintf(&b, "%d %s", i, opNames[e.Op])
 		if e.Via != viaNone {
 			fmt.Fprintf(&b, " %s", viaNames[e.Via])
 		}
-		if e.Obj != 0 && e.Op != opStart {
+		if e.Obj != 0 && e.Op != OpStart {
 			fmt.Fprintf(&b, " %s", p.path(s, e.Obj))
 		}
-		if e.Name != 0 && (e.Op == opWork || e.Op == opCall) {
+		if e.Name != 0 && (e.Op == OpWork || e.Op == OpCall) {
 			fmt.Fprintf(&b, " %s", p.text(e.Name))
 		}
 		for bit, name := range flagNames {
-			if e.is(1 << bit) {
+			if e.Is(1 << bit) {
 				fmt.Fprintf(&b, " (%s)", name)
 			}
 		}
-		if e.Op == opStart {
+		if e.Op == OpStart {
 			fmt.Fprintf(&b, " body %d", e.Body)
 		}
 		if e.Next != 0 {
-			fmt.Fprintf(&b, " -> %s", strings.Trim(fmt.Sprint(s.next(node(i))), "[]"))
+			fmt.Fprintf(&b, " -> %s", strings.Trim(fmt.Sprint(s.next(Node(i))), "[]"))
 		}
 		b.WriteByte('\n')
 	}
@@ -52,10 +52,10 @@ func (p *program) dump(s *summary) string {
 }
 
 // path names an object by the shortest way to it from a parameter or a result.
-func (p *program) path(s *summary, o object) string {
-	names := map[object]string{}
-	var work []object
-	visit := func(o object, name string) {
+func (p *program) path(s *summary, o Object) string {
+	names := map[Object]string{}
+	var work []Object
+	visit := func(o Object, name string) {
 		if o != 0 && names[o] == "" {
 			names[o], work = name, append(work, o)
 		}
@@ -68,7 +68,7 @@ func (p *program) path(s *summary, o object) string {
 	}
 	for ; len(work) > 0; work = work[1:] {
 		for l, to := range s.chain(s.cells[work[0]].Parts) {
-			visit(object(to), names[work[0]]+"."+p.text(l))
+			visit(Object(to), names[work[0]]+"."+p.text(l))
 		}
 	}
 	if names[o] == "" {

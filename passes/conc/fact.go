@@ -16,8 +16,8 @@ type fact struct {
 	Cells   []cell
 	Edges   []edge
 	Roots   roots
-	Nodes   pool[node]
-	Objects pool[object]
+	Nodes   pool[Node]
+	Objects pool[Object]
 	Applied pool[label]
 	Labels  []string
 	Targets []factTarget
@@ -38,7 +38,7 @@ func (*fact) AFact() {}
 
 // String lists the kinds of events, for tests and debugging.
 func (f *fact) String() string {
-	names := map[op]string{opWork: "works", opStart: "starts", opAdd: "adds", opSignal: "signals", opJoin: "joins", opCall: "calls", opIdle: "idles", opExit: "exits"}
+	names := map[op]string{OpWork: "works", OpStart: "starts", opAdd: "adds", OpSignal: "signals", OpJoin: "joins", OpCall: "calls", opIdle: "idles", OpExit: "exits"}
 	var words []string
 	for _, e := range f.Events {
 		if word := names[e.Op]; word != "" && !slices.Contains(words, word) {
@@ -70,10 +70,10 @@ func (p *program) exportFacts() {
 }
 
 func (g *graph) trivial() bool {
-	return len(g.cells) == 1 && len(g.events) == 2 && g.events[1].Op == opReturn && g.events[1].Outcome == either
+	return len(g.cells) == 1 && len(g.Events) == 2 && g.Events[1].Op == OpReturn && g.Events[1].Outcome == Either
 }
 
-func (g *graph) size() int { return len(g.events) + len(g.cells) }
+func (g *graph) size() int { return len(g.Events) + len(g.cells) }
 
 // size is roughly the number of records in a fact, with those of its targets.
 func (f *fact) size() int {
@@ -103,15 +103,15 @@ func (p *program) portable(s *summary, depth int) *fact {
 		return f
 	}
 	t := p.newTrace(s)
-	for n := range node(len(t.events)) {
+	for n := range Node(len(t.Events)) {
 		// What a dependency does on its own account is not the user's to wait for.
-		if e := &t.events[n]; e.Op == opEnter || p.foreign && (e.Op == opWork || e.Op == opExit) {
+		if e := &t.Events[n]; e.Op == opEnter || p.foreign && (e.Op == OpWork || e.Op == OpExit) {
 			t.erase(n)
-		} else if p.foreign && e.Op == opSignal && t.owner(n) != 0 {
-			e.Flags |= borrowed
+		} else if p.foreign && e.Op == OpSignal && t.owner(n) != 0 {
+			e.Flags |= ofDependency
 		}
 	}
-	reduced := t.summarize(factBudget, len(s.events))
+	reduced := t.summarize(factBudget, len(s.Events))
 	p.traces.give(t)
 	f := p.pack(reduced, depth)
 	if depth > 0 || s == nothing {
@@ -123,7 +123,7 @@ func (p *program) portable(s *summary, depth int) *fact {
 func (p *program) pack(s *summary, depth int) *fact {
 	var g graph
 	g.copyFrom(s)
-	f := &fact{Events: g.events, Cells: g.cells, Roots: g.roots, Nodes: g.nodePool, Objects: g.objectPool, Applied: g.labelPool}
+	f := &fact{Events: g.Events, Cells: g.cells, Roots: g.roots, Nodes: g.nodePool, Objects: g.objectPool, Applied: g.labelPool}
 	g.edges = nil
 	room := 2*factBudget.events - len(f.Events)
 	for o := range f.Cells {
@@ -177,7 +177,7 @@ func (p *program) packTargets(s *summary, ids link, depth, room int) (packed []f
 // unpack restates a fact in the terms of this package.
 func (p *program) unpack(f *fact) *summary {
 	s := new(summary)
-	s.copyFrom(&graph{heap: heap{cells: f.Cells, edges: f.Edges}, roots: f.Roots, events: f.Events, nodePool: f.Nodes, objectPool: f.Objects, labelPool: f.Applied})
+	s.copyFrom(&graph{heap: heap{cells: f.Cells, edges: f.Edges}, roots: f.Roots, Events: f.Events, nodePool: f.Nodes, objectPool: f.Objects, labelPool: f.Applied})
 	if s.trivial() {
 		return nothing
 	}
@@ -202,8 +202,8 @@ func (p *program) unpack(f *fact) *summary {
 
 // relabel maps the labels of a summary, in which no two events share a list.
 func (g *graph) relabel(to func(label) label) {
-	for i := range g.events {
-		e := &g.events[i]
+	for i := range g.Events {
+		e := &g.Events[i]
 		e.Name = to(e.Name)
 		for j, l := range g.labelPool.get(e.Applied) {
 			g.labelPool[int(e.Applied)+j] = to(l)

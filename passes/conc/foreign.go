@@ -154,5 +154,5 @@ func (f finder) importedStarts(callee *types.Func) bool {
 		return true
 	}
 	var known fact
-	return f.pass.ImportObjectFact(callee, &known) && slices.ContainsFunc(known.Events, func(e event) bool { return e.Op == opStart })
+	return f.pass.ImportObjectFact(callee, &known) && slices.ContainsFunc(known.Events, func(e event) bool { return e.Op == OpStart })
 }

@@ -15,26 +15,26 @@ import (
 // "if verbose { go ... }; if verbose { wait }" or "if done != nil { <-done }".
 // The path that starts the goroutine and then skips the wait does not exist.
 func (b *builder) addGuards() {
-	starts := slices.DeleteFunc(b.nodes(opStart), func(n node) bool { return b.owner(n) != 0 })
+	starts := slices.DeleteFunc(b.Nodes(OpStart), func(n Node) bool { return b.owner(n) != 0 })
 	if len(starts) == 0 {
 		return
 	}
-	testers := map[object][]*ssa.BasicBlock{}
+	testers := map[Object][]*ssa.BasicBlock{}
 	for _, block := range b.fn.Blocks {
 		if _, ok := b.branches[block]; ok && !slices.ContainsFunc(block.Succs, func(succ *ssa.BasicBlock) bool { return b.left(block, succ) != nil }) {
 			for _, o := range b.variablesOf(ssaindex.Condition(block)) {
-				testers[b.find(o)] = append(testers[b.find(o)], block)
+				testers[b.Find(o)] = append(testers[b.Find(o)], block)
 			}
 		}
 	}
-	signalled := map[node][]object{}
-	for _, n := range b.nodes(opSignal) {
-		signalled[b.owner(n)] = append(signalled[b.owner(n)], b.find(b.events[n].Obj))
+	signalled := map[Node][]Object{}
+	for _, n := range b.Nodes(OpSignal) {
+		signalled[b.owner(n)] = append(signalled[b.owner(n)], b.Find(b.Events[n].Obj))
 	}
 	outside, triggers := b.external(), b.triggers()
-	var holders inverse[object]
+	var holders inverse[Object]
 	if len(testers) > 0 {
-		holders = b.holders(b.reach(slices.Collect(maps.Keys(testers))...))
+		holders = b.holders(b.Reach(slices.Collect(maps.Keys(testers))...))
 	}
 	for _, start := range starts {
 		found := b.correlated(start, testers, holders, outside, signalled[start])
@@ -42,8 +42,8 @@ func (b *builder) addGuards() {
 			found = append(found, testers[o]...)
 		}
 		for _, tester := range found {
-			guard := &b.events[b.branches[tester]]
-			if token := b.events[start].Obj; !slices.Contains(b.args(guard), token) {
+			guard := &b.Events[b.branches[tester]]
+			if token := b.Events[start].Obj; !slices.Contains(b.Args(guard), token) {
 				guard.Op, guard.Args = opGuard, b.objectPool.with(guard.Args, token)
 			}
 		}
@@ -58,31 +58,31 @@ func (b *builder) addGuards() {
 //	if ctx.Err() != nil { // or stopping.Load()
 //		<-done
 //	}
-func (t *trace) triggers() map[node][]object {
-	triggers := map[node][]object{}
-	for _, n := range t.nodes(opJoin) {
-		if e, start := &t.events[n], t.owner(n); start != 0 && e.Via == viaMessage && t.loop(n) == 0 && (t.has(e.Obj, isContext) || !t.has(e.Obj, timer)) {
-			triggers[start] = append(triggers[start], t.lineage(e.Obj)...)
+func (t *trace) triggers() map[Node][]Object {
+	triggers := map[Node][]Object{}
+	for _, n := range t.Nodes(OpJoin) {
+		if e, start := &t.Events[n], t.owner(n); start != 0 && e.Via == ViaMessage && t.Loop(n) == 0 && (t.Has(e.Obj, IsContext) || !t.Has(e.Obj, Expiring)) {
+			triggers[start] = append(triggers[start], t.Lineage(e.Obj)...)
 		}
 	}
-	for _, n := range t.nodes(opSignal) {
-		if e, start := &t.events[n], t.owner(n); triggers[start] != nil && (e.Via == viaStore || e.Via == viaClose && t.leadsTo(n, t.isOp(opWork), nil)) {
-			triggers[start] = append(triggers[start], t.find(e.Obj))
+	for _, n := range t.Nodes(OpSignal) {
+		if e, start := &t.Events[n], t.owner(n); triggers[start] != nil && (e.Via == ViaStore || e.Via == ViaClose && t.LeadsTo(n, t.IsOp(OpWork), nil)) {
+			triggers[start] = append(triggers[start], t.Find(e.Obj))
 		}
 	}
 	return triggers
 }
 
 // correlated returns the branches whose condition goes with a start, and adds to its Results.
-func (b *builder) correlated(start node, testers map[object][]*ssa.BasicBlock, holders inverse[object], outside objectSet, signalled []object) []*ssa.BasicBlock {
-	e := &b.events[start]
-	block := b.instrAt(start).Block()
+func (b *builder) correlated(start Node, testers map[Object][]*ssa.BasicBlock, holders inverse[Object], outside objectSet, signalled []Object) []*ssa.BasicBlock {
+	e := &b.Events[start]
+	block := b.InstrAt(start).Block()
 	var found []*ssa.BasicBlock
-	ask := func(variables []object, accept func(*ssa.BasicBlock) bool) {
-		variables = renameAll(variables, b.find)
+	ask := func(variables []Object, accept func(*ssa.BasicBlock) bool) {
+		variables = renameAll(variables, b.Find)
 		slices.Sort(variables)
 		for _, o := range slices.Compact(variables) {
-			for _, tester := range testers[b.find(o)] {
+			for _, tester := range testers[b.Find(o)] {
 				if accept == nil || accept(tester) {
 					found = append(found, tester)
 				}
@@ -93,10 +93,10 @@ func (b *builder) correlated(start node, testers map[object][]*ssa.BasicBlock, h
 
 	// The object that is signalled, or one that holds it, is tested for nil.
 	if len(testers) > 0 {
-		ask(slices.Collect(holders.closure(signalled).all()), func(tester *ssa.BasicBlock) bool { return b.prog.tracked(edgeTest(tester, 0).value.Type()) })
+		ask(slices.Collect(holders.closure(signalled).All()), func(tester *ssa.BasicBlock) bool { return b.prog.tracked(edgeTest(tester, 0).value.Type()) })
 	}
 
-	recorded := b.recordedAt(b.instrAt(start))
+	recorded := b.recordedAt(b.InstrAt(start))
 	l := b.loopAt(block)
 	ask(recorded, func(tester *ssa.BasicBlock) bool {
 		return l == nil || !l.Contains(tester) || !block.Dominates(tester)
@@ -114,10 +114,10 @@ func (b *builder) correlated(start node, testers map[object][]*ssa.BasicBlock, h
 		ask(variables, func(tester *ssa.BasicBlock) bool { return tester != decider && !at.Dominates(tester) })
 		conds = append(conds, variables...)
 	}
-	var passed []object
+	var passed []Object
 	for _, o := range conds {
 		// Only what outlives the function can be tested by a caller.
-		if o = b.find(o); outside.has(o) && len(passed) < maxConds && !slices.Contains(passed, o) {
+		if o = b.Find(o); outside.Has(o) && len(passed) < maxConds && !slices.Contains(passed, o) {
 			passed = append(passed, o)
 		}
 	}
@@ -132,8 +132,8 @@ const (
 )
 
 // recordedAt returns the variables that are assigned along with an instruction, such as a count or a flag.
-func (b *builder) recordedAt(instr ssa.Instruction) []object {
-	var variables []object
+func (b *builder) recordedAt(instr ssa.Instruction) []Object {
+	var variables []Object
 	block := instr.Block()
 	if call, ok := instr.(*ssa.Call); ok {
 		for i := range call.Call.Signature().Results().Len() {
@@ -169,8 +169,8 @@ func (b *builder) recordedAt(instr ssa.Instruction) []object {
 }
 
 // variablesOf returns the cells of what a condition reads.
-func (b *builder) variablesOf(cond ssa.Value) []object {
-	var found []object
+func (b *builder) variablesOf(cond ssa.Value) []Object {
+	var found []Object
 	for work, i := []ssa.Value{cond}, 0; i < min(len(work), maxOperands); i++ {
 		if call, ok := work[i].(*ssa.Call); ok && knowledge.Of(ssaindex.Callee(&call.Call)).Conduct == knowledge.ReadsContext {
 			found = append(found, b.object(ssaindex.Operands(&call.Call)[0]))

@@ -6,14 +6,14 @@ import (
 	"slices"
 )
 
-// An object names a cell of a heap. Zero is no object.
-type object int32
+// An Object names a cell of a heap. Zero is no object.
+type Object int32
 
 // A cell stands for everything that some values may refer to: a variable, a
 // channel, a closure. Values that flow together share a cell, so "the same
 // object" errs towards yes, which is the silent side for every check.
 type cell struct {
-	Parent  object // itself, if it represents its class
+	Parent  Object // itself, if it represents its class
 	Traits  trait
 	Global  label // the qualified name of a package-level variable
 	Parts   link
@@ -35,36 +35,36 @@ type trait uint32
 const (
 	escaped  trait = 1 << iota // handed to code that is out of sight
 	unknown                    // made by such code
-	timer                      // becomes ready by itself
-	osSignal                   // becomes ready on a signal from outside
-	isContext
+	Expiring                   // becomes ready by itself
+	OsSignal                   // becomes ready on a signal from outside
+	IsContext
 	atomicOnly // polled by atomic loads, so every store to it is an event
 	several    // stands for the elements of a collection
-	stdin      // a stream that blocks on the user
-	inMemory   // a stream whose data stays in the process
-	pipeEnd    // the write end of a pipe
+	IsStdin    // a stream that blocks on the user
+	InMemory   // a stream whose data stays in the process
+	PipeEnd    // the write end of a pipe
 	readFrom   // a stream that the program also reads
 	stderr     // a stream that holds diagnostics
-	stopped    // the channel of a timer that may be called off
-	unbuffered // a channel that is known to have no buffer
+	Stopped    // the channel of a timer that may be called off
+	Unbuffered // a channel that is known to have no buffer
 	renewed    // a Once that is assigned, and so can run a func again
-	unheard    // a local WaitGroup or channel on which nothing waits
+	Unawaited  // a local WaitGroup or channel on which nothing waits
 )
 
 // A heap is a union-find structure of cells, as in Steensgaard's analysis.
 type heap struct {
 	cells   []cell
 	edges   []edge
-	globals map[label]object
+	globals map[label]Object
 }
 
-func (h *heap) fresh(traits trait) object {
-	o := object(len(h.cells))
+func (h *heap) fresh(traits trait) Object {
+	o := Object(len(h.cells))
 	h.cells = append(h.cells, cell{Parent: o, Traits: traits})
 	return o
 }
 
-func (h *heap) find(o object) object {
+func (h *heap) Find(o Object) Object {
 	for h.cells[o].Parent != o {
 		c := &h.cells[o]
 		c.Parent = h.cells[c.Parent].Parent
@@ -73,20 +73,20 @@ func (h *heap) find(o object) object {
 	return o
 }
 
-func (h *heap) cell(o object) *cell { return &h.cells[h.find(o)] }
+func (h *heap) cell(o Object) *cell { return &h.cells[h.Find(o)] }
 
-func (h *heap) has(o object, traits trait) bool { return h.cell(o).Traits&traits != 0 }
+func (h *heap) Has(o Object, traits trait) bool { return h.cell(o).Traits&traits != 0 }
 
-func (h *heap) mark(o object, traits trait) object {
+func (h *heap) mark(o Object, traits trait) Object {
 	if o != 0 {
 		h.cell(o).Traits |= traits
 	}
 	return o
 }
 
-func (h *heap) global(name label) object {
+func (h *heap) global(name label) Object {
 	if h.globals == nil {
-		h.globals = map[label]object{}
+		h.globals = map[label]Object{}
 	}
 	if h.globals[name] == 0 {
 		o := h.fresh(0)
@@ -124,10 +124,10 @@ func (h *heap) push(chain *link, l label, to int32) {
 }
 
 // lookup returns the part of o with a label, or zero if nothing has used it.
-func (h *heap) lookup(o object, l label) object { return h.find(object(h.follow(h.cell(o).Parts, l))) }
+func (h *heap) lookup(o Object, l label) Object { return h.Find(Object(h.follow(h.cell(o).Parts, l))) }
 
 // part follows a path of labels from o, creating cells as needed.
-func (h *heap) part(o object, path ...label) object {
+func (h *heap) part(o Object, path ...label) Object {
 	for _, l := range path {
 		if o == 0 {
 			break
@@ -143,7 +143,7 @@ func (h *heap) part(o object, path ...label) object {
 }
 
 // link makes to the part of o with a label.
-func (h *heap) link(o object, l label, to object) {
+func (h *heap) link(o Object, l label, to Object) {
 	if o == 0 || to == 0 {
 		return
 	}
@@ -154,8 +154,8 @@ func (h *heap) link(o object, l label, to object) {
 	h.push(&h.cell(o).Parts, l, int32(to))
 }
 
-func (h *heap) unify(a, b object) {
-	a, b = h.find(a), h.find(b)
+func (h *heap) unify(a, b Object) {
+	a, b = h.Find(a), h.Find(b)
 	if a == b || a == 0 || b == 0 {
 		return
 	}
@@ -176,31 +176,31 @@ func (h *heap) unify(a, b object) {
 		h.addTarget(a, key, targetID(t))
 	}
 	for l, to := range h.chain(merged.Parts) {
-		h.link(a, l, object(to))
+		h.link(a, l, Object(to))
 	}
 }
 
-func (h *heap) addTarget(o object, key label, t targetID) {
+func (h *heap) addTarget(o Object, key label, t targetID) {
 	if c := h.cell(o); h.follow(c.Targets, key) == 0 {
 		h.push(&c.Targets, key, int32(t))
 	}
 }
 
 // An objectSet holds representatives, so it is stale after a unify.
-type objectSet = set[object]
+type objectSet = set[Object]
 
-func (h *heap) noObjects() objectSet { return newSet[object](len(h.cells)) }
+func (h *heap) noObjects() objectSet { return newSet[Object](len(h.cells)) }
 
-// reach returns the roots and all their parts.
-func (h *heap) reach(roots ...object) objectSet {
+// Reach returns the roots and all their parts.
+func (h *heap) Reach(roots ...Object) objectSet {
 	seen := h.noObjects()
-	for work := append(make([]object, 0, 64), roots...); len(work) > 0; {
-		o := h.find(work[len(work)-1])
+	for work := append(make([]Object, 0, 64), roots...); len(work) > 0; {
+		o := h.Find(work[len(work)-1])
 		work = work[:len(work)-1]
-		if o != 0 && seen.lacks(o) {
+		if o != 0 && seen.Lacks(o) {
 			seen.add(o)
 			for _, to := range h.chain(h.cells[o].Parts) {
-				work = append(work, object(to))
+				work = append(work, Object(to))
 			}
 		}
 	}
@@ -208,11 +208,11 @@ func (h *heap) reach(roots ...object) objectSet {
 }
 
 // holders lists for each cell those, of the given ones, that it is a part of.
-func (h *heap) holders(among objectSet) inverse[object] {
-	return invert(len(h.cells), func(yield func(object, object) bool) {
-		for o := range among.all() {
+func (h *heap) holders(among objectSet) inverse[Object] {
+	return invert(len(h.cells), func(yield func(Object, Object) bool) {
+		for o := range among.All() {
 			for _, to := range h.chain(h.cells[o].Parts) {
-				if !yield(o, h.find(object(to))) {
+				if !yield(o, h.Find(Object(to))) {
 					return
 				}
 			}
@@ -221,9 +221,9 @@ func (h *heap) holders(among objectSet) inverse[object] {
 }
 
 // where returns the cells that pass a test, in a stable order.
-func (h *heap) where(test func(*cell) bool) []object {
-	var found []object
-	for o := object(1); int(o) < len(h.cells); o++ {
+func (h *heap) where(test func(*cell) bool) []Object {
+	var found []Object
+	for o := Object(1); int(o) < len(h.cells); o++ {
 		if c := &h.cells[o]; c.Parent == o && test(c) {
 			found = append(found, o)
 		}
@@ -231,21 +231,21 @@ func (h *heap) where(test func(*cell) bool) []object {
 	return found
 }
 
-func (h *heap) globalCells() []object { return h.where(func(c *cell) bool { return c.Global != 0 }) }
+func (h *heap) globalCells() []Object { return h.where(func(c *cell) bool { return c.Global != 0 }) }
 
-// lineage returns o and, for a context, the ancestors whose end also ends it.
-func (h *heap) lineage(o object) []object {
-	var line []object
-	for o = h.find(o); o != 0 && !slices.Contains(line, o); o = h.lookup(o, outer) {
+// Lineage returns o and, for a context, the ancestors whose end also ends it.
+func (h *heap) Lineage(o Object) []Object {
+	var line []Object
+	for o = h.Find(o); o != 0 && !slices.Contains(line, o); o = h.lookup(o, outer) {
 		line = append(line, o)
 	}
 	return line
 }
 
-// inherits reports whether o or an ancestor context has one of the traits.
-func (h *heap) inherits(o object, traits trait) bool {
+// Inherits reports whether o or an ancestor context has one of the traits.
+func (h *heap) Inherits(o Object, traits trait) bool {
 	if h.lookup(o, outer) == 0 {
-		return h.has(o, traits)
+		return h.Has(o, traits)
 	}
-	return slices.ContainsFunc(h.lineage(o), func(o object) bool { return h.has(o, traits) })
+	return slices.ContainsFunc(h.Lineage(o), func(o Object) bool { return h.Has(o, traits) })
 }

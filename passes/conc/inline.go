@@ -18,25 +18,25 @@ const (
 )
 
 // inline splices a callee's summary in at the current tails.
-func (b *builder) inline(s *summary, c callSite, self object) {
-	args := make([]object, len(s.Params))
+func (b *builder) inline(s *summary, c callSite, self Object) {
+	args := make([]Object, len(s.Params))
 	for i, param := range s.Params {
 		if param != 0 && i < len(c.args) {
 			args[i] = b.object(c.args[i])
 		}
 	}
-	first := node(len(b.events))
+	first := Node(len(b.Events))
 	returns := b.splice(s, roots{self, args, b.resultsOf(c)})
-	for n, last := first, node(len(b.events)); n < last; n++ {
-		if e := b.events[n]; e.Op == opExit && e.Count > 0 { // the status is an argument
+	for n, last := first, Node(len(b.Events)); n < last; n++ {
+		if e := b.Events[n]; e.Op == OpExit && e.Count > 0 { // the status is an argument
 			b.erase(n)
 			b.moveTo(n)
 			b.exit(c.args[e.Count-1])
 		}
 	}
 	for _, r := range returns {
-		if len(returns) > 1 && r.outcome != either && r.outcome == resultFailure(c.Signature()) {
-			b.events[r.node].Flags |= onError
+		if len(returns) > 1 && r.outcome != Either && r.outcome == resultFailure(c.Signature()) {
+			b.Events[r.node].Flags |= OnError
 		}
 	}
 	b.moveTo()
@@ -45,7 +45,7 @@ func (b *builder) inline(s *summary, c callSite, self object) {
 		if b.uniform == nil {
 			b.uniform = map[*ssa.Call]outcome{}
 		}
-		if returns[0].outcome != either {
+		if returns[0].outcome != Either {
 			b.uniform[c.value] = returns[0].outcome
 		}
 	}
@@ -54,32 +54,32 @@ func (b *builder) inline(s *summary, c callSite, self object) {
 		return
 	}
 	for i := range b.tails {
-		b.tails[i].outcome = either
+		b.tails[i].outcome = Either
 	}
 }
 
 // splice copies a summary into the trace, after the current tails, and returns where it ends.
 func (b *builder) splice(s *summary, call roots) []tail {
-	if len(b.events) > b.capacity && len(s.events) > 3 {
+	if len(b.Events) > b.capacity && len(s.Events) > 3 {
 		for _, o := range call.all() {
 			b.mark(o, escaped|unknown)
 		}
-		return []tail{{node: b.emit(event{Op: opOpaque, Flags: blind})}}
+		return []tail{{node: b.emit(event{Op: OpOpaque, Flags: arbitrary})}}
 	}
 	rename := b.importCells(s, call)
 	before := b.emit(event{})
-	if len(s.events) == 2 && s.events[1].Op == opReturn {
-		return []tail{{before, s.events[1].Outcome}}
+	if len(s.Events) == 2 && s.Events[1].Op == OpReturn {
+		return []tail{{before, s.Events[1].Outcome}}
 	}
-	base := node(len(b.events))
+	base := Node(len(b.Events))
 	b.connect(before, base)
-	b.largest = max(b.largest, len(s.events))
+	b.largest = max(b.largest, len(s.Events))
 	var returns []tail
 	here := b.instrPool.put(b.id)
-	for i := range s.events {
-		e := b.adopt(s, s.events[i], rename, base)
+	for i := range s.Events {
+		e := b.adopt(s, s.Events[i], rename, base)
 		e.instr, e.leaves = b.id, cmp.Or(e.leaves, here)
-		if e.Op == opStart {
+		if e.Op == OpStart {
 			e.Body += base
 		}
 		if e.Within == 0 {
@@ -87,12 +87,12 @@ func (b *builder) splice(s *summary, call roots) []tail {
 		} else {
 			e.Within += base
 		}
-		if e.Op == opReturn {
-			returns = append(returns, tail{base + node(i), e.Outcome})
-			b.erase(base + node(i))
+		if e.Op == OpReturn {
+			returns = append(returns, tail{base + Node(i), e.Outcome})
+			b.erase(base + Node(i))
 		}
 	}
-	if b.flags&onError != 0 {
+	if b.flags&OnError != 0 {
 		b.markOnError(base)
 	}
 	return returns
@@ -113,11 +113,11 @@ func (b *builder) use(fn *ssa.Function) *summary {
 }
 
 // markOnError marks the current goroutine's events from a node on as handling an error.
-func (b *builder) markOnError(first node) {
-	for n := first; int(n) < len(b.events); n++ {
+func (b *builder) markOnError(first Node) {
+	for n := first; int(n) < len(b.Events); n++ {
 		if b.owner(n) == b.owner(first) {
-			b.events[n].Flags |= onError
-			if b.events[n].Op == opWork {
+			b.Events[n].Flags |= OnError
+			if b.Events[n].Op == OpWork {
 				b.erase(n)
 			}
 		}
@@ -125,9 +125,9 @@ func (b *builder) markOnError(first node) {
 }
 
 // importCells adds a summary's cells to the heap, and merges its roots with a call's.
-func (b *builder) importCells(s *summary, call roots) func(object) object {
-	base := object(len(b.cells) - 1)
-	rename := func(o object) object {
+func (b *builder) importCells(s *summary, call roots) func(Object) Object {
+	base := Object(len(b.cells) - 1)
+	rename := func(o Object) Object {
 		if o == 0 {
 			return 0
 		}
@@ -173,19 +173,19 @@ func (b *builder) importCells(s *summary, call roots) func(object) object {
 // interfaces, until no call has a new one.
 func (b *builder) expandCalls() {
 	// What each call is nested in, so that recursion is expanded only once.
-	nesting := map[node]*frame{}
+	nesting := map[Node]*frame{}
 	for changed := true; changed; {
 		changed = false
-		for n := node(0); int(n) < len(b.events); n++ {
-			if b.events[n].Op != opCall {
+		for n := Node(0); int(n) < len(b.Events); n++ {
+			if b.Events[n].Op != OpCall {
 				continue
 			}
-			targets := b.newTargets(&b.events[n])
+			targets := b.newTargets(&b.Events[n])
 			if len(targets) == 0 {
 				continue
 			}
-			if f := nesting[n]; f != nil && f.depth >= maxExpansions || len(b.events) > b.capacity || len(targets)+len(b.labelPool.get(b.events[n].Applied)) > maxTargets {
-				b.mark(b.events[n].Obj, unknown)
+			if f := nesting[n]; f != nil && f.depth >= maxExpansions || len(b.Events) > b.capacity || len(targets)+len(b.labelPool.get(b.Events[n].Applied)) > maxTargets {
+				b.mark(b.Events[n].Obj, unknown)
 				continue
 			}
 			b.expand(n, targets, nesting)
@@ -211,53 +211,53 @@ func (f *frame) holds(c callee) bool {
 }
 
 // expand puts the targets beside a call, as alternatives to it.
-func (b *builder) expand(fork node, targets []callee, nesting map[node]*frame) {
-	call, around := b.events[fork], nesting[fork]
+func (b *builder) expand(fork Node, targets []callee, nesting map[Node]*frame) {
+	call, around := b.Events[fork], nesting[fork]
 	kept := b.insertBefore(fork, event{})
 	nesting[kept] = around
-	b.within, b.id, b.instr, b.flags = call.Within, call.instr, b.instrAt(fork), call.Flags&onError
+	b.within, b.id, b.instr, b.flags = call.Within, call.instr, b.InstrAt(fork), call.Flags&OnError
 	after := b.place(event{Next: call.Next})
-	first := node(len(b.events))
+	first := Node(len(b.Events))
 	for _, c := range targets {
-		b.events[kept].Applied = b.labelPool.with(b.events[kept].Applied, c.target)
+		b.Events[kept].Applied = b.labelPool.with(b.Events[kept].Applied, c.target)
 		b.moveTo(fork)
 		if !around.holds(c) {
-			from, inner := node(len(b.events)), &frame{c.target, c.name, 1, around}
+			from, inner := Node(len(b.Events)), &frame{c.target, c.name, 1, around}
 			if around != nil {
 				inner.depth += around.depth
 			}
 			b.callTarget(c, &call)
-			for n := from; int(n) < len(b.events); n++ {
-				if b.events[n].Op == opCall {
+			for n := from; int(n) < len(b.Events); n++ {
+				if b.Events[n].Op == OpCall {
 					nesting[n] = inner
 				}
 			}
 		}
 		b.jump(after)
 	}
-	if len(b.labelPool.get(b.events[kept].Applied)) > 1 {
-		b.presumeJoins(first, []node{after}, func(object) bool { return true }) // which target runs usually goes with which was started
+	if len(b.labelPool.get(b.Events[kept].Applied)) > 1 {
+		b.presumeJoins(first, []Node{after}, func(Object) bool { return true }) // which target runs usually goes with which was started
 	}
 }
 
 func (b *builder) callTarget(c callee, call *event) {
-	actual := roots{call.Obj, b.args(call), b.results(call)}
+	actual := roots{call.Obj, b.Args(call), b.results(call)}
 	if c.name != 0 {
-		actual = roots{0, append([]object{b.part(call.Obj, c.receiver...)}, actual.Params...), actual.Results}
+		actual = roots{0, append([]Object{b.part(call.Obj, c.receiver...)}, actual.Params...), actual.Results}
 	}
 	s := c.body
 	if s == nil {
 		s = b.use(c.run.Func)
 		b.enter(c.run.declared())
 	}
-	first := node(len(b.events))
+	first := Node(len(b.Events))
 	returns := b.splice(s, actual)
-	for n := first; int(n) < len(b.events); n++ {
-		e := &b.events[n]
-		if c.body != nil && e.Op != opNop && call.leaves != 0 {
+	for n := first; int(n) < len(b.Events); n++ {
+		e := &b.Events[n]
+		if c.body != nil && e.Op != OpNop && call.leaves != 0 {
 			e.leaves = call.leaves
 		}
-		if e.Op == opExit && e.Count > 0 {
+		if e.Op == OpExit && e.Count > 0 {
 			b.erase(n) // its status is out of sight
 		}
 	}
@@ -265,7 +265,7 @@ func (b *builder) callTarget(c callee, call *event) {
 	for _, r := range returns {
 		// What is done with the result is out of sight too, so a failure is presumed to be acted on.
 		if r.outcome == nonZero && len(returns) > 1 {
-			doomed := b.place(event{Op: opDoomed})
+			doomed := b.place(event{Op: OpFailing})
 			b.connect(r.node, doomed)
 			r.node = doomed
 		}
@@ -276,23 +276,23 @@ func (b *builder) callTarget(c callee, call *event) {
 // presumeJoins treats the joins among the events from first on as made on
 // every path to ends. A helper that skips its wait nearly always does so because
 // nothing was started or all has ended, which its own body does not show.
-func (t *trace) presumeJoins(first node, ends []node, needed func(object) bool) {
+func (t *trace) presumeJoins(first Node, ends []Node, needed func(Object) bool) {
 	own := t.noObjects() // what the helper's own goroutines signal is its own business
-	var joins []node
-	for n := first; int(n) < len(t.events) && len(ends) > 0; n++ {
-		switch e := &t.events[n]; {
-		case e.Op == opSignal && t.owner(n) != t.owner(ends[0]):
-			own.add(t.find(e.Obj))
-		case e.Op == opJoin && e.Via != viaOnce && !e.is(polling|ranged) && !t.has(e.Obj, timer|osSignal|isContext) && t.owner(n) == t.owner(ends[0]):
+	var joins []Node
+	for n := first; int(n) < len(t.Events) && len(ends) > 0; n++ {
+		switch e := &t.Events[n]; {
+		case e.Op == OpSignal && t.owner(n) != t.owner(ends[0]):
+			own.add(t.Find(e.Obj))
+		case e.Op == OpJoin && e.Via != ViaOnce && !e.Is(Polling|Ranged) && !t.Has(e.Obj, Expiring|OsSignal|IsContext) && t.owner(n) == t.owner(ends[0]):
 			joins = append(joins, n)
 		}
 	}
 	for _, n := range joins {
-		join := t.events[n]
-		if o := t.find(join.Obj); own.lacks(o) {
+		join := t.Events[n]
+		if o := t.Find(join.Obj); own.Lacks(o) {
 			if own.add(o); needed(o) {
 				for i, end := range ends {
-					ends[i] = t.insertBefore(end, event{Op: opJoin, Via: join.Via, Obj: o, Flags: presumed | join.Flags&selected, leaves: join.leaves})
+					ends[i] = t.insertBefore(end, event{Op: OpJoin, Via: join.Via, Obj: o, Flags: Presumed | join.Flags&Selected, leaves: join.leaves})
 				}
 			}
 		}

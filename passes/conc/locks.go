@@ -43,9 +43,9 @@ func (b *builder) lock(op knowledge.LockOp, mutex ssa.Value) {
 	}
 	switch {
 	case op&knowledge.Release != 0 && b.locks.acquires == 0:
-		b.emit(event{Op: opSignal, Via: viaSlot, Obj: b.object(mutex)})
+		b.emit(event{Op: OpSignal, Via: viaSlot, Obj: b.object(mutex)})
 	case op&knowledge.Acquire != 0 && (b.locks.acquires > b.locks.releases || op&knowledge.IfAvailable == 0 && b.prog.isHandedOver(mutex)):
-		b.emit(event{Op: opJoin, Via: viaSlot, Obj: b.object(mutex)})
+		b.emit(event{Op: OpJoin, Via: viaSlot, Obj: b.object(mutex)})
 	}
 }
 

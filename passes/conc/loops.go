@@ -33,7 +33,7 @@ func (b *builder) left(from, to *ssa.BasicBlock) *loop {
 }
 
 // region returns the event at the head of a loop, which may be nil.
-func (b *builder) region(l *loop) node {
+func (b *builder) region(l *loop) Node {
 	if l == nil || l.Header.Index == 0 {
 		return 0
 	}
@@ -223,7 +223,7 @@ func (p *program) looksOutside(call *ssa.CallCommon, depth int) bool {
 	return row.Block == knowledge.FileSystem && row.Contract != knowledge.Writes
 }
 
-// invariant reports whether v is a place or pointer that is the same in every round.
+// invariant reports whether v is a place or pointer that is the same in every iteration.
 func (b *builder) invariant(l *loop, v ssa.Value) bool {
 	switch v := v.(type) {
 	case *ssa.FieldAddr:
@@ -241,7 +241,7 @@ func (b *builder) invariant(l *loop, v ssa.Value) bool {
 
 // polled returns the objects by which another goroutine can change an exit
 // condition of a loop. A zero among them stands for any goroutine's end.
-func (b *builder) polled(l *loop, cond ssa.Value) []object {
+func (b *builder) polled(l *loop, cond ssa.Value) []Object {
 	switch cond := cond.(type) {
 	case *ssa.BinOp:
 		if b.advances(l, cond.X) || b.advances(l, cond.Y) {
@@ -255,7 +255,7 @@ func (b *builder) polled(l *loop, cond ssa.Value) []object {
 			return b.polled(l, cond.X)
 		}
 		if cond.Op == token.MUL && !isSentinel(cond) && b.invariant(l, cond.X) && (isBasic(cond.Type(), types.IsBoolean) || waits(l)) && !writes(l, cond.X) {
-			return []object{b.object(cond.X)}
+			return []Object{b.object(cond.X)}
 		}
 	case *ssa.TypeAssert:
 		return b.polled(l, cond.X)
@@ -263,7 +263,7 @@ func (b *builder) polled(l *loop, cond ssa.Value) []object {
 		return b.polled(l, cond.Tuple)
 	case *ssa.Lookup:
 		if l.Contains(cond.Block()) && b.invariant(l, cond.X) && waits(l) && !updatesMap(l) {
-			return []object{b.object(cond.X)}
+			return []Object{b.object(cond.X)}
 		}
 	case *ssa.Call:
 		if l.Contains(cond.Block()) {
@@ -273,22 +273,22 @@ func (b *builder) polled(l *loop, cond ssa.Value) []object {
 	return nil
 }
 
-func (b *builder) polledByCall(l *loop, call *ssa.CallCommon) []object {
+func (b *builder) polledByCall(l *loop, call *ssa.CallCommon) []Object {
 	fn, args := ssaindex.Callee(call), ssaindex.Operands(call)
 	switch contract := contractOf(call); {
 	case contract == knowledge.CountsGoroutines:
-		return []object{0}
+		return []Object{0}
 	case contract == knowledge.ReadsAtomic, contract == knowledge.WritesAtomic:
-		return []object{b.mark(b.object(args[0]), atomicOnly)}
+		return []Object{b.mark(b.object(args[0]), atomicOnly)}
 	case call.IsInvoke() && isContextType(call.Value.Type()):
-		return []object{b.object(args[0])}
+		return []Object{b.object(args[0])}
 	case ssaindex.Builtin(call) == "len" && !underlyingIs[*types.Chan](args[0].Type()):
 		if waits(l) {
 			return b.polled(l, args[0])
 		}
 		return nil
 	case fn != nil && knowledge.Of(fn).Conduct == knowledge.Inspects && fn.Pkg().Path() == "sync" && waits(l):
-		return []object{b.object(args[0])}
+		return []Object{b.object(args[0])}
 	case fn != nil && b.prog.standard(fn.Pkg()) || isError(call.Signature().Results().At(call.Signature().Results().Len()-1).Type()):
 		return nil
 	}
@@ -296,7 +296,7 @@ func (b *builder) polledByCall(l *loop, call *ssa.CallCommon) []object {
 	if fn == nil && ssaindex.Builtin(call) == "" {
 		args = append(slices.Clip(args), call.Value)
 	}
-	var objects []object
+	var objects []Object
 	if len(args) == 1 && b.invariant(l, args[0]) && (waits(l) || readsFlag(call.StaticCallee())) || len(args) > 1 && b.invariant(l, args[0]) && calls(l, knowledge.Pauses) {
 		if o := b.trackedObject(args[0]); o != 0 {
 			objects = append(objects, o)
@@ -342,7 +342,7 @@ func (b *builder) advances(l *loop, v ssa.Value) bool {
 		v = step.X
 	}
 	if load, ok := v.(*ssa.UnOp); ok && load.Op == token.MUL {
-		if phi, ok := load.X.(*ssa.Phi); ok { // a captured variable that each round has a copy of
+		if phi, ok := load.X.(*ssa.Phi); ok { // a captured variable that each iteration has a copy of
 			v = phi
 		} else if writes(l, load.X) {
 			return true

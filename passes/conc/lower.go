@@ -19,22 +19,22 @@ type builder struct {
 	thorough     bool // see [program.presetTypes]
 	forest       *ssaindex.Forest
 	ids          []instrID // of each block's first instruction
-	heads        []node    // of each block
+	heads        []Node    // of each block
 	entryTests   []test
 	onError      []bool
 	defers       []*ssa.Defer
-	epilogues    map[string]node
+	epilogues    map[string]Node
 	uniform      map[*ssa.Call]outcome // of the calls whose callee always returns the same
 	locks        *lockCount
 	capacity     int // in events
 	own, largest int // the events that are not a callee's, and those of the largest callee
 	inputs       []input
-	branches     map[*ssa.BasicBlock]node
+	branches     map[*ssa.BasicBlock]Node
 
 	// Where the next event goes.
 	tails   []tail
 	subject *ssa.Call // the call that the outcomes of the tails describe
-	within  node
+	within  Node
 	instr   ssa.Instruction
 	id      instrID // of instr
 	flags   flag
@@ -43,7 +43,7 @@ type builder struct {
 
 // A tail is an event that lacks its successor.
 type tail struct {
-	node    node
+	node    Node
 	outcome outcome
 }
 
@@ -58,7 +58,7 @@ func (p *program) build(fn *ssa.Function, thorough bool) (*trace, *builder) {
 // lower adds the events of its function to a trace that has none.
 func (p *program) lower(t *trace, thorough bool) *builder {
 	fn := t.fn
-	t.Results = make([]object, fn.Signature.Results().Len())
+	t.Results = make([]Object, fn.Signature.Results().Len())
 	b := &builder{trace: t, thorough: thorough, forest: p.code.Forest(fn), ids: p.firstIDs(fn), capacity: baseEvents}
 	order := b.prepare()
 	t.connect(0, b.heads[0])
@@ -78,8 +78,8 @@ func (p *program) lower(t *trace, thorough bool) *builder {
 // prepare makes a head for each block that can run, and returns those blocks, dominators first.
 func (b *builder) prepare() []*ssa.BasicBlock {
 	n := len(b.fn.Blocks)
-	b.heads, b.entryTests, b.onError = make([]node, n), make([]test, n), make([]bool, n)
-	b.branches = map[*ssa.BasicBlock]node{}
+	b.heads, b.entryTests, b.onError = make([]Node, n), make([]test, n), make([]bool, n)
+	b.branches = map[*ssa.BasicBlock]Node{}
 	order := slices.DeleteFunc(b.fn.DomPreorder(), func(block *ssa.BasicBlock) bool { return block == b.fn.Recover })
 	for _, block := range order {
 		i := block.Index
@@ -100,24 +100,24 @@ func (b *builder) prepare() []*ssa.BasicBlock {
 // at makes instr the instruction that events are placed for.
 func (b *builder) at(instr ssa.Instruction) { b.instr, b.id = instr, b.prog.idOf(instr) }
 
-func (b *builder) moveTo(nodes ...node) {
+func (b *builder) moveTo(nodes ...Node) {
 	b.tails, b.subject, b.inSpan = nil, nil, false
 	for _, n := range nodes {
 		b.tails = append(b.tails, tail{node: n})
 	}
 }
 
-func (b *builder) jump(to node) {
+func (b *builder) jump(to Node) {
 	for _, t := range b.tails {
 		b.connect(t.node, to)
 	}
 }
 
 // place adds an event for the current instruction, and connects it to nothing.
-func (b *builder) place(e event) node {
+func (b *builder) place(e event) Node {
 	e.Within, e.instr = b.within, b.id
 	e.Flags |= b.flags
-	if e.Op != opNop {
+	if e.Op != OpNop {
 		e.leaves = b.instrPool.put(b.id)
 		b.own += 2 // a start has a body, and a loop a head
 	}
@@ -125,8 +125,8 @@ func (b *builder) place(e event) node {
 }
 
 // emit appends an event to the current path.
-func (b *builder) emit(e event) node {
-	if e.Op == opWork && b.flags&onError != 0 {
+func (b *builder) emit(e event) Node {
+	if e.Op == OpWork && b.flags&OnError != 0 {
 		e = event{} // reporting an error is not what a goroutine is there for
 	}
 	b.mergeOutcomes()
@@ -148,9 +148,9 @@ func (b *builder) mergeOutcomes() {
 		return !ok || lastResultOf(extract) != nil && len(*extract.Referrers()) > 0
 	})
 	for i, t := range b.tails {
-		b.tails[i].outcome = either
+		b.tails[i].outcome = Either
 		if used && t.outcome == fails && len(b.tails) > 1 {
-			b.tails[i].node = b.place(event{Op: opDoomed})
+			b.tails[i].node = b.place(event{Op: OpFailing})
 			b.connect(t.node, b.tails[i].node)
 		}
 	}
@@ -177,15 +177,15 @@ func (b *builder) repeatedly(emit func()) {
 }
 
 // start emits a start, and the events of its goroutine.
-func (b *builder) start(kind Kind, args []object, emit func()) node {
-	start := b.emit(event{Op: opStart, Kind: kind, Name: b.prog.funcLabel(b.fn), Obj: b.fresh(0), Args: b.objectPool.put(args...)})
+func (b *builder) start(kind Kind, args []Object, emit func()) Node {
+	start := b.emit(event{Op: OpStart, Kind: kind, Name: b.prog.funcLabel(b.fn), Obj: b.fresh(0), Args: b.objectPool.put(args...)})
 	outside, flags := b.within, b.flags
 	b.within, b.flags = start, 0
 	body := b.place(event{})
-	b.events[start].Body = body
+	b.Events[start].Body = body
 	b.moveTo(body)
 	emit()
-	b.emit(event{Op: opEnd})
+	b.emit(event{Op: OpEnd})
 	b.within, b.flags = outside, flags
 	b.moveTo(start)
 	return start
@@ -194,12 +194,12 @@ func (b *builder) start(kind Kind, args []object, emit func()) node {
 func (b *builder) block(block *ssa.BasicBlock) {
 	head := b.heads[block.Index]
 	b.moveTo(head)
-	if e := &b.events[head]; e.Op == opNop {
+	if e := &b.Events[head]; e.Op == OpNop {
 		e.instr, b.inSpan = b.ids[block.Index], true
 	}
 	b.within, b.flags = b.region(b.loopAt(block)), 0
 	if b.onError[block.Index] {
-		b.flags = onError
+		b.flags = OnError
 	}
 	for i, instr := range block.Instrs {
 		b.instr, b.id = instr, b.ids[block.Index]+instrID(i)
@@ -213,7 +213,7 @@ func (b *builder) block(block *ssa.BasicBlock) {
 func (b *builder) extendSpan() {
 	for i, t := range b.tails {
 		if b.inSpan {
-			b.events[t.node].extra++
+			b.Events[t.node].extra++
 		} else {
 			b.tails[i].node = b.add(event{Within: b.within, instr: b.id, extra: 1})
 			b.connect(t.node, b.tails[i].node)
@@ -232,13 +232,13 @@ func (b *builder) instruction(instr ssa.Instruction) {
 		b.send(instr.Chan, instr.X, 0)
 	case *ssa.UnOp:
 		if instr.Op == token.ARROW {
-			b.emit(event{Op: opJoin, Via: viaMessage, Obj: b.object(instr.X), Flags: b.receiveFlags(instr)})
+			b.emit(event{Op: OpJoin, Via: ViaMessage, Obj: b.object(instr.X), Flags: b.receiveFlags(instr)})
 		}
 	case *ssa.Select:
 		b.lastEmptyArm(instr)
 	case *ssa.Store:
 		if b.setsFailure(instr) {
-			b.emit(event{Op: opDoomed, Flags: sticky})
+			b.emit(event{Op: OpFailing, Flags: permanent})
 		}
 	case *ssa.If, *ssa.Jump:
 		b.branch(instr.Block())
@@ -248,8 +248,8 @@ func (b *builder) instruction(instr ssa.Instruction) {
 }
 
 // handed returns all that a call gives to its callee.
-func (b *builder) handed(call *ssa.CallCommon) []object {
-	var objects []object
+func (b *builder) handed(call *ssa.CallCommon) []Object {
+	var objects []Object
 	values := append([]ssa.Value{call.Value}, call.Args...)
 	// The heap does not follow a buffer into the variable by which a literal captures it.
 	if closure, ok := call.Value.(*ssa.MakeClosure); ok {
@@ -286,7 +286,7 @@ func (b *builder) branch(block *ssa.BasicBlock) {
 		t := edgeTest(block, i)
 		b.moveTo()
 		for _, tail := range tails {
-			if tail.outcome == either || tail.outcome == t.outcome {
+			if tail.outcome == Either || tail.outcome == t.outcome {
 				b.tails = append(b.tails, tail)
 			}
 		}
@@ -294,11 +294,11 @@ func (b *builder) branch(block *ssa.BasicBlock) {
 			b.channelEdge(block, i, t)
 			b.exitEdge(block, succ, t)
 		}
-		if b.dooms(block, i) {
-			b.emit(event{Op: opDoomed})
+		if b.setsFailingStatus(block, i) {
+			b.emit(event{Op: OpFailing})
 		}
 		if cond := ssaindex.Condition(block); cond != nil && showsServerFailed(cond, i == 0) {
-			b.emit(event{Op: opDoomed, Flags: sticky})
+			b.emit(event{Op: OpFailing, Flags: permanent})
 		}
 		b.jump(b.heads[succ.Index])
 		b.within = within
@@ -311,18 +311,18 @@ func (b *builder) exitEdge(from, to *ssa.BasicBlock, t test) {
 	if l == nil {
 		return
 	}
-	var polled []object
+	var polled []Object
 	if !calls(l, knowledge.CondWait) {
 		polled = b.polled(l, ssaindex.Condition(from))
 	}
 	for _, o := range polled {
-		b.emit(event{Op: opJoin, Via: viaStore, Obj: o})
+		b.emit(event{Op: OpJoin, Via: ViaStore, Obj: o})
 	}
 	if len(polled) == 0 && waits(l) && !calls(l, knowledge.Lock) && b.prog.pollsOutside(l, ssaindex.Condition(from), maxPollOperands) {
-		b.emit(event{Op: opJoin, Via: viaStore, Flags: presumed})
+		b.emit(event{Op: OpJoin, Via: ViaStore, Flags: Presumed})
 	}
 	if len(polled) == 0 && !bounded(l) && t.showsError() && (!b.isReadError(t.value) || isSentAsFault(t.value)) {
-		b.emit(event{Op: opFault})
+		b.emit(event{Op: OpFault})
 	}
 }
 
@@ -362,8 +362,8 @@ func isSentAsFault(err ssa.Value) (sent bool) {
 
 // leave runs the deferred calls and returns, once for each outcome.
 func (b *builder) leave(ret *ssa.Return) {
-	known := either
-	if n := len(ret.Results); n > 0 && resultFailure(b.fn.Signature) != either {
+	known := Either
+	if n := len(ret.Results); n > 0 && resultFailure(b.fn.Signature) != Either {
 		if b.subject == nil || lastResultOf(forward(ret.Results[n-1])) != b.subject {
 			b.mergeOutcomes()
 		}
@@ -373,7 +373,7 @@ func (b *builder) leave(ret *ssa.Return) {
 	}
 	pending := b.pendingDefers(ret.Block())
 	for _, t := range b.tails {
-		if t.outcome == either {
+		if t.outcome == Either {
 			t.outcome = known
 		}
 		b.connect(t.node, b.epilogue(pending, t.outcome))
@@ -412,7 +412,7 @@ func blocksBefore(block *ssa.BasicBlock) map[*ssa.BasicBlock]bool {
 // epilogue returns the entry of a path that runs some deferred calls and
 // returns. Paths share their common end. A call that may have been deferred
 // counts as run, since its condition usually is that there is something to wait for.
-func (b *builder) epilogue(pending []int, result outcome) node {
+func (b *builder) epilogue(pending []int, result outcome) Node {
 	key := []byte{byte(result)}
 	for _, i := range pending {
 		key = strconv.AppendInt(append(key, ' '), int64(i), 10)
@@ -420,9 +420,9 @@ func (b *builder) epilogue(pending []int, result outcome) node {
 	if n, ok := b.epilogues[string(key)]; ok {
 		return n
 	}
-	var entry node
+	var entry Node
 	if len(pending) == 0 {
-		entry = b.add(event{Op: opReturn, Outcome: result})
+		entry = b.add(event{Op: OpReturn, Outcome: result})
 	} else {
 		rest, d := b.epilogue(pending[1:], result), b.defers[pending[0]]
 		b.at(d)
@@ -437,7 +437,7 @@ func (b *builder) epilogue(pending []int, result outcome) node {
 		b.jump(rest)
 	}
 	if b.epilogues == nil {
-		b.epilogues = map[string]node{}
+		b.epilogues = map[string]Node{}
 	}
 	b.epilogues[string(key)] = entry
 	return entry

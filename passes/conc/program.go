@@ -42,11 +42,11 @@ type program struct {
 	summaries *scc.Summaries[*ssa.Function, *summary]
 	imports   map[*types.Func]*summary
 	portables map[portableKey]*fact
-	recent    []*scene // the last few that were asked for
+	recent    []*Order // the last few that were asked for
 
 	// Storage that is used over and over.
 	traces     spares[*trace]
-	queues     spares[[]node]
+	queues     spares[[]Node]
 	compressed []event
 	draft      summary
 }
@@ -60,7 +60,7 @@ type function struct {
 	serial   bool     // see [program.goesParallel]
 	summary  *summary // the latest, while its cycle is being swept
 	inputs   []input  // what that rests on
-	deciding bool     // see [scene.decides]
+	deciding bool     // see [Order.Decides]
 	launches map[ssa.Instruction][]Launch
 }
 
@@ -124,7 +124,7 @@ func (p *program) newTrace(from *graph) *trace {
 	}
 	// Clearing a large map would take long for each small function.
 	if clear(t.values); t.values == nil || len(t.cells) > 1000 {
-		t.values = map[ssa.Value]object{}
+		t.values = map[ssa.Value]Object{}
 	}
 	t.copyFrom(from)
 	return t
@@ -142,14 +142,14 @@ func (p *program) sibling(pkg *types.Package) bool {
 
 var (
 	blank   = sequence()                    // has an entry and no more
-	nothing = sequence(event{Op: opReturn}) // is the summary of a function that just returns
+	nothing = sequence(event{Op: OpReturn}) // is the summary of a function that just returns
 )
 
 // anything is the summary of a function that could not be analyzed.
 func anything(fn *ssa.Function) *summary {
-	s := sequence(event{Op: opIdle, Flags: presumed}, event{Op: opOpaque, Flags: blind}, event{Op: opReturn})
+	s := sequence(event{Op: opIdle, Flags: Presumed}, event{Op: OpOpaque, Flags: arbitrary}, event{Op: OpReturn})
 	o := s.fresh(escaped | unknown)
-	s.roots = roots{o, slices.Repeat([]object{o}, len(fn.Params)), slices.Repeat([]object{o}, fn.Signature.Results().Len())}
+	s.roots = roots{o, slices.Repeat([]Object{o}, len(fn.Params)), slices.Repeat([]Object{o}, fn.Signature.Results().Len())}
 	return s
 }
 
@@ -205,11 +205,11 @@ func (p *program) summarize(fn *ssa.Function) *summary {
 	p.log.Run(fn.Pos(), func() {
 		t, b := p.build(fn, false)
 		f.inputs = b.inputs
-		if slices.ContainsFunc(t.events, func(e event) bool { return e.Op == opStart }) {
-			s := newScene(t)
-			s.findSettled()
-			f.deciding, f.launches = slices.ContainsFunc(s.nodes(opStart), s.decides), s.launches()
-			s.settle()
+		if slices.ContainsFunc(t.Events, func(e event) bool { return e.Op == OpStart }) {
+			s := newOrder(t)
+			s.findJoined()
+			f.deciding, f.launches = slices.ContainsFunc(s.Nodes(OpStart), s.Decides), s.launches()
+			s.serializeJoined()
 		}
 		t.presumeOwnJoins()
 		f.summary = t.summarize(localBudget, b.allowance())
@@ -219,20 +219,20 @@ func (p *program) summarize(fn *ssa.Function) *summary {
 }
 
 func (g *graph) coordinates() bool {
-	return slices.ContainsFunc(g.events, func(e event) bool { return e.Op == opStart || e.Op == opJoin || e.Op == opSignal })
+	return slices.ContainsFunc(g.Events, func(e event) bool { return e.Op == OpStart || e.Op == OpJoin || e.Op == OpSignal })
 }
 
-// maxRecent is how many scenes are kept. Keeping all would take more memory than everything else.
+// maxRecent is how many orders are kept. Keeping all would take more memory than everything else.
 const maxRecent = 6
 
-// sceneOf returns nil if fn could not be analyzed.
-func (p *program) sceneOf(fn *ssa.Function) (s *scene) {
-	if i := slices.IndexFunc(p.recent, func(s *scene) bool { return s.fn == fn }); i >= 0 {
+// orderOf returns nil if fn could not be analyzed.
+func (p *program) orderOf(fn *ssa.Function) (s *Order) {
+	if i := slices.IndexFunc(p.recent, func(s *Order) bool { return s.fn == fn }); i >= 0 {
 		return p.recent[i]
 	}
 	p.log.Run(fn.Pos(), func() {
 		t, _ := p.build(fn, true)
-		s = newScene(p.keep(t))
+		s = newOrder(p.keep(t))
 		p.recent = append(p.recent[max(0, len(p.recent)+1-maxRecent):], s)
 	})
 	return s
@@ -266,7 +266,7 @@ func (p *program) mayStart(instr ssa.Instruction) bool {
 			body := p.code.Body(call.Args[2])
 			return body == nil || p.goesParallel(body)
 		case s != nil:
-			return slices.ContainsFunc(s.events, func(e event) bool { return e.Op == opStart || e.Op == opCall })
+			return slices.ContainsFunc(s.Events, func(e event) bool { return e.Op == OpStart || e.Op == OpCall })
 		case call.IsInvoke():
 			return p.tracked(call.Value.Type()) && !isContextType(call.Value.Type())
 		}

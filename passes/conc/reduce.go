@@ -13,67 +13,60 @@ var (
 // maxAllowance is the most events that a summary keeps rather than lose its goroutines.
 const maxAllowance = 3000
 
-// findSettled finds the goroutines that the function always joins.
-func (s *scene) findSettled() {
-	if s.settles != nil {
+// findJoined finds the goroutines that the function always joins.
+func (s *Order) findJoined() {
+	if s.joinedStarts != nil {
 		return
 	}
-	s.settles = s.setOf()
-	starts := s.membersWhere(0, s.isOp(opStart))
+	s.joinedStarts = s.setOf()
+	starts := s.MembersWhere(0, s.IsOp(OpStart))
 	if len(starts) > maxAllowance/4 {
 		return // they would not fit anyway
 	}
 	for _, start := range starts {
-		if !s.events[start].is(stoppable) && s.settled(start) {
-			s.settles.add(start)
+		if !s.Events[start].Is(stoppable) && s.alwaysJoined(start) {
+			s.joinedStarts.add(start)
 		}
 	}
 }
 
-// settle takes out of the trace the goroutines that callers need not know as such. That ends the scene.
-func (s *scene) settle() {
-	starts := s.membersWhere(0, s.isOp(opStart))
-	for _, start := range filter(starts, s.isFinalShutdown) {
-		for _, n := range s.membersWhere(start, s.isOp(opWork)) {
-			s.erase(n)
+// serializeJoined takes out of the trace the goroutines that callers need not know as such. That ends the order.
+func (s *Order) serializeJoined() {
+	starts := s.MembersWhere(0, s.IsOp(OpStart))
+	for _, start := range starts {
+		if slices.ContainsFunc(s.Members[start], s.ShutsDown) {
+			if c, _ := s.CoverAfter(start, nil); !s.Escapes(c) {
+				s.Events[start].Flags |= Confined
+			}
 		}
 	}
 	for _, start := range starts {
-		if s.events[start].is(stoppable) {
+		if s.Events[start].Is(stoppable) {
 			s.erase(start) // callers cannot tell whether it is still pending
-		} else if s.settles.has(start) {
-			s.serialize(start, s.members[start])
+		} else if s.joinedStarts.Has(start) {
+			s.serialize(start, s.Members[start])
 		}
 	}
-}
-
-// isFinalShutdown reports whether a goroutine's drain is abandoned here for good, so that callers need not repeat it.
-func (s *scene) isFinalShutdown(start node) bool {
-	if !slices.ContainsFunc(s.members[start], s.shutsDown) {
-		return false
-	}
-	g := s.judge(start)
-	return g.Shutdown && g.Fate == Abandoned && !g.Escapes
 }
 
 // serialize turns a goroutine that is always joined into a call.
-func (t *trace) serialize(start node, members []node) {
-	next, body := t.events[start].Next, t.events[start].Body
+func (t *trace) serialize(start Node, members []Node) {
+	next, body := t.Events[start].Next, t.Events[start].Body
 	t.erase(start)
-	ends := slices.ContainsFunc(members, t.isOp(opEnd))
+	ends := slices.ContainsFunc(members, t.IsOp(OpEnd))
 	for _, n := range members {
-		switch t.events[n].Op {
-		case opEnd:
+		switch t.Events[n].Op {
+		case OpEnd:
 			t.erase(n)
-			t.events[n].Next = next
-		case opExit:
+			t.Events[n].Next = next
+		case OpExit:
 			t.erase(n)
-		case opSignal:
-			t.events[n].Flags |= alongside
+		case OpSignal:
+			t.Events[n].Flags |= Serialized
 		}
 	}
 	if t.redirect(start, body); !ends {
-		t.events[start].Next = t.nodePool.with(next, body)
+		t.Events[start].Next = t.nodePool.with(next, body)
 	}
 }
 
@@ -81,13 +74,13 @@ func (t *trace) serialize(start node, members []node) {
 func (t *trace) summarize(limit budget, allowance int) *summary {
 	outside := t.external()
 	// A caller that supplies the target of a call supplies its results too: _, release := borrow().
-	for _, n := range t.nodes(opCall) {
-		if e := &t.events[n]; e.Name == 0 && outside.has(t.find(e.Obj)) && slices.ContainsFunc(t.results(e), func(o object) bool { return o != 0 }) {
-			outside.addAll(t.reach(t.results(e)...))
+	for _, n := range t.Nodes(OpCall) {
+		if e := &t.Events[n]; e.Name == 0 && outside.Has(t.Find(e.Obj)) && slices.ContainsFunc(t.results(e), func(o Object) bool { return o != 0 }) {
+			outside.addAll(t.Reach(t.results(e)...))
 		}
 	}
-	calls := slices.DeleteFunc(t.nodes(opCall), func(n node) bool {
-		if t.events[n].Obj != 0 && outside.has(t.find(t.events[n].Obj)) {
+	calls := slices.DeleteFunc(t.Nodes(OpCall), func(n Node) bool {
+		if t.Events[n].Obj != 0 && outside.Has(t.Find(t.Events[n].Obj)) {
 			return false
 		}
 		t.giveUp(n)
@@ -97,19 +90,19 @@ func (t *trace) summarize(limit budget, allowance int) *summary {
 		func() {
 			if len(calls) > limit.calls {
 				t.giveUpWhere(func(e *event) bool {
-					return e.Op == opCall && e.Name != 0 && (len(calls) > 4*limit.calls || !t.mayCoordinate(e))
+					return e.Op == OpCall && e.Name != 0 && (len(calls) > 4*limit.calls || !t.mayCoordinate(e))
 				})
 			}
 		},
 		func() {
 			t.giveUpWhere(func(e *event) bool {
-				return e.Op == opCall && e.Name != 0 || e.Op == opEnter || e.Op == opSignal && e.Via == viaStore || e.Via == viaOnce
+				return e.Op == OpCall && e.Name != 0 || e.Op == opEnter || e.Op == OpSignal && e.Via == ViaStore || e.Via == ViaOnce
 			})
 		},
-		func() { t.giveUpWhere(func(e *event) bool { return e.Op == opCall }) },
+		func() { t.giveUpWhere(func(e *event) bool { return e.Op == OpCall }) },
 		t.dropRepeatedStarts,
 		func() {
-			if len(t.nodes(opStart)) > 0 {
+			if len(t.Nodes(OpStart)) > 0 {
 				limit.events = max(limit.events, min(allowance, maxAllowance))
 			}
 		},
@@ -128,43 +121,43 @@ func (t *trace) summarize(limit budget, allowance int) *summary {
 // mayCoordinate reports whether an interface call is of the plain kind by
 // which things are started and stopped, with no results but an error.
 func (t *trace) mayCoordinate(call *event) bool {
-	return len(t.results(call)) <= 1 && len(t.args(call)) <= 1
+	return len(t.results(call)) <= 1 && len(t.Args(call)) <= 1
 }
 
 func (t *trace) giveUpWhere(test func(*event) bool) {
-	for n := range t.events {
-		if test(&t.events[n]) {
-			t.giveUp(node(n))
+	for n := range t.Events {
+		if test(&t.Events[n]) {
+			t.giveUp(Node(n))
 		}
 	}
 }
 
 // giveUp replaces an event by its loss: what it concerns may now be touched out of sight.
-func (t *trace) giveUp(n node) {
-	e := t.events[n]
+func (t *trace) giveUp(n Node) {
+	e := t.Events[n]
 	t.erase(n)
 	switch {
-	case e.Op != opCall:
+	case e.Op != OpCall:
 		t.mark(e.Obj, escaped)
 	case t.expanded(&e):
-		t.events[n].Next = 0
+		t.Events[n].Next = 0
 	default:
-		for _, o := range t.args(&e) {
-			if !t.has(o, isContext) {
+		for _, o := range t.Args(&e) {
+			if !t.Has(o, IsContext) {
 				t.mark(o, escaped)
 			}
 		}
 		for _, o := range t.results(&e) {
 			t.mark(o, unknown)
 		}
-		t.events[n].Op, t.events[n].leaves = opOpaque, e.leaves
+		t.Events[n].Op, t.Events[n].leaves = OpOpaque, e.leaves
 		if e.Name == 0 {
-			t.events[n].Flags |= blind
+			t.Events[n].Flags |= arbitrary
 		} else {
 			t.mark(e.Obj, escaped)
 		}
-		if e.Via == viaServer {
-			t.insertBefore(n, event{Op: opIdle, Flags: presumed, leaves: e.leaves})
+		if e.Via == ViaServer {
+			t.insertBefore(n, event{Op: opIdle, Flags: Presumed, leaves: e.leaves})
 		}
 	}
 }
@@ -172,21 +165,21 @@ func (t *trace) giveUp(n node) {
 // dropRepeatedStarts keeps one of the starts that come from the same go
 // statement and use the same objects, as those do that recursion unrolls.
 func (t *trace) dropRepeatedStarts() {
-	outside, used := t.external(), map[node][]object{}
-	for n := range node(len(t.events)) {
-		if e := &t.events[n]; e.Op > opStart && e.Within != 0 && outside.has(t.find(e.Obj)) {
-			used[t.owner(n)] = append(used[t.owner(n)], t.find(e.Obj))
+	outside, used := t.external(), map[Node][]Object{}
+	for n := range Node(len(t.Events)) {
+		if e := &t.Events[n]; e.Op > OpStart && e.Within != 0 && outside.Has(t.Find(e.Obj)) {
+			used[t.owner(n)] = append(used[t.owner(n)], t.Find(e.Obj))
 		}
 	}
 	type key struct {
 		holder  label
 		leaf    instrID
-		owner   node
+		owner   Node
 		objects string
 	}
 	seen := map[key]bool{}
-	for _, start := range t.nodes(opStart) {
-		k := key{t.events[start].Name, t.leafID(start), t.owner(start), encode(used[start])}
+	for _, start := range t.Nodes(OpStart) {
+		k := key{t.Events[start].Name, t.LeafID(start), t.owner(start), encode(used[start])}
 		if seen[k] {
 			t.erase(start)
 		}
@@ -196,65 +189,65 @@ func (t *trace) dropRepeatedStarts() {
 
 // flatten leaves of a function only that it may do anything.
 func (t *trace) flatten() {
-	flat := []event{{Next: t.nodePool.put(1)}, {Op: opOpaque, Flags: blind}}
+	flat := []event{{Next: t.nodePool.put(1)}, {Op: OpOpaque, Flags: arbitrary}}
 	then := func(e event) {
-		flat[len(flat)-1].Next = t.nodePool.put(node(len(flat)))
+		flat[len(flat)-1].Next = t.nodePool.put(Node(len(flat)))
 		flat = append(flat, e)
 	}
-	for _, e := range t.events {
-		if e.Op == opSignal || e.Op == opJoin || e.Op == opAdd {
+	for _, e := range t.Events {
+		if e.Op == OpSignal || e.Op == OpJoin || e.Op == opAdd {
 			t.mark(e.Obj, escaped)
 		}
 	}
-	if len(t.nodes(opIdle)) > 0 {
-		then(event{Op: opIdle, Flags: presumed})
+	if len(t.Nodes(opIdle)) > 0 {
+		then(event{Op: opIdle, Flags: Presumed})
 	}
-	if len(t.nodes(opReturn)) > 0 {
-		then(event{Op: opReturn})
+	if len(t.Nodes(OpReturn)) > 0 {
+		then(event{Op: OpReturn})
 	}
-	t.events = append(t.events[:0], flat...)
+	t.Events = append(t.Events[:0], flat...)
 }
 
 // simplify erases the events that can make no difference to a caller.
 func (t *trace) simplify(outside objectSet) {
 	t.dropInertGoroutines(outside)
 	t.prune()
-	shared, signalled, tokens := t.reach(t.handed()...), t.noObjects(), t.noObjects()
+	shared, signalled, tokens := t.Reach(t.handed()...), t.noObjects(), t.noObjects()
 	ordered := false // does it matter which way the function returns?
-	for i := range t.events {
-		e := &t.events[i]
-		if e.Op == opStart {
-			tokens.add(t.find(e.Obj))
+	for i := range t.Events {
+		e := &t.Events[i]
+		if e.Op == OpStart {
+			tokens.add(t.Find(e.Obj))
 		}
-		if e.Op == opSignal {
-			signalled.add(t.find(e.Obj))
+		if e.Op == OpSignal {
+			signalled.add(t.Find(e.Obj))
 		}
-		if e.Op > opLoop && t.owner(node(i)) != 0 {
-			shared.add(t.find(e.Obj))
+		if e.Op > opLoop && t.owner(Node(i)) != 0 {
+			shared.add(t.Find(e.Obj))
 		}
 	}
-	for i := range t.events {
-		e := &t.events[i]
-		o := t.find(e.Obj)
-		if t.isInert(e, !outside.has(o) && !shared.has(o), signalled.has(o), outside.has(o)) {
-			t.erase(node(i))
+	for i := range t.Events {
+		e := &t.Events[i]
+		o := t.Find(e.Obj)
+		if t.isInert(e, !outside.Has(o) && !shared.Has(o), signalled.Has(o), outside.Has(o)) {
+			t.erase(Node(i))
 		}
-		ordered = ordered || e.Op == opStart || e.Op == opJoin && e.Via != viaOnce || e.Op == opCall || e.Op == opSignal && e.Via.isPlain()
+		ordered = ordered || e.Op == OpStart || e.Op == OpJoin && e.Via != ViaOnce || e.Op == OpCall || e.Op == OpSignal && e.Via.IsPlain()
 	}
-	for i := range t.events {
-		switch e := &t.events[i]; e.Op {
+	for i := range t.Events {
+		switch e := &t.Events[i]; e.Op {
 		case opGuard:
-			if e.Args = t.objectPool.put(slices.DeleteFunc(slices.Clone(t.args(e)), func(o object) bool { return tokens.lacks(t.find(o)) })...); e.Args == 0 {
-				t.erase(node(i))
+			if e.Args = t.objectPool.put(slices.DeleteFunc(slices.Clone(t.Args(e)), func(o Object) bool { return tokens.Lacks(t.Find(o)) })...); e.Args == 0 {
+				t.erase(Node(i))
 			}
-		case opDoomed:
-			if !ordered && !e.is(sticky) {
-				t.erase(node(i))
+		case OpFailing:
+			if !ordered && !e.Is(permanent) {
+				t.erase(Node(i))
 			}
-		case opWork:
-			if t.has(e.Obj, pipeEnd|readFrom) {
-				e.Flags, e.Obj = e.Flags|messaging, 0
-			} else if !outside.has(t.find(e.Obj)) && e.Via != viaServer {
+		case OpWork:
+			if t.Has(e.Obj, PipeEnd|readFrom) {
+				e.Flags, e.Obj = e.Flags|Messaging, 0
+			} else if !outside.Has(t.Find(e.Obj)) && e.Via != ViaServer {
 				e.Obj = 0
 			}
 		}
@@ -265,20 +258,20 @@ func (t *trace) simplify(outside objectSet) {
 // isInert reports whether an event is over and done with inside the function.
 func (t *trace) isInert(e *event, private, signalled, outside bool) bool {
 	switch e.Op {
-	case opWork:
-		return t.has(e.Obj, inMemory)
+	case OpWork:
+		return t.Has(e.Obj, InMemory)
 	case opAdd:
 		return private
-	case opSignal:
-		return private || e.Via == viaEOF && !outside && !t.has(e.Obj, pipeEnd)
-	case opJoin:
-		if t.has(e.Obj, isContext) || e.Obj == 0 {
+	case OpSignal:
+		return private || e.Via == viaEOF && !outside && !t.Has(e.Obj, PipeEnd)
+	case OpJoin:
+		if t.Has(e.Obj, IsContext) || e.Obj == 0 {
 			return false
 		}
-		if t.has(e.Obj, timer) {
-			return e.Via == viaMessage && !e.is(selected) && !outside && !t.has(e.Obj, stopped)
+		if t.Has(e.Obj, Expiring) {
+			return e.Via == ViaMessage && !e.Is(Selected) && !outside && !t.Has(e.Obj, Stopped)
 		}
-		return private && (signalled || e.Via != viaMessage && e.Via != viaClose)
+		return private && (signalled || e.Via != ViaMessage && e.Via != ViaClose)
 	}
 	return false
 }
@@ -287,70 +280,70 @@ func (t *trace) isInert(e *event, private, signalled, outside bool) bool {
 // nor signal, and erases those that also hold nothing of the caller's.
 func (t *trace) dropInertGoroutines(outside objectSet) {
 	type activity struct{ works, ends, reaches bool }
-	of := map[node]activity{}
-	for i := range t.events {
-		e := &t.events[i]
-		if e.Op == opNop || e.Within == 0 {
+	of := map[Node]activity{}
+	for i := range t.Events {
+		e := &t.Events[i]
+		if e.Op == OpNop || e.Within == 0 {
 			continue
 		}
-		goroutine := t.owner(node(i))
+		goroutine := t.owner(Node(i))
 		a := of[goroutine]
-		a.works = a.works || e.Op == opWork && !e.is(messaging) && !t.has(e.Obj, pipeEnd|readFrom)
-		a.ends = a.ends || e.Op == opEnd
-		a.reaches = a.reaches || e.Op == opCall || e.Op == opStart || e.Op == opIdle && e.Via == viaServer ||
-			e.Op == opSignal && e.Via != viaEOF && e.Via != viaOnce || e.Op == opJoin && e.is(carrying)
+		a.works = a.works || e.Op == OpWork && !e.Is(Messaging) && !t.Has(e.Obj, PipeEnd|readFrom)
+		a.ends = a.ends || e.Op == OpEnd
+		a.reaches = a.reaches || e.Op == OpCall || e.Op == OpStart || e.Op == opIdle && e.Via == ViaServer ||
+			e.Op == OpSignal && e.Via != viaEOF && e.Via != ViaOnce || e.Op == OpJoin && e.Is(carrying)
 		of[goroutine] = a
 	}
 	var holding objectSet
-	for _, start := range t.nodes(opStart) {
+	for _, start := range t.Nodes(OpStart) {
 		if a := of[start]; a.reaches || a.works && a.ends {
 			continue
 		}
 		if holding == nil {
-			holding = t.holders(t.reach(t.handed()...)).closure(slices.Collect(outside.all()))
+			holding = t.holders(t.Reach(t.handed()...)).closure(slices.Collect(outside.All()))
 		}
-		if e := &t.events[start]; e.Kind == Subtest || !slices.ContainsFunc(t.args(e), func(o object) bool { return holding.has(t.find(o)) }) {
+		if e := &t.Events[start]; e.Kind == Subtest || !slices.ContainsFunc(t.Args(e), func(o Object) bool { return holding.Has(t.Find(o)) }) {
 			t.erase(start)
 		}
 	}
 }
 
 // handed returns what the goroutines are given.
-func (t *trace) handed() (objects []object) {
-	for _, start := range t.nodes(opStart) {
-		objects = append(objects, t.args(&t.events[start])...)
+func (t *trace) handed() (objects []Object) {
+	for _, start := range t.Nodes(OpStart) {
+		objects = append(objects, t.Args(&t.Events[start])...)
 	}
 	return objects
 }
 
 // mergeReturns leaves one return for each outcome, or a single one if the outcome is of no interest.
 func (t *trace) mergeReturns(byOutcome bool) {
-	returns := t.nodes(opReturn)
-	if !byOutcome && slices.ContainsFunc(returns, func(n node) bool { return t.events[n].Outcome != nonZero }) {
+	returns := t.Nodes(OpReturn)
+	if !byOutcome && slices.ContainsFunc(returns, func(n Node) bool { return t.Events[n].Outcome != nonZero }) {
 		for _, n := range returns {
-			t.events[n].Outcome = either
+			t.Events[n].Outcome = Either
 		}
 	}
-	first := map[outcome]node{}
+	first := map[outcome]Node{}
 	for _, n := range returns {
-		if kept, ok := first[t.events[n].Outcome]; ok {
+		if kept, ok := first[t.Events[n].Outcome]; ok {
 			t.erase(n)
 			t.redirect(n, kept)
 		} else {
-			first[t.events[n].Outcome] = n
+			first[t.Events[n].Outcome] = n
 		}
 	}
 }
 
 // presumeOwnJoins applies [trace.presumeJoins] to the joins that some path to a return skips.
 func (t *trace) presumeOwnJoins() {
-	joins := slices.DeleteFunc(t.nodes(opJoin), func(n node) bool { return t.owner(n) != 0 })
+	joins := slices.DeleteFunc(t.Nodes(OpJoin), func(n Node) bool { return t.owner(n) != 0 })
 	if len(joins) == 0 || len(joins) > localBudget.events {
 		return
 	}
 	t.mergeReturns(true)
 	outside := t.external()
-	t.presumeJoins(0, t.nodes(opReturn), func(o object) bool {
-		return outside.has(o) && t.leadsTo(0, t.isOp(opReturn), func(n node) bool { return t.events[n].Op != opJoin || t.find(t.events[n].Obj) != o })
+	t.presumeJoins(0, t.Nodes(OpReturn), func(o Object) bool {
+		return outside.Has(o) && t.LeadsTo(0, t.IsOp(OpReturn), func(n Node) bool { return t.Events[n].Op != OpJoin || t.Find(t.Events[n].Obj) != o })
 	})
 }

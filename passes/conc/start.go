@@ -45,8 +45,8 @@ type Start struct {
 	Kind Kind
 
 	result *Result
-	scene  *scene
-	node   node
+	order  *Order
+	node   Node
 }
 
 // A Launch is a [Start] without the means to ask about it, and costs nothing to get.
@@ -57,24 +57,24 @@ type Launch struct {
 }
 
 // launches returns the function's goroutines that outlive the instructions which lead to them.
-func (s *scene) launches() map[ssa.Instruction][]Launch {
+func (s *Order) launches() map[ssa.Instruction][]Launch {
 	launches := map[ssa.Instruction][]Launch{}
-	for _, n := range s.membersWhere(0, s.isOp(opStart)) {
+	for _, n := range s.MembersWhere(0, s.IsOp(OpStart)) {
 		if s.outlives(n) {
-			instr := s.instrAt(n)
-			launches[instr] = append(launches[instr], Launch{instr, s.leaf(n), s.runs(n)})
+			instr := s.InstrAt(n)
+			launches[instr] = append(launches[instr], Launch{instr, s.Leaf(n), s.Runs(n)})
 		}
 	}
 	return launches
 }
 
-// runs returns what a goroutine, and those that it starts, enter.
-func (s *scene) runs(start node) []Run {
+// Runs returns what a goroutine, and those that it starts, enter.
+func (s *Order) Runs(start Node) []Run {
 	var runs []Run
-	for _, n := range s.members[start] {
+	for _, n := range s.Members[start] {
 		found := []Run{s.entered(n)}
-		if s.events[n].Op == opStart && !s.comesBack(n) {
-			found = s.runs(n)
+		if s.Events[n].Op == OpStart && !s.comesBack(n) {
+			found = s.Runs(n)
 		}
 		for _, run := range found {
 			if run.Func != nil && !ssaindex.IsLoopBody(run.Func) && !slices.Contains(runs, run) {
@@ -86,61 +86,61 @@ func (s *scene) runs(start node) []Run {
 }
 
 // comesBack reports whether a start sends a func to the function's own goroutine, as to an event loop.
-func (s *scene) comesBack(start node) bool {
-	e := &s.events[start]
-	return e.Kind == Queue && slices.ContainsFunc(s.joins[s.find(s.args(e)[0])], func(n node) bool { return s.owners[n] == 0 })
+func (s *Order) comesBack(start Node) bool {
+	e := &s.Events[start]
+	return e.Kind == Queue && slices.ContainsFunc(s.Joins[s.Find(s.Args(e)[0])], func(n Node) bool { return s.Owners[n] == 0 })
 }
 
 // outlives reports whether a goroutine can still be running after the instruction that started it.
-func (s *scene) outlives(start node) bool {
-	switch e := &s.events[start]; e.Kind {
+func (s *Order) outlives(start Node) bool {
+	switch e := &s.Events[start]; e.Kind {
 	case Subtest:
-		return slices.ContainsFunc(s.members[start], s.isVia(viaSubtest))
+		return slices.ContainsFunc(s.Members[start], s.IsVia(viaSubtest))
 	case Queue:
 		// A func that only this goroutine can receive is merely kept for later.
-		queue := s.find(s.args(e)[0])
-		if s.comesBack(start) || !s.outside.has(queue) && !s.lost.has(queue) && !slices.ContainsFunc(s.joins[queue], func(n node) bool { return s.owners[n] != 0 }) {
+		queue := s.Find(s.Args(e)[0])
+		if s.comesBack(start) || !s.CallerVisible.Has(queue) && !s.Escaping.Has(queue) && !slices.ContainsFunc(s.Joins[queue], func(n Node) bool { return s.Owners[n] != 0 }) {
 			return false
 		}
 	}
-	if _, direct := s.instrAt(start).(*ssa.Go); direct {
+	if _, direct := s.InstrAt(start).(*ssa.Go); direct {
 		return true
 	}
 	// Only a wait inside the same call can keep the goroutine from outliving it.
-	if !s.waitsWithin(s.events[start].instr) {
-		return s.leadsTo(start, s.runsCode, nil)
+	if !s.waitsWithin(s.Events[start].instr) {
+		return s.LeadsTo(start, s.runsCode, nil)
 	}
-	c, _ := s.coverAfter(start, s.membersWhere(start, func(n node) bool { return s.events[n].Op == opEnter || s.unresolved(n) }))
+	c, _ := s.CoverAfter(start, s.MembersWhere(start, func(n Node) bool { return s.Events[n].Op == opEnter || s.Unresolved(n) }))
 	if s.isAwaitedByCallee(start, c) {
 		return false
 	}
-	p := s.pursue(start, c)
-	return s.leadsTo(start, s.runsCode, func(n node) bool { return p.unjoined(n, false) })
+	p := s.SearchJoins(start, c)
+	return s.LeadsTo(start, s.runsCode, func(n Node) bool { return p.Unjoined(n, false) })
 }
 
 // isAwaitedByCallee reports whether the call that starts a goroutine goes on to
 // wait for it on some path. Its other paths are taken to be failures. A wait
 // with a deadline counts if the caller looks at the result, or in a dependency,
 // such as a test library's Eventually.
-func (s *scene) isAwaitedByCallee(start node, c cover) bool {
-	call, _ := s.instrAt(start).(*ssa.Call)
-	checked := call != nil && len(*call.Referrers()) > 0 && resultFailure(call.Call.Signature()) != either
-	return s.leadsTo(start, func(n node) bool {
-		e := &s.events[n]
-		proof, covered := c[channel{s.find(e.Obj), false}]
-		if e.Op != opJoin || !covered || e.is(polling|presumed) || s.outside.has(s.find(e.Obj)) || !s.awaits(start, n, c) {
+func (s *Order) isAwaitedByCallee(start Node, c Cover) bool {
+	call, _ := s.InstrAt(start).(*ssa.Call)
+	checked := call != nil && len(*call.Referrers()) > 0 && resultFailure(call.Call.Signature()) != Either
+	return s.LeadsTo(start, func(n Node) bool {
+		e := &s.Events[n]
+		proof, covered := c[SyncKey{s.Find(e.Obj), false}]
+		if e.Op != OpJoin || !covered || e.Is(Polling|Presumed) || s.CallerVisible.Has(s.Find(e.Obj)) || !s.Awaits(start, n, c) {
 			return false
 		}
-		return !e.is(selected) || s.events[proof.signal].is(borrowed) || checked
+		return !e.Is(Selected) || s.Events[proof.Signal].Is(ofDependency) || checked
 	}, s.inCall)
 }
 
 // waitsWithin reports whether an instruction of the function leads to anything that can wait.
-func (s *scene) waitsWithin(instr instrID) bool {
+func (s *Order) waitsWithin(instr instrID) bool {
 	if s.waiting == nil {
 		s.waiting = map[instrID]bool{}
-		for _, n := range s.members[0] {
-			if e := &s.events[n]; e.Op == opJoin || e.Op == opIdle || s.acquires(n) || s.unresolved(n) {
+		for _, n := range s.Members[0] {
+			if e := &s.Events[n]; e.Op == OpJoin || e.Op == opIdle || s.acquires(n) || s.Unresolved(n) {
 				s.waiting[e.instr] = true
 			}
 		}
@@ -148,19 +148,19 @@ func (s *scene) waitsWithin(instr instrID) bool {
 	return s.waiting[instr]
 }
 
-func (s *scene) runsCode(n node) bool { return s.events[n].runsCode() }
+func (s *Order) runsCode(n Node) bool { return s.Events[n].runsCode() }
 
 // inCall reports whether a walk that began inside a call is still there at n.
-func (s *scene) inCall(n node) bool { return !s.events[n].runsCode() }
+func (s *Order) inCall(n Node) bool { return !s.Events[n].runsCode() }
 
 // IsCertain reports whether the instruction starts the goroutine on every path that is not an error's.
 func (st *Start) IsCertain() bool {
 	st.result.mu.Lock()
 	defer st.result.mu.Unlock()
-	s := st.scene
-	entry := node(slices.IndexFunc(s.events, func(e event) bool { return e.instr == s.events[st.node].instr && !e.runsCode() }))
-	return entry == st.node || !s.leadsTo(entry, func(n node) bool { return !s.inCall(n) }, func(n node) bool {
-		return n != st.node && !s.events[n].is(onError) && s.events[n].Op != opDoomed
+	s := st.order
+	entry := Node(slices.IndexFunc(s.Events, func(e event) bool { return e.instr == s.Events[st.node].instr && !e.runsCode() }))
+	return entry == st.node || !s.LeadsTo(entry, func(n Node) bool { return !s.inCall(n) }, func(n Node) bool {
+		return n != st.node && !s.Events[n].Is(OnError) && s.Events[n].Op != OpFailing
 	})
 }
 
@@ -172,7 +172,7 @@ func (st *Start) IsCertain() bool {
 // A use inside a callee should be given with the call that leads to it. If the
 // function is a callback that repeats, the path goes on from a return to the entry.
 func (st *Start) Unjoined(uses []ssa.Instruction, repeats bool, visit func(ssa.Instruction) bool) (joins []Join) {
-	s, mu := st.scene, &st.result.mu
+	s, mu := st.order, &st.result.mu
 	mu.Lock()
 	defer mu.Unlock()
 	stops := func(instr ssa.Instruction) bool {
@@ -180,26 +180,26 @@ func (st *Start) Unjoined(uses []ssa.Instruction, repeats bool, visit func(ssa.I
 		defer mu.Lock()
 		return !visit(instr)
 	}
-	p := s.pursue(st.node, st.coverUses(uses))
+	p := s.SearchJoins(st.node, st.coverUses(uses))
 	seen := s.setOf()
 	for work := slices.Clone(s.next(st.node)); len(work) > 0; work = work[1:] {
 		n := work[0]
-		if seen.has(n) {
+		if seen.Has(n) {
 			continue
 		}
 		seen.add(n)
-		switch e := &s.events[n]; {
-		case s.expanded(e), !p.unjoined(n, false), slices.ContainsFunc(s.span(n), stops):
-		case e.Op != opNop && st.mayJoin(n):
-			joins = append(joins, Join{Instr: s.instrAt(n)})
-		case e.Op == opReturn && repeats && (e.Outcome == either || e.Outcome != resultFailure(s.fn.Signature)):
+		switch e := &s.Events[n]; {
+		case s.expanded(e), !p.Unjoined(n, false), slices.ContainsFunc(s.span(n), stops):
+		case e.Op != OpNop && st.mayJoin(n):
+			joins = append(joins, Join{Instr: s.InstrAt(n)})
+		case e.Op == OpReturn && repeats && (e.Outcome == Either || e.Outcome != s.Failure()):
 			work = append(work, 0)
 		default:
 			work = append(work, s.next(n)...)
 		}
 	}
-	for _, join := range p.joins {
-		joins = append(joins, Join{s.instrAt(join), !s.events[join].is(presumed) && !s.unresolved(join)})
+	for _, join := range p.Joins {
+		joins = append(joins, Join{s.InstrAt(join), !s.Events[join].Is(Presumed) && !s.Unresolved(join)})
 	}
 	return joins
 }
@@ -211,71 +211,71 @@ type Join struct {
 }
 
 // mayJoin reports whether n could wait for the goroutine by means that are out of sight.
-func (st *Start) mayJoin(n node) bool {
-	s, e := st.scene, &st.scene.events[n]
+func (st *Start) mayJoin(n Node) bool {
+	s, e := st.order, &st.order.Events[n]
 	if st.Kind == Subtest || st.Kind == Timer {
 		return false
 	}
-	if e.Op == opOpaque || e.Op == opIdle || s.unresolved(n) {
+	if e.Op == OpOpaque || e.Op == opIdle || s.Unresolved(n) {
 		// Code that has been handed the object on which the goroutine signals.
-		waits := e.is(blind|presumed) || e.Via == viaServer || e.Op == opCall && e.Name == 0
+		waits := e.Is(arbitrary|Presumed) || e.Via == ViaServer || e.Op == OpCall && e.Name == 0
 		// The caller may have put that object behind an operand too: run(&wg, &wg).
-		aliases := e.Op == opCall && s.outside.has(s.find(e.Obj)) && (e.Args == 0 && e.Results == 0 || knowledge.GuessWait(s.prog.text(e.Name)))
+		aliases := e.Op == OpCall && s.CallerVisible.Has(s.Find(e.Obj)) && (e.Args == 0 && e.Results == 0 || knowledge.GuessWait(s.prog.text(e.Name)))
 		for ch, signals := range s.signalsOf(st.node) {
-			if s.couldBeJoined(s.proofOf(signals)) && ((waits || aliases) && s.lost.has(ch.obj) || aliases && s.outside.has(ch.obj)) {
+			if s.CouldBeJoined(s.witnessOf(signals)) && ((waits || aliases) && s.Escaping.Has(ch.Obj) || aliases && s.CallerVisible.Has(ch.Obj)) {
 				return true
 			}
 		}
 		return false
 	}
-	if e.Op != opJoin || e.Via == viaOnce || e.is(polling) || s.inherits(e.Obj, timer|osSignal|isContext) || s.precedes(n, st.node) {
+	if e.Op != OpJoin || e.Via == ViaOnce || e.Is(Polling) || s.Inherits(e.Obj, Expiring|OsSignal|IsContext) || s.precedes(n, st.node) {
 		return false
 	}
-	o := s.find(e.Obj)
+	o := s.Find(e.Obj)
 	if st.Kind == Queue { // the worker may signal for the func
-		return s.outside.has(o) || s.lost.has(o) || slices.ContainsFunc(s.signals[o], func(signal node) bool { return s.owners[signal] != 0 && s.owners[signal] != st.node })
+		return s.CallerVisible.Has(o) || s.Escaping.Has(o) || slices.ContainsFunc(s.Signals[o], func(signal Node) bool { return s.Owners[signal] != 0 && s.Owners[signal] != st.node })
 	}
-	opaque, isBlind := s.opacity(st.node)
-	return opaque && s.lost.has(o) || isBlind && s.outside.has(o)
+	opaque, isBlind := s.Opacity(st.node)
+	return opaque && s.Escaping.Has(o) || isBlind && s.CallerVisible.Has(o)
 }
 
-// opacity reports whether a goroutine calls code that is out of sight, and whether that could do anything.
-func (s *scene) opacity(start node) (opaque, blind bool) {
-	for _, n := range s.members[start] {
-		opaque = opaque || s.events[n].Op == opOpaque || s.unresolved(n)
-		blind = blind || s.isBlind(n)
+// Opacity reports whether a goroutine calls code that is out of sight, and whether that could do anything.
+func (s *Order) Opacity(start Node) (opaque, blind bool) {
+	for _, n := range s.Members[start] {
+		opaque = opaque || s.Events[n].Op == OpOpaque || s.Unresolved(n)
+		blind = blind || s.IsArbitrary(n)
 	}
 	return opaque, blind
 }
 
 // coverUses returns the signals that follow all the uses.
-func (st *Start) coverUses(uses []ssa.Instruction) cover {
-	s := st.scene
+func (st *Start) coverUses(uses []ssa.Instruction) Cover {
+	s := st.order
 	early, late := map[ssa.Instruction]bool{}, map[ssa.Instruction]bool{}
 	for _, use := range uses {
-		if t := s.prog.sceneOf(use.Parent()); t != nil {
+		if t := s.prog.orderOf(use.Parent()); t != nil {
 			t.signalsAround(use, early, late)
 		}
 	}
-	entersUse := func(n node) bool {
+	entersUse := func(n Node) bool {
 		run := s.entered(n).Func
 		return run != nil && slices.ContainsFunc(uses, func(use ssa.Instruction) bool { return encloses(run, use.Parent()) })
 	}
-	c := cover{}
-	for _, goroutine := range append([]node{st.node}, s.membersWhere(st.node, s.isOp(opStart))...) {
-		entering := s.leadingTo(s.membersWhere(goroutine, entersUse), nil)
+	c := Cover{}
+	for _, goroutine := range append([]Node{st.node}, s.MembersWhere(st.node, s.IsOp(OpStart))...) {
+		entering := s.LeadingTo(s.MembersWhere(goroutine, entersUse), nil)
 		for ch, signals := range s.signalsOf(goroutine) {
-			if s.events[signals[0]].Via == viaOnce {
-				continue // uses are known by their functions, which is too coarse for [scene.onceCovers]
+			if s.Events[signals[0]].Via == ViaOnce {
+				continue // uses are known by their functions, which is too coarse for [Order.onceCovers]
 			}
-			before := filter(signals, func(n node) bool { return early[s.leaf(n)] || entering.has(n) })
-			follows := len(before) < len(signals) || slices.ContainsFunc(before, func(n node) bool { return late[s.leaf(n)] })
-			if follows && s.miscount(goroutine, ch, signals, before) == NoFlaw {
-				c[ch] = s.proofOf(signals)
+			before := Filter(signals, func(n Node) bool { return early[s.Leaf(n)] || entering.Has(n) })
+			follows := len(before) < len(signals) || slices.ContainsFunc(before, func(n Node) bool { return late[s.Leaf(n)] })
+			if follows && s.Miscount(goroutine, ch, signals, before) == NoFlaw {
+				c[ch] = s.witnessOf(signals)
 			}
 		}
 	}
-	s.relay(st.node, c)
+	s.Relay(st.node, c)
 	return c
 }
 
@@ -290,24 +290,24 @@ func encloses(outer, fn *ssa.Function) bool {
 func (t *trace) signalsAround(use ssa.Instruction, early, late map[ssa.Instruction]bool) {
 	_, deferred := use.(*ssa.Defer)
 	id := t.prog.idOf(use)
-	isUse := func(n node) bool {
-		e := &t.events[n]
+	isUse := func(n Node) bool {
+		e := &t.Events[n]
 		if deferred {
-			return e.instr == id && e.is(deferredCall)
+			return e.instr == id && e.Is(deferredCall)
 		}
 		return e.runsCode() && e.instr <= id && id < e.instr+instrID(e.extra)
 	}
-	var places []node
-	for n := range node(len(t.events)) {
+	var places []Node
+	for n := range Node(len(t.Events)) {
 		if isUse(n) {
 			places = append(places, n)
 		}
 	}
-	after := t.walk(places, nil)
-	for n := range node(len(t.events)) {
-		if e := &t.events[n]; (e.Op == opSignal || e.Op == opJoin) && t.owner(n) == 0 {
-			early[t.leaf(n)] = early[t.leaf(n)] || t.leadsTo(n, isUse, nil)
-			late[t.leaf(n)] = late[t.leaf(n)] || after.has(n)
+	after := t.Walk(places, nil)
+	for n := range Node(len(t.Events)) {
+		if e := &t.Events[n]; (e.Op == OpSignal || e.Op == OpJoin) && t.owner(n) == 0 {
+			early[t.Leaf(n)] = early[t.Leaf(n)] || t.LeadsTo(n, isUse, nil)
+			late[t.Leaf(n)] = late[t.Leaf(n)] || after.Has(n)
 		}
 	}
 }
@@ -316,6 +316,6 @@ func (t *trace) signalsAround(use ssa.Instruction, early, late map[ssa.Instructi
 func (st *Start) Holds(v ssa.Value) bool {
 	st.result.mu.Lock()
 	defer st.result.mu.Unlock()
-	o := st.scene.values[v]
-	return o != 0 && st.scene.holds(st.node).has(st.scene.find(o))
+	o := st.order.values[v]
+	return o != 0 && st.order.holds(st.node).Has(st.order.Find(o))
 }

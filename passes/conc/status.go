@@ -20,7 +20,7 @@ func failure(t types.Type) outcome {
 	case isBasic(t, types.IsBoolean):
 		return zero
 	}
-	return either
+	return Either
 }
 
 // resultFailure is [failure] for a function's last result.
@@ -28,7 +28,7 @@ func resultFailure(sig *types.Signature) outcome {
 	if n := sig.Results().Len(); n > 0 {
 		return failure(sig.Results().At(n - 1).Type())
 	}
-	return either
+	return Either
 }
 
 // forward looks through conversions, and through a variable that was assigned
@@ -210,7 +210,7 @@ func (b *builder) outcomeOf(v ssa.Value, block *ssa.BasicBlock) outcome {
 			return nonZero
 		}
 	}
-	return either
+	return Either
 }
 
 // makesError reports whether fn is an error's constructor, or Err of a context that has ended.
@@ -248,9 +248,9 @@ func isStatus(phi *ssa.Phi, seen map[*ssa.Phi]bool) bool {
 	})
 }
 
-// dooms reports whether the edge from a block to its i'th successor gives a
+// setsFailingStatus reports whether the edge from a block to its i'th successor gives a
 // failing value to the variable that becomes the function's status.
-func (b *builder) dooms(from *ssa.BasicBlock, i int) bool {
+func (b *builder) setsFailingStatus(from *ssa.BasicBlock, i int) bool {
 	to := from.Succs[i]
 	for _, instr := range to.Instrs {
 		phi, ok := instr.(*ssa.Phi)

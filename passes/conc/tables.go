@@ -54,8 +54,8 @@ func newSet[T ~int32](size int, members ...T) set[T] {
 }
 
 func (s set[T]) add(n T)        { s[n/64] |= 1 << (n % 64) }
-func (s set[T]) has(n T) bool   { return int(n/64) < len(s) && s[n/64]&(1<<(n%64)) != 0 }
-func (s set[T]) lacks(n T) bool { return !s.has(n) }
+func (s set[T]) Has(n T) bool   { return int(n/64) < len(s) && s[n/64]&(1<<(n%64)) != 0 }
+func (s set[T]) Lacks(n T) bool { return !s.Has(n) }
 
 func (s set[T]) addAll(other set[T]) {
 	for i, word := range other {
@@ -70,7 +70,7 @@ func (s set[T]) count() (n int) {
 	return n
 }
 
-func (s set[T]) all() iter.Seq[T] {
+func (s set[T]) All() iter.Seq[T] {
 	return func(yield func(T) bool) {
 		for i, word := range s {
 			for ; word != 0; word &= word - 1 {
@@ -116,7 +116,7 @@ func (v inverse[T]) closure(work []T) set[T] {
 	found := newSet[T](len(v.ends))
 	for len(work) > 0 {
 		last := work[len(work)-1]
-		if work = work[:len(work)-1]; last != 0 && found.lacks(last) {
+		if work = work[:len(work)-1]; last != 0 && found.Lacks(last) {
 			found.add(last)
 			work = append(work, v.of(last)...)
 		}

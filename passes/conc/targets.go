@@ -53,7 +53,7 @@ type callee struct {
 }
 
 // callees returns what a call of a method of o may run, or of o itself if name is zero.
-func (t *trace) callees(o object, name label) (found []callee) {
+func (t *trace) callees(o Object, name label) (found []callee) {
 	for _, id := range t.chain(t.cell(o).Targets) {
 		target := t.prog.targets[id]
 		i := slices.IndexFunc(target.methods, func(m method) bool { return m.name == name })
@@ -65,7 +65,7 @@ func (t *trace) callees(o object, name label) (found []callee) {
 }
 
 // hold notes that o may be a target.
-func (t *trace) hold(o object, target *target) object {
+func (t *trace) hold(o Object, target *target) Object {
 	if target.partial {
 		t.mark(o, unknown)
 	}
@@ -157,9 +157,9 @@ func (p *program) byContract(fn *types.Func) *summary {
 	var e event
 	switch contract := knowledge.Of(fn).Contract; contract {
 	case knowledge.Writes:
-		e = event{Op: opWork, Name: p.label(shortName(fn))}
+		e = event{Op: OpWork, Name: p.label(shortName(fn))}
 	case knowledge.Logs:
-		e = event{Op: opWork, Name: p.label(shortName(fn)), Flags: logging}
+		e = event{Op: OpWork, Name: p.label(shortName(fn)), Flags: Logging}
 	case knowledge.Aborts:
 		return sequence()
 	case knowledge.Pauses:
@@ -172,9 +172,9 @@ func (p *program) byContract(fn *types.Func) *summary {
 	default:
 		return nil
 	}
-	s := sequence(e, event{Op: opReturn})
+	s := sequence(e, event{Op: OpReturn})
 	if e.Obj != 0 {
-		s.Params = []object{s.fresh(0)}
+		s.Params = []Object{s.fresh(0)}
 	}
 	return s
 }

@@ -15,7 +15,7 @@ import (
 // This file puts the values of one function into its trace's heap.
 
 // object returns the cell of what v refers to, or of v itself for a struct or array.
-func (t *trace) object(v ssa.Value) object {
+func (t *trace) object(v ssa.Value) Object {
 	if o, ok := t.values[v]; ok {
 		return o
 	}
@@ -42,14 +42,14 @@ func (t *trace) object(v ssa.Value) object {
 }
 
 // trackedObject is like object, but zero for a value whose flow is not followed.
-func (t *trace) trackedObject(v ssa.Value) object {
+func (t *trace) trackedObject(v ssa.Value) Object {
 	if !t.prog.tracked(v.Type()) {
 		return 0
 	}
 	return t.object(v)
 }
 
-func (t *trace) derive(v ssa.Value) object {
+func (t *trace) derive(v ssa.Value) Object {
 	if targets := t.prog.preset(v); targets != nil {
 		o := t.fresh(0)
 		for _, target := range targets {
@@ -86,7 +86,7 @@ func (t *trace) derive(v ssa.Value) object {
 		return t.result(v, 0)
 	case *ssa.MakeChan:
 		if size, ok := intValue(v.Size); ok && size == 0 {
-			return t.fresh(unbuffered)
+			return t.fresh(Unbuffered)
 		}
 	case *ssa.Slice, *ssa.ChangeType, *ssa.ChangeInterface, *ssa.Convert, *ssa.MultiConvert, *ssa.SliceToArrayPointer:
 		return t.mark(t.object(*v.(ssa.Instruction).Operands(nil)[0]), t.converted(v))
@@ -102,7 +102,7 @@ func (t *trace) converted(v ssa.Value) trait {
 	return 0
 }
 
-func (t *trace) globalVariable(g *ssa.Global) object {
+func (t *trace) globalVariable(g *ssa.Global) Object {
 	if !t.prog.standard(g.Pkg.Pkg) {
 		o := t.global(t.prog.label(g.Pkg.Pkg.Path() + "." + g.Name()))
 		if t.prog.initialised[g.Object()] {
@@ -113,17 +113,17 @@ func (t *trace) globalVariable(g *ssa.Global) object {
 	o := t.fresh(0)
 	switch g.String() {
 	case "os.Stdin":
-		t.mark(t.part(o, pointee), stdin)
+		t.mark(t.part(o, pointee), IsStdin)
 	case "os.Stderr":
 		t.mark(t.part(o, pointee), stderr)
 	case "io.Discard", "io/ioutil.Discard":
-		t.mark(t.part(o, pointee), inMemory)
+		t.mark(t.part(o, pointee), InMemory)
 	}
 	return o
 }
 
 // markFuncs notes that a func variable, or a table of funcs, holds some that no trace shows.
-func (t *trace) markFuncs(place object, typ types.Type) {
+func (t *trace) markFuncs(place Object, typ types.Type) {
 	switch table := typ.Underlying().(type) {
 	case *types.Signature:
 		t.mark(t.load(place, typ), unknown)
@@ -134,7 +134,7 @@ func (t *trace) markFuncs(place object, typ types.Type) {
 	}
 }
 
-func (t *trace) unary(v *ssa.UnOp) object {
+func (t *trace) unary(v *ssa.UnOp) Object {
 	switch v.Op {
 	case token.MUL:
 		o := t.load(t.object(v.X), v.Type())
@@ -148,7 +148,7 @@ func (t *trace) unary(v *ssa.UnOp) object {
 	return t.fresh(0)
 }
 
-func (t *trace) extract(v *ssa.Extract) object {
+func (t *trace) extract(v *ssa.Extract) Object {
 	switch tuple := v.Tuple.(type) {
 	case *ssa.Call:
 		return t.result(tuple, v.Index)
@@ -181,7 +181,7 @@ func receivingArm(sel *ssa.Select, index int) int {
 }
 
 // result returns the cell of one result of a call.
-func (t *trace) result(call *ssa.Call, index int) object {
+func (t *trace) result(call *ssa.Call, index int) Object {
 	if call.Call.Signature().Results().Len() > 1 {
 		if t.values[call] == 0 {
 			t.values[call] = t.fresh(0)
@@ -201,37 +201,37 @@ func firstType(typ types.Type) types.Type {
 	return typ
 }
 
-func (t *trace) field(x ssa.Value, index int) object {
+func (t *trace) field(x ssa.Value, index int) Object {
 	field := fieldOf(x.Type(), index)
 	if field == nil {
 		return t.fresh(unknown)
 	}
 	o := t.part(t.object(x), t.prog.label(field.Name()))
 	if field.Name() == "C" && field.Pkg().Path() == "time" {
-		t.mark(t.part(o, pointee), timer)
+		t.mark(t.part(o, pointee), Expiring)
 	}
 	return o
 }
 
-func (t *trace) element(collection ssa.Value, typ types.Type) object {
+func (t *trace) element(collection ssa.Value, typ types.Type) Object {
 	return t.mark(t.load(t.part(t.object(collection), elements), typ), several)
 }
 
-func (t *trace) load(place object, typ types.Type) object {
+func (t *trace) load(place Object, typ types.Type) Object {
 	if isAggregate(typ) {
 		return place
 	}
 	return t.part(place, pointee)
 }
 
-func (t *trace) store(place object, v ssa.Value) {
+func (t *trace) store(place Object, v ssa.Value) {
 	if o := t.trackedObject(v); o != 0 {
 		t.copyInto(place, o, v.Type())
 	}
 }
 
 // copyInto assigns a value of type typ. The copy of a WaitGroup is another object.
-func (t *trace) copyInto(place, value object, typ types.Type) {
+func (t *trace) copyInto(place, value Object, typ types.Type) {
 	if !holdsGroup(typ) {
 		t.unify(t.load(place, typ), value)
 		return
@@ -246,7 +246,7 @@ func (t *trace) copyInto(place, value object, typ types.Type) {
 	}
 }
 
-func (t *trace) funcValue(fn *ssa.Function, closure *ssa.MakeClosure) object {
+func (t *trace) funcValue(fn *ssa.Function, closure *ssa.MakeClosure) Object {
 	o := t.hold(t.fresh(0), t.prog.funcTarget(Run{fn, closure}))
 	if closure != nil {
 		for i, binding := range closure.Bindings {
@@ -258,7 +258,7 @@ func (t *trace) funcValue(fn *ssa.Function, closure *ssa.MakeClosure) object {
 
 // box makes an interface value. Each dynamic type has a part of its own, so
 // that a list of interfaces does not merge the fields of unrelated structs.
-func (t *trace) box(v *ssa.MakeInterface) object {
+func (t *trace) box(v *ssa.MakeInterface) Object {
 	concrete := v.X.Type()
 	if t.prog.isStream(concrete) {
 		return t.stream(v.X)
@@ -270,7 +270,7 @@ func (t *trace) box(v *ssa.MakeInterface) object {
 	return o
 }
 
-func (t *trace) unbox(v *ssa.TypeAssert) object {
+func (t *trace) unbox(v *ssa.TypeAssert) Object {
 	switch {
 	case !t.prog.tracked(v.X.Type()):
 		return t.fresh(unknown)
@@ -281,13 +281,13 @@ func (t *trace) unbox(v *ssa.TypeAssert) object {
 }
 
 // stream returns the cell of a reader or writer, which its wrappers share.
-func (t *trace) stream(v ssa.Value) object {
+func (t *trace) stream(v ssa.Value) Object {
 	o := t.object(v)
 	if change, ok := v.(*ssa.ChangeInterface); ok {
 		v = change.X
 	}
 	if knowledge.WritesToMemory(knowledge.TypeName(v.Type())) {
-		t.mark(o, inMemory)
+		t.mark(o, InMemory)
 	}
 	return o
 }

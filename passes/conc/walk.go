@@ -4,19 +4,19 @@ import (
 	"slices"
 )
 
-type nodeSet = set[node]
+type NodeSet = set[Node]
 
-func (t *trace) setOf(nodes ...node) nodeSet { return newSet(len(t.events), nodes...) }
+func (t *trace) setOf(nodes ...Node) NodeSet { return newSet(len(t.Events), nodes...) }
 
 // search visits the nodes that edges lead to, nearest first, until one is a
 // goal. It goes past a node if through is nil or accepts it.
-func (t *trace) search(from []node, edges func(node) []node, goal, through func(node) bool) (seen nodeSet, found bool) {
+func (t *trace) search(from []Node, edges func(Node) []Node, goal, through func(Node) bool) (seen NodeSet, found bool) {
 	seen = t.setOf()
 	work := t.prog.queues.take()[:0]
 	defer func() { t.prog.queues.give(work) }()
 	for next, i := from, 0; ; i++ {
 		for _, n := range next {
-			if seen.lacks(n) {
+			if seen.Lacks(n) {
 				seen.add(n)
 				work = append(work, n)
 			}
@@ -29,30 +29,30 @@ func (t *trace) search(from []node, edges func(node) []node, goal, through func(
 			return seen, true
 		}
 		// An expanded call stays only for the targets that a caller may add.
-		if next = nil; !t.expanded(&t.events[n]) && (through == nil || through(n)) {
+		if next = nil; !t.expanded(&t.Events[n]) && (through == nil || through(n)) {
 			next = edges(n)
 		}
 	}
 }
 
-// walk returns what can run from the given nodes on, in one goroutine.
-func (t *trace) walk(from []node, through func(node) bool) nodeSet {
+// Walk returns what can run from the given nodes on, in one goroutine.
+func (t *trace) Walk(from []Node, through func(Node) bool) NodeSet {
 	seen, _ := t.search(from, t.next, nil, through)
 	return seen
 }
 
-// leadsTo reports whether a path from just after n comes to a goal.
-func (t *trace) leadsTo(n node, goal, through func(node) bool) bool {
+// LeadsTo reports whether a path from just after n comes to a goal.
+func (t *trace) LeadsTo(n Node, goal, through func(Node) bool) bool {
 	_, found := t.search(t.next(n), t.next, goal, through)
 	return found
 }
 
-// leadingTo returns the nodes for which [trace.leadsTo] holds, all at once.
-func (s *scene) leadingTo(goals []node, through func(node) bool) nodeSet {
+// LeadingTo returns the nodes for which [trace.LeadsTo] holds, all at once.
+func (s *Order) LeadingTo(goals []Node, through func(Node) bool) NodeSet {
 	if s.preds.ends == nil {
 		s.preds = s.predecessors()
 	}
-	var from []node
+	var from []Node
 	for _, goal := range goals {
 		from = append(from, s.preds.of(goal)...)
 	}
@@ -60,9 +60,9 @@ func (s *scene) leadingTo(goals []node, through func(node) bool) nodeSet {
 	return seen
 }
 
-func (t *trace) predecessors() inverse[node] {
-	return invert(len(t.events), func(yield func(node, node) bool) {
-		for n := range node(len(t.events)) {
+func (t *trace) predecessors() inverse[Node] {
+	return invert(len(t.Events), func(yield func(Node, Node) bool) {
+		for n := range Node(len(t.Events)) {
 			for _, next := range t.next(n) {
 				if !yield(n, next) {
 					return
@@ -72,13 +72,13 @@ func (t *trace) predecessors() inverse[node] {
 	})
 }
 
-func is(n node) func(node) bool { return func(m node) bool { return m == n } }
+func Is(n Node) func(Node) bool { return func(m Node) bool { return m == n } }
 
-func (t *trace) isOp(o op) func(node) bool { return func(n node) bool { return t.events[n].Op == o } }
+func (t *trace) IsOp(o op) func(Node) bool { return func(n Node) bool { return t.Events[n].Op == o } }
 
-// filter returns the nodes that pass a test.
-func filter(nodes []node, test func(node) bool) []node {
-	var found []node
+// Filter returns the nodes that pass a test.
+func Filter(nodes []Node, test func(Node) bool) []Node {
+	var found []Node
 	for _, n := range nodes {
 		if test(n) {
 			found = append(found, n)
@@ -87,7 +87,7 @@ func filter(nodes []node, test func(node) bool) []node {
 	return found
 }
 
-func sortedSet(nodes []node) []node {
+func SortedSet(nodes []Node) []Node {
 	slices.Sort(nodes)
 	return slices.Compact(nodes)
 }
