@@ -60,7 +60,7 @@ var companies = map[site.LockFault]struct{ variable, name string }{
 func (x *experiment) try(ctx context.Context, a *study.Attempt) (*lab.Result, error) {
 	plain := trial.Spec{
 		Entry: a.Entry, Env: []string{"GOMAXPROCS=1"}, Timeout: runTimeout,
-		Until: []string{probe.EventStuck, probe.EventFreed, probe.EventOver}, Hazard: probe.EventStuck,
+		Until: []string{probe.EventStuck, probe.EventFreed, probe.EventIdle}, Hazard: probe.EventStuck,
 	}
 	if x.Site.Lock.Fault == site.LeftHeld {
 		plain = plain.With(probe.LeavesVariable)

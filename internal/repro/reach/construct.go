@@ -23,8 +23,9 @@ func (w *writer) construct(p place) bool {
 		w.vouchSkipping(fn)
 		return false
 	}
-	defer func(owner types.Object) { w.owner = owner }(w.owner)
-	w.owner = fn
+	owner, required := w.owner, w.required
+	defer func() { w.owner, w.required = owner, required }()
+	w.owner, w.required = fn, w.aimThrough(fn)
 	name := fn.Name()
 	if pkg := fn.Pkg(); pkg != w.source.Pkg.Types {
 		name = w.use(pkg.Path(), pkg.Name()) + "." + name

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/types"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -32,6 +33,9 @@ func (p place) part(expr string, t types.Type) place {
 }
 
 func (w *writer) settingOf(p place) setting {
+	if s, ok := w.required[p.slot.Origin()]; ok && s.kind != flip {
+		return s
+	}
 	if s := w.state.settings[p.slot.Origin()]; s.kind != flip || !p.flipped {
 		return s
 	}
@@ -101,6 +105,10 @@ func (w *writer) fillKnown(p place) bool {
 		w.ifNil(p, func() { w.line("%s = new(%s.Mutex)", p.expr, w.std("sync")) })
 	case isNamed(p.t, "time", "Time") && !p.built:
 		w.line("%s = %[2]s.Now().Add(%[2]s.Minute)", p.expr, w.std("time"))
+	case isPointerTo(p.t, "log", "Logger"):
+		w.ifNil(p, func() { w.line("%s = %s.Default()", p.expr, w.std("log")) })
+	case isPointerTo(p.t, "log/slog", "Logger"):
+		w.ifNil(p, func() { w.line("%s = %s.Default()", p.expr, w.std("log/slog")) })
 	case isPointerTo(p.t, "time", "Ticker"):
 		w.ifNil(p, func() { w.line("%s = %[2]s.NewTicker(%[2]s.Minute)", p.expr, w.std("time")) })
 	case isPointerTo(p.t, "time", "Timer"):
@@ -131,6 +139,9 @@ func (w *writer) fillBasic(p place, t *types.Basic) {
 	usual, isUsual := w.usual(p.slot)
 	isUsual = isUsual && types.Identical(p.t, p.slot.Type())
 	switch {
+	case w.isNeedless(p, setting):
+	case setting.kind == nonzero && !p.argument && t.Info()&(types.IsNumeric|types.IsString) != 0:
+		w.fillNonzero(p, t)
 	case setting.kind == assign:
 		w.line("%s = %s", p.expr, setting.value)
 		w.note(p, "= "+setting.value)
@@ -154,12 +165,24 @@ func (w *writer) fillBasic(p place, t *types.Basic) {
 	}
 }
 
+// fillNonzero leaves alone a value that a constructor has set.
+func (w *writer) fillNonzero(p place, t *types.Basic) {
+	zero, value := "0", strconv.Itoa(plainNumber)
+	if t.Info()&types.IsString != 0 {
+		zero, value = `""`, `"x"`
+	} else if isNamed(p.t, "time", "Duration") {
+		value = w.std("time") + ".Millisecond"
+	}
+	w.line("if %[1]s == %[2]s {\n%[1]s = %[3]s\n}", p.expr, zero, value)
+	w.vouchSetting(p, "", "not zero")
+}
+
 // fillCell handles atomics. One that is polled starts out unset, and any other pointer is made valid.
 func (w *writer) fillCell(p place, content types.Type) {
 	setting := w.settingOf(p)
 	_, isPointer := content.Underlying().(*types.Pointer)
 	switch {
-	case !w.nameable(content) || w.tooDeep(p.part("", content)):
+	case !w.nameable(content) || w.tooDeep(p.part("", content)) || w.isNeedless(p, setting):
 	case !isPointer && setting.kind == assign:
 		w.line("%s.Store(%s)", p.expr, setting.value)
 		w.note(p, "= "+setting.value)
@@ -187,7 +210,7 @@ func (w *writer) fillStruct(p place, t *types.Struct) {
 		p.built = w.construct(p)
 	}
 	for field := range t.Fields() {
-		if w.visible(field) && w.target.used.has(field) {
+		if _, required := w.required[field.Origin()]; w.visible(field) && (required || w.target.used.has(field)) {
 			w.fill(place{expr: p.expr + "." + field.Name(), t: field.Type(), slot: field, depth: p.depth, built: p.built})
 		}
 	}
@@ -229,14 +252,24 @@ func (w *writer) fillReference(p place) {
 			w.ifNil(p, func() { w.line("%s = %s", p.expr, w.stub(t)) })
 		}
 	case *types.Interface:
+		if setting := w.settingOf(p); setting.kind == concrete && types.AssignableTo(setting.typ, p.t) && w.nameable(setting.typ) && !p.flipped {
+			value := p.part(p.slot.Name(), setting.typ)
+			value.flipped = true
+			w.line("%s = %s", p.expr, w.declare(value))
+			return
+		}
 		w.ifNil(p, func() { w.fillInterface(p, t) })
 	}
 }
 
 func (w *writer) fillPointer(p place, t *types.Pointer) {
-	// Invariants of another package's struct are unknown, and a nil one fails more plainly.
-	if named := namedBase(t); named != nil && p.slot.IsField() && named.Obj().Pkg() != w.source.Pkg.Types && !w.inLoop.has(p.slot) {
-		return
+	// Invariants of another package's struct are unknown, and a nil one fails more plainly, unless its constructor asks for nothing.
+	if named := namedBase(t); named != nil && named.Obj().Pkg() != nil && p.slot.IsField() && named.Obj().Pkg() != w.source.Pkg.Types && !w.inLoop.has(p.slot) {
+		fn, signature := w.constructor(named, p.t)
+		plain := fn != nil && signature.Results().Len() == 1 && (signature.Params().Len() == 0 || signature.Params().Len() == 1 && signature.Variadic())
+		if !plain && w.settingOf(p).kind != nonzero {
+			return
+		}
 	}
 	p.depth++
 	w.ifNil(p, func() {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
+	"maps"
 	"slices"
 	"strings"
 
@@ -29,7 +30,8 @@ type generator struct {
 	stores    stores
 	stubNames map[string]string // by the type of the interface
 	siteLine  int               // of the site
-	closure   bool              // the site is in a function literal
+	goal      inspector.Cursor
+	closure   bool // the site is in a function literal
 
 	polled *survey // what the held loop's exit depends on
 	inLoop *survey // all that the held loop mentions
@@ -51,6 +53,7 @@ type state struct {
 	repeat   bool // call again and again, so that the function takes its own lock or fills its own buffer
 	bare     bool // do without the package's constructors
 	stubbed  bool // give every interface a stub, and none of the package's types
+	guess    bool // it is not worth a run if it is made up
 	fallback bool
 }
 
@@ -58,7 +61,7 @@ func generate(source *lab.Source, at inspector.Cursor, callers []caller, opts Op
 	if len(callers) == 0 {
 		return nil
 	}
-	g := &generator{source: source, opts: opts, bodies: funcBodies(source), imports: map[string]string{}, stores: storesOf(source)}
+	g := &generator{source: source, opts: opts, goal: at, bodies: funcBodies(source), imports: map[string]string{}, stores: storesOf(source)}
 	g.stubNames, g.siteLine = map[string]string{}, source.Fset.Position(at.Node().Pos()).Line
 	for range at.Enclosing((*ast.FuncLit)(nil)) {
 		g.closure = true
@@ -169,7 +172,7 @@ func (g *generator) entries(target callee, limit int) []lab.Entry {
 	var entries []lab.Entry
 	for _, st := range g.states(target) {
 		entry, ok := g.newWriter(target, st).entry()
-		if ok && len(entries) < limit && !slices.ContainsFunc(entries, func(e lab.Entry) bool { return e.Body == entry.Body }) {
+		if ok && (!st.guess || entry.MadeUp == "") && len(entries) < limit && !slices.ContainsFunc(entries, func(e lab.Entry) bool { return e.Body == entry.Body }) {
 			entries = append(entries, entry)
 		}
 	}
@@ -181,15 +184,18 @@ func (g *generator) entries(target callee, limit int) []lab.Entry {
 // spins, could make a loop hang that never does in the program.
 func (g *generator) states(target callee) []state {
 	if g.opts.Hold == nil {
-		states := []state{{}, {stubbed: true}}
+		aimed := g.aimAt(g.goal)
+		states := []state{{settings: aimed}, {}, {settings: aimed, stubbed: true}}
 		for round := range maxGuardSettings {
 			for _, v := range g.guards.vars {
 				if options := g.settings(v); round < len(options) && options[round].kind != lock && len(states) < maxGuardStates {
-					states = append(states, state{settings: map[*types.Var]setting{v: options[round]}})
+					settings := maps.Clone(aimed)
+					settings[v] = options[round]
+					states = append(states, state{settings: settings, guess: true})
 				}
 			}
 		}
-		return append(states, state{bare: true, fallback: true})
+		return append(states, state{settings: aimed, bare: true, fallback: true})
 	}
 	holding := []state{{}, {repeat: true}}
 	together := map[*types.Var]setting{}

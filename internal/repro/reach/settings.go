@@ -14,16 +14,19 @@ const maxSettings = 7
 // A setting is something done to a variable or field that may keep a loop waiting.
 type setting struct {
 	kind  settingKind
-	value string // a constant, for assign
+	value string     // a constant, for assign
+	typ   types.Type // for concrete
 }
 
 type settingKind int
 
 const (
-	plain  settingKind = iota
-	assign             // give it the value
-	lock               // lock it
-	flip               // the opposite of the plain state: nil or not, empty, closed, cancelled
+	plain    settingKind = iota
+	assign               // give it the value
+	lock                 // lock it
+	flip                 // the opposite of the plain state: nil or not, empty, closed, cancelled
+	nonzero              // any usable value
+	concrete             // give the interface a value of the type
 )
 
 // settings returns what can be done to a variable, or to the elements or target of it.
@@ -82,9 +85,9 @@ func (g *generator) values(t types.Type) []setting {
 	mentioned := slices.Concat(g.inLoop.constants, g.guards.constants)
 	switch {
 	case isNamed(t, "time", "Duration"):
-		return []setting{{assign, "60e9"}}
+		return []setting{{kind: assign, value: "60e9"}}
 	case info&types.IsBoolean != 0:
-		return []setting{{assign, "true"}}
+		return []setting{{kind: assign, value: "true"}}
 	case info&types.IsString != 0:
 		candidates = append(ofKind(mentioned, constant.String), constant.MakeString("x"))
 	case info&types.IsNumeric != 0:
@@ -92,7 +95,7 @@ func (g *generator) values(t types.Type) []setting {
 	}
 	var options []setting
 	for _, value := range candidates {
-		option := setting{assign, value.ExactString()}
+		option := setting{kind: assign, value: value.ExactString()}
 		if fits(value, t) && !slices.Contains(options, option) {
 			options = append(options, option)
 		}

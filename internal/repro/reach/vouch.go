@@ -44,6 +44,12 @@ func (w *writer) vouchSetting(p place, literal, what string) {
 	}
 }
 
+// isNeedless reports whether a setting clears a flag that is clear already, or that nothing in the package clears.
+func (w *writer) isNeedless(p place, s setting) bool {
+	known := w.stores.of[p.slot.Origin()]
+	return s.kind == assign && s.value == "false" && (!p.built || !w.isOpen(p.slot) && !known.computed && !slices.Contains(known.constants, s.value))
+}
+
 // vouchContent checks a number, a string or a container that was generated for a place.
 func (w *writer) vouchContent(p place) {
 	if w.polled.has(p.slot) && !w.polled.synchronises && !w.isOpen(p.slot) {

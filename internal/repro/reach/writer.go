@@ -18,17 +18,18 @@ type writer struct {
 	target callee
 	state  state
 
-	body    *strings.Builder
-	notes   []string     // the settings that took effect
-	madeUp  []string     // see invent
-	owner   types.Object // the function whose arguments are being written
-	stubs   []string
-	needed  []lab.Import
-	locals  map[string]bool
-	aliases map[*types.Var]*types.Var // the declared variable that a made-up parameter stands for
-	filling map[*types.TypeName]int   // how many values of each type are under way
-	closes  bool
-	failed  bool
+	body     *strings.Builder
+	notes    []string     // the settings that took effect
+	madeUp   []string     // see invent
+	owner    types.Object // the function whose arguments are being written
+	stubs    []string
+	required map[*types.Var]setting // by the constructor whose arguments are being written
+	needed   []lab.Import
+	locals   map[string]bool
+	aliases  map[*types.Var]*types.Var // the declared variable that a made-up parameter stands for
+	filling  map[*types.TypeName]int   // how many values of each type are under way
+	closes   bool
+	failed   bool
 }
 
 func (g *generator) newWriter(target callee, st state) *writer {
@@ -81,7 +82,7 @@ func (g *generator) unused(name string, taken func(string) bool) string {
 }
 
 // harnessImports are the packages that generated values may need, beyond the user's.
-var harnessImports = []string{"bytes", "context", "io", "runtime", "strings", "sync", "testing", "time", "unsafe"}
+var harnessImports = []string{"bytes", "context", "io", "log", "runtime", "slog", "strings", "sync", "testing", "time", "unsafe"}
 
 // local reserves the name of a variable that hides nothing.
 func (w *writer) local(name string) string {

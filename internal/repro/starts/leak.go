@@ -35,7 +35,11 @@ func Leak(ctx context.Context, s *lab.Subject) (*lab.Result, error) {
 			l.blocks = blocks
 		}
 		if leaves, ok := s.Node(leak.Leaves); ok {
-			l.leaves, l.course, options.Goal = leaves, steer.Toward(ctx, s, leaves, start), leaves
+			goals := []inspector.Cursor{leaves, start}
+			if l.blocks.Valid() {
+				goals = append(goals, l.blocks)
+			}
+			l.leaves, l.course, options.Goal = leaves, steer.Toward(ctx, s, goals...), leaves
 		}
 	}
 	return l.newStudy(s, options).Conduct(ctx)

@@ -69,7 +69,8 @@ type call struct {
 func Toward(ctx context.Context, s *lab.Subject, goals ...inspector.Cursor) *Course {
 	c := new(Course)
 	seen := map[ast.Node]bool{}
-	for _, goal := range goals {
+	// Of two goals in one function, the later has all the other's calls before it.
+	for _, goal := range slices.SortedFunc(slices.Values(goals), func(a, b inspector.Cursor) int { return int(b.Node().End() - a.Node().End()) }) {
 		function := lab.FunctionAround(goal)
 		if seen[function.Node()] {
 			continue

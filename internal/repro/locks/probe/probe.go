@@ -32,6 +32,7 @@ const (
 	EventSupplied = "supplied" // the control released it
 	EventFreed    = "freed"    // and what was stuck went on
 	EventOver     = "over"     // the entry has ended, or stands still: HOLDS LEFT
+	EventIdle     = "idle"     // it is the latter
 )
 
 // The shapes of a hold that will not end.
@@ -234,7 +235,9 @@ func watch() {
 		left, suspect := judge(goroutines, elapsed)
 		mu.Unlock()
 		if !suspect && (ending.Load() && (left == 0 || idle > linger) || driven.Load() && idle > idleLimit) {
-			report(EventOver, left)
+			if report(EventOver, left); !ending.Load() {
+				report(EventIdle)
+			}
 			close(over)
 			return
 		}

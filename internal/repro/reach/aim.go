@@ -1,0 +1,146 @@
+package reach
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+
+	"gmplint.example/gmplint/internal/repro/lab"
+)
+
+// An aim collects the settings under which the branches of a function go one way. It solves
+// comparisons of a variable with a constant or nil, and leaves all other conditions to chance.
+type aim struct {
+	stores
+	settings map[*types.Var]setting
+}
+
+// aimAt returns the settings that lead to a statement. The nearest branch has the last word.
+func (g *generator) aimAt(goal inspector.Cursor) map[*types.Var]setting {
+	a := aim{g.stores, map[*types.Var]setting{}}
+	for _, cur := range slices.Backward(slices.Collect(goal.Enclosing())) {
+		for earlier, ok := cur.PrevSibling(); ok; earlier, ok = earlier.PrevSibling() {
+			a.pass(earlier)
+		}
+		switch cur.ParentEdgeKind() {
+		case edge.IfStmt_Body, edge.IfStmt_Else:
+			a.solve(cur.Parent().ChildAt(edge.IfStmt_Cond, -1), cur.ParentEdgeKind() == edge.IfStmt_Body)
+		case edge.CaseClause_Body:
+			clause := cur.Parent()
+			choice, ok := clause.Parent().Parent().Node().(*ast.SwitchStmt)
+			if values := clause.Node().(*ast.CaseClause).List; ok && values != nil && choice.Tag == nil {
+				a.solve(clause.ChildAt(edge.CaseClause_List, 0), true)
+			} else if ok && values != nil {
+				a.compare(choice.Tag, values[0], true)
+			}
+		}
+	}
+	return a.settings
+}
+
+// aimThrough returns the settings under which a function gets past its checks of its arguments.
+func (g *generator) aimThrough(function *types.Func) map[*types.Var]setting {
+	a := aim{g.stores, map[*types.Var]setting{}}
+	if declaration, ok := g.source.Declaration(function); ok {
+		for stmt := range declaration.ChildAt(edge.FuncDecl_Body, -1).Children() {
+			a.pass(stmt)
+		}
+	}
+	return a.settings
+}
+
+// pass gets past "if cond { ...; return }", and the same with a panic or a jump.
+func (a aim) pass(stmt inspector.Cursor) {
+	branch, ok := stmt.Node().(*ast.IfStmt)
+	if !ok || len(branch.Body.List) == 0 {
+		return
+	}
+	switch last := branch.Body.List[len(branch.Body.List)-1].(type) {
+	case *ast.ReturnStmt, *ast.BranchStmt:
+	case *ast.ExprStmt:
+		if call, ok := last.X.(*ast.CallExpr); !ok || types.ExprString(call.Fun) != "panic" {
+			return
+		}
+	default:
+		return
+	}
+	a.solve(stmt.ChildAt(edge.IfStmt_Cond, -1), false)
+}
+
+func (a aim) solve(cond inspector.Cursor, want bool) {
+	first, _ := cond.FirstChild()
+	switch n := cond.Node().(type) {
+	case *ast.ParenExpr:
+		a.solve(first, want)
+	case *ast.UnaryExpr:
+		if n.Op == token.NOT {
+			a.solve(first, !want)
+		}
+	case *ast.BinaryExpr:
+		switch n.Op {
+		case token.LAND, token.LOR:
+			if a.solve(first, want); want == (n.Op == token.LAND) {
+				a.solve(cond.ChildAt(edge.BinaryExpr_Y, -1), want)
+			}
+		case token.EQL, token.NEQ:
+			a.compare(n.X, n.Y, want == (n.Op == token.EQL))
+		case token.GTR, token.LEQ:
+			if limit := a.info.Types[n.Y].Value; limit != nil && limit.ExactString() == "0" {
+				a.compare(n.X, n.Y, want == (n.Op == token.LEQ))
+			}
+		}
+	case ast.Expr:
+		if assertion := a.assertionOf(cond); assertion != nil && want {
+			a.set(assertion.X, setting{kind: concrete, typ: a.info.TypeOf(assertion.Type)})
+		} else if want {
+			a.set(n, setting{kind: assign, value: "true"})
+		} else {
+			a.set(n, setting{kind: assign, value: "false"})
+		}
+	}
+}
+
+// assertionOf returns x.(T) for the ok of the latest "_, ok := x.(T)".
+func (a aim) assertionOf(ok inspector.Cursor) (found *ast.TypeAssertExpr) {
+	name, _ := ok.Node().(*ast.Ident)
+	for cur := range lab.FunctionAround(ok).Preorder((*ast.AssignStmt)(nil)) {
+		if n := cur.Node().(*ast.AssignStmt); name != nil && n.Pos() < name.Pos() && len(n.Lhs) == 2 && a.slot(n.Lhs[1]) == a.slot(name) {
+			found, _ = n.Rhs[0].(*ast.TypeAssertExpr)
+		}
+	}
+	return found
+}
+
+func (a aim) compare(x, y ast.Expr, equal bool) {
+	switch operand := a.info.Types[y]; {
+	case operand.IsNil() && equal:
+		a.set(x, setting{kind: flip})
+	case operand.Value != nil && equal:
+		a.set(x, setting{kind: assign, value: operand.Value.ExactString()})
+	case operand.IsNil(), operand.Value != nil && slices.Contains([]string{"0", `""`}, operand.Value.ExactString()):
+		a.set(x, setting{kind: nonzero})
+	}
+}
+
+// set looks through x.Load().
+func (a aim) set(x ast.Expr, s setting) {
+	if call, ok := ast.Unparen(x).(*ast.CallExpr); ok {
+		method, ok := call.Fun.(*ast.SelectorExpr)
+		if !ok || method.Sel.Name != "Load" || s.kind == flip {
+			return
+		}
+		x = method.X
+	}
+	v := a.slot(x)
+	if v == nil || v.Kind() == types.LocalVar || v.Kind() == types.ResultVar {
+		return
+	}
+	// A channel or a context is flipped by closing it.
+	if _, isChannel := v.Type().Underlying().(*types.Chan); s.kind != flip || !isChannel && !isNamed(v.Type(), "context", "Context") {
+		a.settings[v.Origin()] = s
+	}
+}
