@@ -132,7 +132,7 @@ func (b *builder) dynamic(c callSite, method string) {
 		b.inline(b.use(run.Func), c, callee)
 		return
 	}
-	for _, target := range b.prog.presetTypes(c.CallCommon, b.thorough) {
+	for _, target := range b.prog.presetTypes(c.CallCommon, b.thorough && c.fn != nil && c.fn.Pkg() == b.prog.pass.Pkg) {
 		b.hold(callee, target)
 	}
 	call := event{Op: OpCall, Obj: callee, Name: b.prog.label(method), Results: b.objectPool.put(b.resultsOf(c)...)}

@@ -64,6 +64,9 @@ func (b *builder) splice(s *summary, call roots) []tail {
 		for _, o := range call.all() {
 			b.mark(o, escaped|unknown)
 		}
+		if s.mayBlock() {
+			b.emit(event{Op: opIdle, Flags: Presumed})
+		}
 		return []tail{{node: b.emit(event{Op: OpOpaque, Flags: arbitrary})}}
 	}
 	rename := b.importCells(s, call)

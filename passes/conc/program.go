@@ -12,6 +12,7 @@ import (
 
 	"gmplint.example/gmplint/passes/contain"
 	"gmplint.example/gmplint/passes/knowledge"
+	"gmplint.example/gmplint/passes/place"
 	"gmplint.example/gmplint/passes/scc"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
@@ -231,7 +232,7 @@ func (p *program) orderOf(fn *ssa.Function) (s *Order) {
 		return p.recent[i]
 	}
 	p.log.Run(fn.Pos(), func() {
-		t, _ := p.build(fn, true)
+		t, _ := p.build(fn, !place.InTest(fn))
 		s = newOrder(p.keep(t))
 		p.recent = append(p.recent[max(0, len(p.recent)+1-maxRecent):], s)
 	})

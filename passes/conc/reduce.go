@@ -199,13 +199,20 @@ func (t *trace) flatten() {
 			t.mark(e.Obj, escaped)
 		}
 	}
-	if len(t.Nodes(opIdle)) > 0 {
+	if t.mayBlock() {
 		then(event{Op: opIdle, Flags: Presumed})
 	}
 	if len(t.Nodes(OpReturn)) > 0 {
 		then(event{Op: OpReturn})
 	}
 	t.Events = append(t.Events[:0], flat...)
+}
+
+// mayBlock reports whether a function idles or waits in a loop, as one that serves does.
+func (g *graph) mayBlock() bool {
+	return slices.ContainsFunc(g.Events, func(e event) bool {
+		return e.Op == opIdle || e.Op == OpJoin && e.Within != 0 && g.Events[e.Within].Op == opLoop
+	})
 }
 
 // simplify erases the events that can make no difference to a caller.

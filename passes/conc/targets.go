@@ -135,6 +135,14 @@ func (p *program) methodOf(concrete types.Type, abstract *types.Func) (m method,
 	return m, m.run.Func != nil || m.body != nil
 }
 
+// writesToMemory reports whether a writer's body shows that nothing leaves the process through it.
+func (p *program) writesToMemory(writer *target) bool {
+	i := slices.IndexFunc(writer.methods, func(m method) bool { return p.text(m.name) == "Write" })
+	return i >= 0 && !slices.ContainsFunc(p.bodyOf(&writer.methods[i]).Events, func(e event) bool {
+		return e.Op == OpWork || e.Op == OpOpaque || e.Op == OpCall || e.Op == OpSignal && e.Via == ViaMessage
+	})
+}
+
 // external returns the summary for a function of another package that is used as a value, or nil.
 func (p *program) external(fn *types.Func) *summary {
 	if fn == nil {

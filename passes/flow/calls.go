@@ -123,17 +123,27 @@ func (x *Index) dynamicTypes(v ssa.Value, nesting int) (dynamic []types.Type, op
 		}
 	}
 	if named, ok := types.Unalias(v.Type()).(*types.Named); ok && open && named.Obj().Pkg() == x.pkg {
-		for _, name := range x.pkg.Scope().Names() {
-			obj, ok := x.pkg.Scope().Lookup(name).(*types.TypeName)
-			if !ok || obj.IsAlias() || types.IsInterface(obj.Type()) || obj.Type().(*types.Named).TypeParams() != nil {
-				continue
-			}
-			if pointer := types.NewPointer(obj.Type()); types.Implements(pointer, named.Underlying().(*types.Interface)) {
-				dynamic = append(dynamic, pointer)
-			}
-		}
+		dynamic = append(dynamic, x.implementations(named)...)
 	}
 	return dynamic, open
+}
+
+// implementations returns the pointers to the package's types that implement an interface.
+func (x *Index) implementations(abstract *types.Named) (found []types.Type) {
+	if known, ok := x.implementers.Load(abstract); ok {
+		return known.([]types.Type)
+	}
+	for _, name := range x.pkg.Scope().Names() {
+		obj, ok := x.pkg.Scope().Lookup(name).(*types.TypeName)
+		if !ok || obj.IsAlias() || types.IsInterface(obj.Type()) || obj.Type().(*types.Named).TypeParams() != nil {
+			continue
+		}
+		if pointer := types.NewPointer(obj.Type()); types.Implements(pointer, abstract.Underlying().(*types.Interface)) {
+			found = append(found, pointer)
+		}
+	}
+	x.implementers.Store(abstract, found)
+	return found
 }
 
 // typeArgs returns the types that a type parameter is instantiated with.

@@ -51,11 +51,12 @@ type Index struct {
 	invokes  map[string][]ssa.CallInstruction    // calls through interfaces, by method
 	boxed    []types.Type                        // those converted to an interface
 
-	zeroed    func() map[Holder]bool
-	exposed   func() map[*types.Func]bool
-	instances func() map[types.Object][]*types.TypeList
-	origins   sync.Map // from query to *Origins
-	callers   sync.Map // from *ssa.Function to callers
+	zeroed       func() map[Holder]bool
+	exposed      func() map[*types.Func]bool
+	instances    func() map[types.Object][]*types.TypeList
+	origins      sync.Map // from query to *Origins
+	implementers sync.Map // from *types.Named to []types.Type
+	callers      sync.Map // from *ssa.Function to callers
 }
 
 func newIndex(pkg *types.Package, info *types.Info, program *ssaindex.Program) *Index {

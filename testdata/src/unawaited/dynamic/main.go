@@ -46,6 +46,10 @@ func main() {
 		wg.Go(work) // want `main can exit`
 		var w interface{ Wait() } = &other
 		w.Wait()
+	case "counter":
+		go fmt.Fprint(new(counter), "a")
+	case "tee":
+		go fmt.Fprint(tee{}, "a") // want `main can exit`
 	case "recursion":
 		ping(3)
 	}
@@ -102,3 +106,11 @@ func pong(n int) {
 	}
 	go work() // want `main can exit`
 }
+
+type counter struct{ n int }
+
+func (c *counter) Write(p []byte) (int, error) { c.n += len(p); return len(p), nil }
+
+type tee struct{}
+
+func (tee) Write(p []byte) (int, error) { return os.Stdout.Write(p) }
