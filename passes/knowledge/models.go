@@ -70,6 +70,7 @@ const (
 	ClosesPipe
 	RunsTest
 	PausesTest
+	WaitsForBubble
 )
 
 // Coordinates reports whether the function starts, orders or wakes goroutines.
@@ -157,6 +158,7 @@ var models = []struct {
 	{"io.PipeReader io.PipeWriter", "Close CloseWithError", ClosesPipe},
 	{"testing.T", "Run", RunsTest},
 	{"testing.T", "Parallel", PausesTest},
+	{"testing/synctest", "Wait", WaitsForBubble},
 	{"testing.common testing.TB", "Error Errorf Fail", MarksFailed},
 	{"testing.common testing.TB", "Helper Log Logf Name TempDir Failed", Pure},
 

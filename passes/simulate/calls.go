@@ -247,6 +247,7 @@ func (m *machine) builtin(g *goroutine, c call) value {
 			return m.length(g, s)
 		}
 	case "append":
+		m.touchElements(g, c.args[1], maxElements, reads)
 		return m.appended(c.args...)
 	case "close":
 		m.close(g, m.channelOf(c.args[0]))
@@ -265,7 +266,15 @@ func (m *machine) builtin(g *goroutine, c call) value {
 		return nil
 	case "ssa:wrapnilchk":
 		return c.args[0]
-	case "copy", "clear":
+	case "copy":
+		if to, ok := c.args[0].(slice); ok {
+			if from, ok := c.args[1].(slice); ok {
+				m.touchElements(g, from, to.count, reads)
+				m.touchElements(g, to, from.count, writes)
+			}
+		}
+		each(c.args, m.expose)
+	case "clear":
 		each(c.args, m.expose)
 	}
 	return new(symbol)
@@ -286,11 +295,15 @@ func (m *machine) model(g *goroutine, c call, done func(value)) bool {
 	case model == knowledge.MakesError:
 		done(nonzero())
 	case model == knowledge.Yields:
-		if g.takeUrge() {
-			done(nil)
-		} else {
+		if !g.takeUrge() {
 			g.state = pausing
+			break
 		}
+		// A loop that sleeps may be polling for what the others have done to the outside world.
+		if len(g.stack) > 0 && g.top().iterations > 0 {
+			g.clock.joinMaybe(m.outside)
+		}
+		done(nil)
 	case model == knowledge.Pure || model == knowledge.Plain:
 		if model == knowledge.Plain {
 			each(c.args, m.expose)

@@ -19,6 +19,7 @@ type channel struct {
 	foreign bool // it came from outside, so its capacity and its partners are unknown
 	hope    hope // what else can make a receive ready
 	repeats bool // it is a ticker's
+	distant bool // it is a timer's that takes minutes
 	stopped bool // it is a timer's or a ticker's, which has been stopped
 	context *context
 
@@ -269,7 +270,7 @@ func (m *machine) completeFromOutside(g *goroutine, o offer, index int) *outcome
 		m.cancel(nil, ch.context.source())
 		taken.value, taken.ok = nil, nil
 	case ch.hope == onTime:
-		if !ch.repeats {
+		if g.hears(ch); !ch.repeats {
 			ch.hope = none
 		}
 	default:

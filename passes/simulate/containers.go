@@ -84,6 +84,15 @@ func (m *machine) length(g *goroutine, of value) value {
 // maxElements is the length up to which append copies a slice element by element.
 const maxElements = 64
 
+// touchElements accesses the first elements of a slice whose extent is known.
+func (m *machine) touchElements(g *goroutine, of value, n int64, kind accessKind) {
+	if s, ok := of.(slice); ok && len(m.goroutines) > 1 {
+		for i := range min(s.count, n, maxElements) {
+			m.touch(g, m.kid(s.array, number(s.start+i)), kind)
+		}
+	}
+}
+
 // appended always makes a new array: sharing of spare capacity is not modelled.
 func (m *machine) appended(parts ...value) value {
 	result := slice{array: new(cell)}

@@ -89,6 +89,7 @@ type goroutine struct {
 	outcome  *outcome // a partner has completed its channel operation
 	wakings  map[*bytecode.Instr]int
 	doubtful bool // it has taken a path that may not exist, so its accesses prove nothing
+	late     bool // likewise, it has waited for minutes
 	guessed  bool // it has gone round a loop a number of times that is no count
 
 	sleep   *sleep

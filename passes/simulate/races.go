@@ -96,7 +96,7 @@ func (m *machine) touch(g *goroutine, c *cell, kind accessKind) {
 	}
 	m.checkParts(&now, c)
 	switch {
-	case g.doubtful:
+	case g.doubtful || g.late:
 	case i >= 0:
 		c.history[i] = now
 	case len(c.history) < maxHistory:
@@ -127,7 +127,7 @@ func (m *machine) check(now *access, c *cell) {
 		case seen.sure >= old.when:
 		case seen.maybe >= old.when && old.at() != now.at(), m.mayShareLock(old, now):
 			m.doubted[pairOf(old, now)] = true
-		case seen.maybe < old.when && !now.by.doubtful:
+		case seen.maybe < old.when && !now.by.doubtful && !now.by.late:
 			m.raced(*old, *now)
 		}
 	}

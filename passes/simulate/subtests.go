@@ -20,7 +20,7 @@ func (t *subtest) ended() bool {
 	return t.returned
 }
 
-// runTest runs T.Run or T.Parallel, and reports whether c is one.
+// runTest runs T.Run, T.Parallel or synctest.Wait, and reports whether c is one.
 func (m *machine) runTest(g *goroutine, c call, done func(value)) bool {
 	root := m.goroutines[0].test
 	switch c.callee.Model {
@@ -59,6 +59,16 @@ func (m *machine) runTest(g *goroutine, c call, done func(value)) bool {
 		} else {
 			m.block(g, wait{operation: locks, objects: []holder{&root.gate}})
 		}
+	case knowledge.WaitsForBubble:
+		if !g.takeUrge() {
+			g.state = pausing
+			break
+		}
+		for _, other := range m.goroutines {
+			g.clock.join(other.clock)
+			other.tick()
+		}
+		done(nil)
 	default:
 		return false
 	}

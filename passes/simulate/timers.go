@@ -82,7 +82,7 @@ func (m *machine) keepTime(g *goroutine, c call, done func(value)) bool {
 	case knowledge.MakesTimerChannel, knowledge.MakesTickerChannel:
 		done(m.newChannel(g, channel{hope: onTime, repeats: model == knowledge.MakesTickerChannel}))
 	case knowledge.MakesTimerObject, knowledge.MakesTickerObject:
-		done(m.newTimer(g, model == knowledge.MakesTickerObject))
+		done(m.newTimer(g, c.args[0], model == knowledge.MakesTickerObject))
 	case knowledge.StartsLater:
 		done(m.startLater(g, c.args[0], c.args[1]))
 	case knowledge.DisarmsTimer, knowledge.RearmsTimer:
@@ -131,30 +131,35 @@ func (m *machine) contextError(g *goroutine, c *context) value {
 	return nonzero()
 }
 
+func isDistant(delay value) bool {
+	n, known := asInteger(delay)
+	return known && n >= int64(time.Minute)
+}
+
+// hears notes that a timer has fired for g. One that takes minutes does not overtake its starter's next statements.
+func (g *goroutine) hears(timer *channel) {
+	g.clock.join(timer.clock)
+	g.late = g.late || timer.distant
+}
+
 // newTimer returns a *time.Timer or a *time.Ticker, whose first field is the channel.
-func (m *machine) newTimer(g *goroutine, repeats bool) *cell {
-	ch := m.newChannel(g, channel{hope: onTime, repeats: repeats})
+func (m *machine) newTimer(g *goroutine, delay value, repeats bool) *cell {
+	ch := m.newChannel(g, channel{hope: onTime, repeats: repeats, distant: isDistant(delay)})
 	timer := &cell{sync: &syncState{attached: ch}}
 	m.kid(timer, number(0)).content = ch
 	return timer
 }
 
-// never is a delay that stands for "not until the timer is reset".
-const never = int64(24 * time.Hour)
-
 func (m *machine) startLater(g *goroutine, delay, fn value) value {
-	timer := m.newTimer(g, false)
+	timer := m.newTimer(g, delay, false)
 	ch := timer.sync.attached.(*channel)
-	if n, known := asInteger(delay); known && n >= never {
-		ch.hope = none
-	}
 	m.kid(timer, number(0)).content = nil
 	child := m.start(g, callOf(fn), nil)
 	run := child.resume
 	child.resume = func() {
 		if ch.hope == onTime && (child.takeUrge() || m.random.Float64() < m.plan.eager) {
 			ch.hope, child.resume = none, run
-			child.clock.join(ch.clock)
+			child.hears(ch)
 		} else {
 			m.block(child, wait{operation: locks, objects: []holder{ch}, hope: ch.hope})
 		}
@@ -173,7 +178,7 @@ func (m *machine) setTimer(g *goroutine, timer *cell, running bool) value {
 	}
 	was := ch.hope == onTime
 	if ch.stopped, ch.hope = !running, none; running {
-		ch.hope = onTime
+		ch.hope, ch.distant = onTime, false
 		ch.clock.join(m.release(g, &ch.object))
 	}
 	m.wake(&ch.object)

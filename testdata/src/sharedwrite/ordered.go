@@ -1,6 +1,9 @@
 package sharedwrite
 
-import "sync"
+import (
+	"sync"
+	"time"
+)
 
 func ownElements(names []string, load func(string) int) []int {
 	all := make([]int, len(names))
@@ -86,4 +89,21 @@ func (t *table) lazily(keys []string) {
 			}
 		}()
 	}
+}
+
+func rearmed(use func(int)) {
+	n := 0
+	timer := time.AfterFunc(time.Hour, func() { use(n) })
+	timer.Stop()
+	n = 1
+	timer.Reset(time.Second)
+}
+
+func polled(create func(string), exists func(string) bool) int {
+	n := 0
+	go func() { n = 1; create("done") }()
+	for !exists("done") {
+		time.Sleep(time.Second)
+	}
+	return n
 }
