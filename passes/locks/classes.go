@@ -83,7 +83,9 @@ func meetingOf(instr ssa.Instruction) (meeting, bool) {
 	case *ssa.Send:
 		return meeting{classOf(instr.Chan), sends}, true
 	case *ssa.UnOp:
-		return meeting{classOf(instr.X), receives}, instr.Op == token.ARROW
+		if instr.Op == token.ARROW {
+			return meeting{classOf(instr.X), receives}, true
+		}
 	case ssa.CallInstruction:
 		call := instr.Common()
 		if ssaindex.Builtin(call) == "close" {

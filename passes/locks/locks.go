@@ -61,6 +61,7 @@ type index struct {
 	summaries *scc.Summaries[*ssa.Function, summary]
 	imports   map[*types.Func]summary
 	targets   map[ssa.CallInstruction]*ssa.Function
+	steps     map[*ssa.Function][]step
 	halting   map[*ssa.Call]bool
 }
 
@@ -68,7 +69,7 @@ func run(pass *analysis.Pass) (any, error) {
 	indexed := sync.OnceValue(func() *index {
 		x := &index{
 			pass: pass, program: ssaindex.Of(pass).Program(), library: bytecode.Of(pass), values: flow.Of(pass),
-			imports: map[*types.Func]summary{}, targets: map[ssa.CallInstruction]*ssa.Function{}, halting: map[*ssa.Call]bool{},
+			imports: map[*types.Func]summary{}, targets: map[ssa.CallInstruction]*ssa.Function{}, steps: map[*ssa.Function][]step{}, halting: map[*ssa.Call]bool{},
 		}
 		x.summaries, x.census = x.newSummaries(), sync.OnceValue(x.takeCensus)
 		return x

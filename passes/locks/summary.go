@@ -1,6 +1,7 @@
 package locks
 
 import (
+	"go/token"
 	"go/types"
 	"maps"
 	"slices"
@@ -77,7 +78,7 @@ func (x *index) callees(fn *ssa.Function) []*ssa.Function {
 }
 
 func (x *index) summarize(fn *ssa.Function) (s summary) {
-	steps := x.stepsOf(fn)
+	steps := x.findSteps(fn)
 	for _, step := range steps {
 		if _, starts := step.instr.(*ssa.Go); !starts {
 			s.include(step.summary, step.depth())
@@ -118,16 +119,47 @@ func classesOf(steps []step) []class {
 	return slices.Compact(classes)
 }
 
-func (x *index) stepsOf(fn *ssa.Function) (steps []step) {
-	for instr := range ssaindex.Instructions[ssa.Instruction](fn) {
-		if s := x.stepOf(instr); !s.isEmpty() {
-			steps = append(steps, s)
-		}
+// stepsOf is for use once the summaries have settled.
+func (x *index) stepsOf(fn *ssa.Function) []step {
+	steps, known := x.steps[fn]
+	if !known {
+		x.summaries.Of(fn)
+		steps = x.findSteps(fn)
+		x.steps[fn] = steps
 	}
 	return steps
 }
 
 func (x *index) stepOf(instr ssa.Instruction) step {
+	for _, s := range x.stepsOf(instr.Parent()) {
+		if s.instr == instr {
+			return s
+		}
+	}
+	return step{instr: instr}
+}
+
+func (x *index) findSteps(fn *ssa.Function) (steps []step) {
+	for _, block := range fn.Blocks {
+		for _, instr := range block.Instrs {
+			switch instr := instr.(type) {
+			case *ssa.UnOp:
+				if instr.Op != token.ARROW {
+					continue
+				}
+			case *ssa.Call, *ssa.Defer, *ssa.Go, *ssa.MakeClosure, *ssa.Send:
+			default:
+				continue
+			}
+			if s := x.newStep(instr); !s.isEmpty() {
+				steps = append(steps, s)
+			}
+		}
+	}
+	return steps
+}
+
+func (x *index) newStep(instr ssa.Instruction) step {
 	s := step{instr: instr}
 	if m, ok := meetingOf(instr); ok && m.blocks() {
 		s.waits = []meeting{m}
