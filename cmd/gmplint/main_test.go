@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/pprof"
 	"strconv"
 	"strings"
 	"testing"
@@ -100,5 +101,13 @@ func slow(ts *testscript.TestScript, _ bool, _ []string) {
 func quoted(ts *testscript.TestScript, _ bool, args []string) {
 	if !strings.Contains(ts.ReadFile(args[0]), filepath.ToSlash(ts.ReadFile("stdout"))) {
 		ts.Fatalf("%s does not show this output", args[0])
+	}
+}
+
+// The probes are linked in for their constants, and one that started watching would slow every run.
+func TestNoProbeRuns(t *testing.T) {
+	var stacks strings.Builder
+	if err := pprof.Lookup("goroutine").WriteTo(&stacks, 2); err != nil || strings.Contains(stacks.String(), "/internal/repro/") {
+		t.Errorf("%v\n%s", err, &stacks)
 	}
 }

@@ -219,7 +219,7 @@ func dereference(t types.Type) (types.Type, bool) {
 func (l *Library) export() {
 	for _, fn := range l.program.Funcs {
 		obj := ssaindex.Object(fn)
-		if obj == nil || !obj.Exported() || knowledge.IsTestEntry(obj) {
+		if obj == nil || !obj.Exported() || ssaindex.InTestFile(l.pass.Fset, fn.Pos()) {
 			continue
 		}
 		contain.Of(l.pass).Run(fn.Pos(), func() {

@@ -219,12 +219,5 @@ func RunsGoroutines(path string) bool {
 	})
 }
 
-// IsTestEntry reports whether fn has the shape of a function that go test calls.
-func IsTestEntry(fn *types.Func) bool {
-	params := fn.Signature().Params()
-	return fn.Signature().Recv() == nil && params.Len() == 1 && strings.HasPrefix(TypeName(params.At(0).Type()), "testing.") &&
-		slices.ContainsFunc([]string{"Test", "Benchmark", "Fuzz"}, func(prefix string) bool { return strings.HasPrefix(fn.Name(), prefix) })
-}
-
 // ClosingMethods are the names by which, in order of preference, Go types offer to release what they own.
 func ClosingMethods() []string { return []string{"Close", "Shutdown", "Stop"} }

@@ -83,7 +83,7 @@ func (x *index) holdsOnSuccess(f *extent, fn *ssa.Function) bool {
 			return false
 		}
 	}
-	return !x.releasesOnSuccess(f, fn)
+	return f.released && x.hasFailure(f, fn) && !x.releasesOnSuccess(f, fn)
 }
 
 func (x *index) hasFailure(f *extent, fn *ssa.Function) bool {
@@ -106,9 +106,7 @@ func (x *index) anyReleasedExit(f *extent, fn *ssa.Function, test func(*ssa.Retu
 
 // othersCanRelease reports whether some function releases the mutex without taking it.
 func (x *index) othersCanRelease(c class) bool {
-	return c == anyClass || slices.ContainsFunc(x.program.Funcs, func(fn *ssa.Function) bool {
-		return fn.Parent() == nil && slices.Contains(x.summaries.Of(fn).releases, c)
-	})
+	return c == anyClass || x.census().orphaned[c]
 }
 
 func (x *index) importersCanRelease(c class) bool {

@@ -91,6 +91,16 @@ func (x *index) extentOf(fn *ssa.Function, steps []step, c class) *extent {
 	return f
 }
 
+// alwaysHolds matches a wrapper of Lock.
+func (f *extent) alwaysHolds(fn *ssa.Function) bool {
+	for exit := range ssaindex.Instructions[*ssa.Return](fn) {
+		if acquire := f.heldExits[exit]; exit.Block() != fn.Recover && (acquire == nil || !ssaindex.Precedes(acquire, exit)) {
+			return false
+		}
+	}
+	return !f.released
+}
+
 // precedes reports whether one of the instructions stands before instr in the source.
 func (x *index) precedes(instrs []ssa.Instruction, instr ssa.Instruction) bool {
 	return slices.ContainsFunc(instrs, func(other ssa.Instruction) bool { return other.Pos() < instr.Pos() })

@@ -35,7 +35,7 @@ func (g *guide) Implicit(call ssa.CallInstruction) (*ssa.MakeInterface, string) 
 
 func (g *guide) Matters(call ssa.CallInstruction) bool {
 	s := g.stepOf(call)
-	_, takes := s.takes[g.class]
+	takes := s.mayTake(g.class)
 	// The run is about one step, and others that take the mutex get runs of their own.
 	elsewhere := call.Parent() == g.acquire.Parent() && call != g.goal && call != g.acquire
 	return s.mayRelease(g.class) || slices.Contains(s.holds, g.class) || !elsewhere && (takes || g.waits && len(s.waits) > 0)
@@ -71,7 +71,7 @@ func (g *guide) route(l leg) []int {
 		nearest, takes := g.summaries.Of(l.fn).takes[g.class]
 		for _, s := range steps {
 			depth, ok := s.takes[g.class]
-			if _, starts := s.instr.(*ssa.Go); !starts && (ok && depth+s.depth() <= nearest || !takes && g.waits && len(s.waits) > 0) {
+			if _, starts := s.instr.(*ssa.Go); !starts && (ok && depth+s.depth() <= nearest || !takes && (s.mayTake(g.class) || g.waits && len(s.waits) > 0)) {
 				goals = append(goals, s.instr)
 			}
 		}

@@ -23,6 +23,7 @@ import (
 	"gmplint.example/gmplint/passes/contain"
 	"gmplint.example/gmplint/passes/flow"
 	"gmplint.example/gmplint/passes/knowledge"
+	"gmplint.example/gmplint/passes/place"
 	"gmplint.example/gmplint/passes/scc"
 	"gmplint.example/gmplint/passes/simulate"
 	"gmplint.example/gmplint/passes/ssaindex"
@@ -32,7 +33,7 @@ import (
 var Analyzer = &analysis.Analyzer{
 	Name:       "gmplocks",
 	Doc:        "find where a mutex is taken again, left held, or held over a wait",
-	Requires:   []*analysis.Analyzer{bytecode.Analyzer, contain.Analyzer, flow.Analyzer, ssaindex.Analyzer},
+	Requires:   []*analysis.Analyzer{bytecode.Analyzer, contain.Analyzer, flow.Analyzer, place.Analyzer, ssaindex.Analyzer},
 	FactTypes:  []analysis.Fact{new(fact)},
 	ResultType: reflect.TypeFor[func() []Acquisition](),
 	Run:        run,
@@ -56,6 +57,7 @@ type index struct {
 	program *ssaindex.Program
 	library *bytecode.Library
 	values  *flow.Index
+	places  *place.Result
 	census  func() *census
 
 	summaries *scc.Summaries[*ssa.Function, summary]
@@ -68,7 +70,7 @@ type index struct {
 func run(pass *analysis.Pass) (any, error) {
 	indexed := sync.OnceValue(func() *index {
 		x := &index{
-			pass: pass, program: ssaindex.Of(pass).Program(), library: bytecode.Of(pass), values: flow.Of(pass),
+			pass: pass, program: ssaindex.Of(pass).Program(), library: bytecode.Of(pass), values: flow.Of(pass), places: pass.ResultOf[place.Analyzer].(*place.Result),
 			imports: map[*types.Func]summary{}, targets: map[ssa.CallInstruction]*ssa.Function{}, steps: map[*ssa.Function][]step{}, halting: map[*ssa.Call]bool{},
 		}
 		x.summaries, x.census = x.newSummaries(), sync.OnceValue(x.takeCensus)
@@ -80,7 +82,7 @@ func run(pass *analysis.Pass) (any, error) {
 	return sync.OnceValue(func() (all []Acquisition) {
 		for _, fn := range indexed().program.Funcs {
 			// A test that got stuck for sure would have been mended, and tests set up odd states on purpose.
-			if fn.Syntax() == nil || strings.HasSuffix(pass.Fset.File(fn.Pos()).Name(), "_test.go") {
+			if fn.Syntax() == nil || ssaindex.InTestFile(fn.Prog.Fset, fn.Pos()) {
 				continue
 			}
 			contain.Of(pass).Run(fn.Pos(), func() { all = append(all, indexed().acquisitions(fn)...) })
@@ -91,7 +93,7 @@ func run(pass *analysis.Pass) (any, error) {
 
 func (x *index) export() {
 	for _, fn := range x.program.Funcs {
-		if obj := ssaindex.Object(fn); obj != nil && obj.Exported() && !knowledge.IsTestEntry(obj) {
+		if obj := ssaindex.Object(fn); obj != nil && obj.Exported() && !ssaindex.InTestFile(fn.Prog.Fset, fn.Pos()) {
 			contain.Of(x.pass).Run(fn.Pos(), func() {
 				if s := x.summaries.Of(fn); len(s.takes)+len(s.releases) > 0 {
 					x.pass.ExportObjectFact(obj, s.export())
@@ -128,7 +130,7 @@ func (x *index) acquisitions(fn *ssa.Function) (all []Acquisition) {
 }
 
 func (x *index) probe(c class, acquire, goal ssa.Instruction, waits bool) simulate.Probe {
-	return simulate.Probe{Acquire: acquire, Guide: &guide{x, c, acquire, goal, waits, map[leg][]int{}}}
+	return simulate.Probe{Acquire: acquire, Step: goal, Guide: &guide{x, c, acquire, goal, waits, map[leg][]int{}}}
 }
 
 // maxProbes bounds the suspicions about one acquisition that are put to the test.
@@ -181,9 +183,7 @@ func (x *index) suspicions(f *extent, c class, acquire ssa.Instruction) (probes 
 	for _, block := range acquire.Parent().Blocks {
 		exit, _ := block.Instrs[len(block.Instrs)-1].(*ssa.Return)
 		if f.heldExits[exit] == acquire && f.released && !f.entersHeld && !x.holdsByContract(f, c, exit) {
-			probe := x.probe(c, acquire, exit, false)
-			probe.Exit = exit
-			probes = append(probes, probe)
+			probes = append(probes, x.probe(c, acquire, exit, false))
 		}
 	}
 	under := f.under[acquire]
@@ -192,8 +192,11 @@ func (x *index) suspicions(f *extent, c class, acquire ssa.Instruction) (probes 
 			continue
 		}
 		// A function that never releases a mutex may use it as a signal: Lock, hand over, Lock again.
-		if _, takes := s.takes[c]; takes && (f.released || !x.othersCanRelease(c)) {
+		if _, takes := s.takes[c]; takes && x.canReach(s.instr, acquire, c) && (f.released || !x.othersCanRelease(c)) {
 			probes = append(probes, x.probe(c, acquire, s.instr, false))
+		}
+		if len(s.waits) == 0 || s.op == 0 && !isWait(s.instr) && !x.canReach(s.instr, acquire, c) {
+			continue
 		}
 		for _, wait := range s.waits {
 			for _, p := range x.partners(wait, c) {
@@ -205,11 +208,39 @@ func (x *index) suspicions(f *extent, c class, acquire ssa.Instruction) (probes 
 				probes = append(probes, probe)
 			}
 		}
-		if len(s.waits) > 0 && x.startsTaker(acquire.Parent(), c) {
+		if x.startsTaker(acquire.Parent(), c) {
 			probes = append(probes, x.probe(c, acquire, s.instr, true))
 		}
 	}
 	return probes
+}
+
+func isWait(instr ssa.Instruction) bool {
+	_, ok := meetingOf(instr)
+	return ok
+}
+
+// canReach reports whether a step is given the mutex, or an object on the way to it. One that is
+// given only a neighbour, such as s.conn under s.mu, would need a link back that no run can know of.
+func (x *index) canReach(instr, acquire ssa.Instruction, c class) bool {
+	call, ok := instr.(ssa.CallInstruction)
+	held := ssaindex.Operands(acquire.(ssa.CallInstruction).Common())
+	if !ok || len(held) == 0 || x.implicitBody(call) != nil {
+		return true
+	}
+	mutex := x.places.Of(held[0])
+	_, direct := lockOp(acquire.(ssa.CallInstruction).Common())
+	if _, isClosure := call.Common().Value.(*ssa.MakeClosure); isClosure || mutex.IsGlobal() || instr == acquire {
+		return true
+	}
+	return slices.ContainsFunc(ssaindex.Operands(call.Common()), func(operand ssa.Value) bool {
+		at := x.places.Of(operand)
+		switch at.Root.(type) {
+		case *ssa.MakeClosure, *ssa.Alloc:
+			return true // it was built here, maybe around the mutex
+		}
+		return at.Root == mutex.Root && (direct == nil || len(at.Path) <= len(mutex.Path) && mutex.Prefix(len(at.Path)).Equal(at))
+	}) || direct == nil && !strings.Contains(string(c), knowledge.TypeName(held[0].Type()))
 }
 
 // startsTaker reports whether fn itself starts a goroutine that takes the mutex.

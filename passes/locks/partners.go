@@ -20,13 +20,26 @@ type partner struct {
 type census struct {
 	started  []partner
 	users    map[meeting][]*ssa.Function
+	partners map[need][]partner
 	buffered map[class]bool
+	orphaned map[class]bool // mutexes that some function releases without taking them
 	written  map[class]bool // RWMutexes that something locks for writing
 }
 
+type need struct {
+	wait  meeting
+	mutex class
+}
+
 func (x *index) takeCensus() *census {
-	c := &census{users: map[meeting][]*ssa.Function{}, buffered: map[class]bool{}, written: map[class]bool{}}
+	c := &census{orphaned: map[class]bool{}, partners: map[need][]partner{}, users: map[meeting][]*ssa.Function{}, buffered: map[class]bool{}, written: map[class]bool{}}
 	for _, fn := range x.program.Funcs {
+		if ssaindex.InTestFile(fn.Prog.Fset, fn.Pos()) {
+			continue
+		}
+		for _, released := range x.summaries.Of(fn).releases {
+			c.orphaned[released] = c.orphaned[released] || fn.Parent() == nil
+		}
 		for instr := range ssaindex.Instructions[ssa.Instruction](fn) {
 			for _, m := range meetingsOf(instr) {
 				c.users[m] = append(c.users[m], fn)
@@ -64,6 +77,11 @@ func (c *census) addCall(x *index, instr ssa.CallInstruction) {
 // partners returns the goroutines that take the mutex, and without which a wait does not end.
 func (x *index) partners(wait meeting, mutex class) (found []partner) {
 	c := x.census()
+	found, known := c.partners[need{wait, mutex}]
+	if known {
+		return found
+	}
+	defer func() { c.partners[need{wait, mutex}] = found }()
 	if buffered, made := c.buffered[wait.class]; wait.class == anyClass || wait.kind == sends && (buffered || !made) {
 		return nil
 	}

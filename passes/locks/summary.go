@@ -20,6 +20,15 @@ type summary struct {
 	holds    []class       // it may return with them held
 	releases []class       // it may release them without having taken them
 	waits    []meeting
+	flagged  []flaggedTake // not among takes
+}
+
+// A flaggedTake is one that a boolean parameter chooses, as in if !locked { s.mu.Lock() }.
+type flaggedTake struct {
+	class class
+	depth int
+	flag  *ssa.Parameter
+	when  bool
 }
 
 // A fact is a summary for importers.
@@ -31,7 +40,12 @@ func (s summary) export() *fact {
 	return &fact{slices.Sorted(maps.Keys(s.takes)), s.holds, s.releases}
 }
 
-func (s summary) isEmpty() bool { return len(s.takes)+len(s.releases)+len(s.waits) == 0 }
+func (s summary) isEmpty() bool { return len(s.takes)+len(s.releases)+len(s.waits)+len(s.flagged) == 0 }
+
+func (s summary) mayTake(c class) bool {
+	_, takes := s.takes[c]
+	return takes || slices.ContainsFunc(s.flagged, func(take flaggedTake) bool { return take.class == c })
+}
 
 func (s summary) mayRelease(c class) bool { return slices.ContainsFunc(s.releases, c.meets) }
 
@@ -58,7 +72,8 @@ func (x *index) newSummaries() *scc.Summaries[*ssa.Function, summary] {
 	return scc.NewSummaries(scc.Rules[*ssa.Function, summary]{
 		Next: x.callees, Compare: x.program.Compare, Summarize: x.summarize,
 		Equal: func(a, b summary) bool {
-			return len(a.takes) == len(b.takes) && len(a.waits) == len(b.waits) && slices.Equal(a.holds, b.holds) && slices.Equal(a.releases, b.releases)
+			return len(a.takes) == len(b.takes) && len(a.waits) == len(b.waits) && len(a.flagged) == len(b.flagged) &&
+				slices.Equal(a.holds, b.holds) && slices.Equal(a.releases, b.releases)
 		},
 		Widen:     func(_ *ssa.Function, s summary) summary { return s },
 		MaxSweeps: 6,
@@ -80,13 +95,25 @@ func (x *index) callees(fn *ssa.Function) []*ssa.Function {
 func (x *index) summarize(fn *ssa.Function) (s summary) {
 	steps := x.findSteps(fn)
 	for _, step := range steps {
-		if _, starts := step.instr.(*ssa.Go); !starts {
+		if _, starts := step.instr.(*ssa.Go); starts {
+			continue
+		}
+		flag, when := flagOf(step.instr)
+		if flag == nil {
 			s.include(step.summary, step.depth())
+		}
+		for c, depth := range step.takes {
+			if flag != nil {
+				s.addFlagged(flaggedTake{c, depth + step.depth(), flag, when})
+			}
+		}
+		for _, take := range step.flagged {
+			s.addFlagged(take)
 		}
 	}
 	for _, c := range classesOf(steps) {
 		e := x.extentOf(fn, steps, c)
-		if len(e.heldExits) > 0 && !e.entersHeld && !e.handsOff && (!e.released || x.holdsOnSuccess(e, fn)) {
+		if len(e.heldExits) > 0 && !e.entersHeld && !e.handsOff && (e.alwaysHolds(fn) || x.holdsOnSuccess(e, fn)) {
 			s.holds = append(s.holds, c)
 		}
 		if len(e.orphans) > 0 && !e.releasesByFlag {
@@ -94,6 +121,27 @@ func (x *index) summarize(fn *ssa.Function) (s summary) {
 		}
 	}
 	return s
+}
+
+func (s *summary) addFlagged(take flaggedTake) {
+	i := slices.IndexFunc(s.flagged, func(old flaggedTake) bool {
+		return old.class == take.class && old.flag == take.flag && old.when == take.when
+	})
+	if i < 0 {
+		s.flagged = append(s.flagged, take)
+	} else {
+		s.flagged[i].depth = min(s.flagged[i].depth, take.depth)
+	}
+}
+
+// flagOf returns a boolean parameter that must have some value for instr to run.
+func flagOf(instr ssa.Instruction) (*ssa.Parameter, bool) {
+	for _, guard := range ssaindex.Guards(instr.Block()) {
+		if flag, ok := guard.Cond.(*ssa.Parameter); ok {
+			return flag, guard.Holds
+		}
+	}
+	return nil, false
 }
 
 // A step is an instruction that matters to mutexes.
@@ -207,6 +255,18 @@ func (x *index) ofCall(instr ssa.CallInstruction) summary {
 				s.takes, copied = maps.Clone(s.takes), true
 			}
 			s.include(summary{takes: other.takes}, 1)
+		}
+	}
+	flagged, operands := s.flagged, ssaindex.Operands(call)
+	s.flagged = nil
+	for _, take := range flagged {
+		// Counted from the end, since a method value has its receiver elsewhere.
+		params := take.flag.Parent().Params
+		arg := operands[max(0, len(operands)-len(params)+slices.Index(params, take.flag))]
+		if flag, passedOn := arg.(*ssa.Parameter); passedOn {
+			s.flagged = append(s.flagged, flaggedTake{take.class, take.depth + 1, flag, take.when})
+		} else if value, known := ssaindex.Bool(arg); !known || value == take.when {
+			add(summary{takes: map[class]int{take.class: take.depth - 1}})
 		}
 	}
 	for _, arg := range call.Args {

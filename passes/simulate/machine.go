@@ -13,6 +13,7 @@ import (
 // holds stays reachable, and it is never said to leak.
 const (
 	maxRunSteps   = 6000
+	maxProbeSteps = 2000
 	maxIterations = 40 // of the loops of one call
 	maxDepth      = 48
 	maxWakings    = 3  // of one goroutine at one place, by the outside world
@@ -166,7 +167,7 @@ func (m *machine) run() {
 			return
 		}
 		for g.state = runnable; g.state == runnable && !m.halted; {
-			if m.steps++; m.steps > maxRunSteps+stepsPerStart*min(len(m.goroutines), 400) {
+			if m.steps++; m.steps > maxRunSteps+stepsPerStart*min(len(m.goroutines), 400) || m.probe != nil && m.steps > maxProbeSteps {
 				return
 			}
 			if m.step(g) && m.random.IntN(3) == 0 {

@@ -4,6 +4,7 @@ import (
 	"go/types"
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -27,8 +28,8 @@ type Guide interface {
 type Probe struct {
 	Guide
 	Acquire ssa.Instruction
-	// Exit, if not nil, is a return at which the mutex may still be held.
-	Exit ssa.Instruction
+	// Step is what may go wrong under the mutex: a call, a wait or a return.
+	Step ssa.Instruction
 	// Partner, if not nil, runs as a goroutine on the same objects once the mutex is held.
 	Partner *ssa.Function
 	Group   bool // the partner is run by WaitGroup.Go, and so signals by returning
@@ -47,17 +48,19 @@ type Jam struct {
 	Parked       Stack // of the goroutine that the holder waits for
 }
 
-const probeRuns = 6
+const probeRuns = 4
 
 // A probing is the state of a probe in one run.
 type probing struct {
 	Probe
-	acquired *cell // the mutex, once Acquire has taken it
-	jam      *Jam
-	wanted   []holder                 // what the holder waited on, once its partner has been let through
-	parked *goroutine
-	guessed  map[*ssa.BasicBlock]bool // the tests whose outcome was chosen
-	free     bool                     // the guide's advice may be ignored
+	acquired  *cell // the mutex, once Acquire has taken it
+	jam       *Jam
+	wanted    []holder // what the holder waited on, once its partner has been let through
+	parked    *goroutine
+	guessed   map[*ssa.BasicBlock]bool // the tests whose outcome was chosen
+	passed    bool                     // the root is through Step, with the mutex held
+	tookOther bool
+	free      bool // the guide's advice may be ignored
 }
 
 // Jam returns a run that shows the probe's suspicion to be true, or nil.
@@ -65,11 +68,13 @@ func (p Probe) Jam(library *bytecode.Library) *Jam {
 	e := newExplorer(&Result{startIndex: map[ssa.Instruction]int{}}, library, p.Acquire.Parent())
 	random := rand.New(rand.NewPCG(1, 1))
 	runs := probeRuns
+	defer func(t time.Time) {
+	}(time.Now())
 	if p.Partner != nil {
-		runs *= 4
+		runs *= 3
 	}
 	for run := range runs {
-		m, g, c := e.newMachine(plan{lengths: 2, numbers: 2, bias: .9 - .15*float64(run%probeRuns), eager: .3}, random)
+		m, g, c := e.newMachine(plan{lengths: 2, numbers: 2, bias: .9 - .2*float64(run%probeRuns), eager: .3}, random)
 		m.probe = &probing{Probe: p, guessed: map[*ssa.BasicBlock]bool{}, free: run >= 2}
 		again := p.Partner != nil // a second call can meet what the first has set going
 		var finish func(value)
@@ -85,6 +90,10 @@ func (p Probe) Jam(library *bytecode.Library) *Jam {
 		g.entry = c
 		if m.run(); m.probe.jam != nil && m.probe.wanted == nil && !m.inherited && m.probe.jam.First.Instrs[0] == p.Acquire {
 			return m.probe.jam
+		}
+		// The step was taken and took another mutex of the kind: other paths to it will do the same.
+		if m.probe.passed && m.probe.tookOther && p.Partner == nil {
+			break
 		}
 	}
 	return nil
@@ -134,7 +143,9 @@ func (m *machine) isOptional(lock ssa.Instruction) (optional bool) {
 // locked notes an acquisition, and starts the partner at the first that the probe is about.
 func (m *machine) locked(g *goroutine, h *hold) {
 	p := m.probe
-	if h.stack = g.points(); g.id > 0 || h.stack[0].source() != p.Acquire {
+	h.stack = g.points()
+	p.tookOther = p.tookOther || p.acquired != nil && h.stack[0].source() == p.Step && h.mutex.key == p.acquired.key
+	if g.id > 0 || h.stack[0].source() != p.Acquire {
 		return
 	}
 	first := p.acquired == nil
@@ -174,7 +185,7 @@ func (m *machine) sameAs(root *goroutine, t types.Type) value {
 
 func (m *machine) returned(g *goroutine) {
 	p := m.probe
-	if i := slices.IndexFunc(g.held, func(h hold) bool { return h.mutex == p.acquired }); i >= 0 && p.Exit != nil && g.exit.source() == p.Exit {
+	if i := slices.IndexFunc(g.held, func(h hold) bool { return h.mutex == p.acquired }); i >= 0 && g.exit.source() == p.Step {
 		m.jammed(g.held[i], []point{g.exit})
 	}
 	m.halted = m.halted || p.wanted == nil
@@ -212,6 +223,15 @@ func (m *machine) watch() {
 			m.unlock(root, root.held[i].mutex)
 			return
 		}
+	}
+}
+
+// stepped ends a run in which the root has got through the step, unless the next iteration or call may not.
+func (m *machine) stepped(g *goroutine, f *frame, pc int) {
+	p := m.probe
+	if _, isCall := p.Step.(*ssa.Call); isCall && f.code.Source(pc) == p.Step && p.Step != p.Acquire && p.Partner == nil && p.wanted == nil &&
+		slices.ContainsFunc(g.held, func(h hold) bool { return h.mutex == p.acquired }) {
+		p.passed, m.halted = true, true
 	}
 }
 

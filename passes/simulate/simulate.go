@@ -17,7 +17,6 @@ import (
 	"go/types"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/tools/go/analysis"
@@ -145,7 +144,7 @@ func simulate(pass *analysis.Pass) *Result {
 	// The function nearest to a start explains a leak best.
 	slices.SortStableFunc(roots, func(a, b *ssa.Function) int { return int(library.Traits(a).Launch - library.Traits(b).Launch) })
 	for _, root := range roots {
-		isTest := strings.HasSuffix(pass.Fset.File(root.Pos()).Name(), "_test.go")
+		isTest := ssaindex.InTestFile(pass.Fset, root.Pos())
 		if !isTest || library.StartsItself(root) {
 			contain.Of(pass).Run(root.Pos(), func() { r.explore(library, root, isTest) })
 		}

@@ -72,6 +72,9 @@ func (p *Program) Body(v ssa.Value) *ssa.Function {
 // Mentions returns the members of Funcs that fn calls, starts, defers or uses as
 // values, each once. These are the edges for a bottom-up order with package scc.
 func (p *Program) Mentions(fn *ssa.Function) []*ssa.Function {
+	if known, ok := p.mentions.Load(fn); ok {
+		return known.([]*ssa.Function)
+	}
 	var found []*ssa.Function
 	var operands []*ssa.Value
 	for instr := range Instructions[ssa.Instruction](fn) {
@@ -85,7 +88,9 @@ func (p *Program) Mentions(fn *ssa.Function) []*ssa.Function {
 		}
 	}
 	slices.SortFunc(found, p.Compare)
-	return slices.Compact(found)
+	found = slices.Clip(slices.Compact(found))
+	p.mentions.Store(fn, found)
+	return found
 }
 
 // Compare orders functions by file name and offset. Bare positions would depend on

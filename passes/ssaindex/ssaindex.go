@@ -106,4 +106,5 @@ type Program struct {
 
 	declared map[*types.Func]*ssa.Function
 	forests  sync.Map // from *ssa.Function to *Forest
+	mentions sync.Map // from *ssa.Function to []*ssa.Function
 }

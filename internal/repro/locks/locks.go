@@ -61,7 +61,7 @@ func (x *experiment) try(ctx context.Context, a *study.Attempt) (*lab.Result, er
 	plain := trial.Spec{
 		Entry: a.Entry, Env: []string{"GOMAXPROCS=1"}, Timeout: runTimeout,
 		Until: []string{probe.EventStuck, probe.EventFreed, probe.EventIdle}, Hazard: probe.EventStuck,
-	}
+	}.With(probe.WatchVariable)
 	if x.Site.Lock.Fault == site.LeftHeld {
 		plain = plain.With(probe.LeavesVariable)
 	}

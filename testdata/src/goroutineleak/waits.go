@@ -26,7 +26,7 @@ func unclosed(next func() (int, error), use func(int)) error {
 }
 
 func dropped(check func() error) (*pool.Pool, error) {
-	p := pool.New() // want `receiving from a channel, because dropped can return`
+	p := pool.New() // want `receiving from a channel in pool.New, because dropped can return`
 	if err := check(); err != nil {
 		return nil, err
 	}

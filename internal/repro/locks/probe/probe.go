@@ -18,6 +18,7 @@ import (
 
 // The variables that set up a run.
 const (
+	WatchVariable   = "GMPLINT_WATCH"   // set in every run
 	ControlVariable = "GMPLINT_CONTROL" // set to release a hold that is stuck
 	LingerVariable  = "GMPLINT_LINGER"  // set to make the first holds last, so that others come to the mutex meanwhile
 	WriterVariable  = "GMPLINT_WRITER"  // set to have a writer come to the mutex at Step
@@ -85,7 +86,12 @@ var (
 	over           = make(chan struct{})
 )
 
-func init() { go watch() }
+// gmplint itself links this package, for its constants, and must not be watched.
+func init() {
+	if os.Getenv(WatchVariable) != "" {
+		go watch()
+	}
+}
 
 // report prints an event in one write, so that the program's output cannot split it.
 func report(event string, details ...any) {
