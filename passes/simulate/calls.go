@@ -132,7 +132,7 @@ func (m *machine) follows(g *goroutine, c call, t bytecode.Traits) bool {
 		return false
 	case c.forced || t.Weight <= alwaysFollowed:
 		return true
-	case m.probe != nil:
+	case m.probe != nil || m.isTest:
 		return false
 	case t.Launch > 0 && t.Weight <= followedToStart:
 		return true

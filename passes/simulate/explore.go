@@ -15,8 +15,8 @@ const (
 	minRuns      = 8
 	maxRuns      = 160
 	patience     = 6 // runs without a new choice
-	stepsPerRoot = 12000
-	maxRootSteps = 60000
+	stepsPerRoot = 8000
+	maxRootSteps = 30000
 	testShare    = 4 // a test gets that much less
 )
 

@@ -145,11 +145,51 @@ func simulate(pass *analysis.Pass) *Result {
 	slices.SortStableFunc(roots, func(a, b *ssa.Function) int { return int(library.Traits(a).Launch - library.Traits(b).Launch) })
 	for _, root := range roots {
 		isTest := ssaindex.InTestFile(pass.Fset, root.Pos())
-		if !isTest || library.StartsItself(root) {
+		if !isTest || library.StartsItself(root) && sharesWrites(root) {
 			contain.Of(pass).Run(root.Pos(), func() { r.explore(library, root, isTest) })
 		}
 	}
 	return r
+}
+
+// sharesWrites reports whether a literal in fn stores through what it captures, or captures a variable that is assigned again.
+func sharesWrites(fn *ssa.Function) bool {
+	var isCaptured func(ssa.Value) bool
+	isCaptured = func(v ssa.Value) bool {
+		switch v := v.(type) {
+		case *ssa.FieldAddr:
+			return isCaptured(v.X)
+		case *ssa.IndexAddr:
+			return isCaptured(v.X)
+		case *ssa.UnOp:
+			return isCaptured(v.X)
+		case *ssa.Alloc:
+			stores, captured := 0, false
+			for _, user := range *v.Referrers() {
+				_, isClosure := user.(*ssa.MakeClosure)
+				if store, ok := user.(*ssa.Store); ok && store.Addr == v {
+					stores++
+				}
+				captured = captured || isClosure
+			}
+			return captured && stores > 1
+		}
+		_, isFree := v.(*ssa.FreeVar)
+		return isFree
+	}
+	for instr := range ssaindex.Instructions[ssa.Instruction](fn) {
+		switch instr := instr.(type) {
+		case *ssa.Store:
+			if isCaptured(instr.Addr) {
+				return true
+			}
+		case *ssa.MapUpdate:
+			if isCaptured(instr.Map) {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(fn.AnonFuncs, sharesWrites)
 }
 
 func (r *Result) addStart(instr ssa.Instruction) *Start {

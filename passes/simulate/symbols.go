@@ -22,9 +22,10 @@ type symbol struct {
 	matched   bool    // it was taken to equal another symbol
 	stored    bool    // it was in memory before the run, or is of a global
 
-	target  *cell    // if it is used as a pointer, map or slice
-	channel *channel // if it is used as a channel
-	context *context
+	members, sibling *symbol  // its fields and elements, as a list
+	target           *cell    // if it is used as a pointer, map or slice
+	channel          *channel // if it is used as a channel
+	context          *context
 }
 
 // A derivation is an operation on values of which one is a symbol.
@@ -59,13 +60,20 @@ func resolved(v value) value {
 
 func nonzero() *symbol { return &symbol{not: []value{nil}} }
 
+func (s *symbol) member(key value) value {
+	for known := s.members; known != nil; known = known.sibling {
+		if resolved(known.y) == key {
+			return resolved(known)
+		}
+	}
+	s.members = &symbol{derivation: derivation{selects, s, key}, stored: s.stored, sibling: s.members}
+	return s.members
+}
+
 func (m *machine) derive(d derivation) *symbol {
 	s := m.derived[d]
 	if s == nil {
 		s = &symbol{derivation: d}
-		if from, ok := d.x.(*symbol); ok && d.op == selects {
-			s.stored = from.stored
-		}
 		if d.op == measures {
 			s.narrow(0, math.MaxInt64)
 		}

@@ -88,12 +88,12 @@ func unboxed(v value) value {
 // An object is the part of a cell, channel or pipe end that goroutines meet at.
 type object struct {
 	// exposed is set once code that is not run may reach it. Such code may then wake its waiters.
-	exposed bool
-	mark    int // of the last traversal that saw it
-	clock   clock
-	past    clock // all that was released through it while it was private
+	exposed  bool
+	mark     int // of the last traversal that saw it
+	clock    clock
+	past     clock      // all that was released through it while it was private
 	signaler *goroutine // the last to release through it
-	waiters []*goroutine
+	waiters  []*goroutine
 }
 
 type holder interface {
@@ -186,7 +186,7 @@ func (m *machine) member(of, key value) value {
 		}
 		return m.member(of.content, key)
 	case *symbol:
-		return resolved(m.derive(derivation{op: selects, x: of, y: key}))
+		return of.member(key)
 	}
 	return nil
 }
