@@ -56,7 +56,7 @@ func fails(exit *ssa.Return) bool {
 	if len(exit.Results) == 0 {
 		return false
 	}
-	last := exit.Results[len(exit.Results)-1]
+	last := lastResult(exit)
 	value, isConstant := last.(*ssa.Const)
 	if last.Type() == types.Universe.Lookup("error").Type() {
 		_, isVariable := last.(*ssa.Phi)
@@ -64,6 +64,17 @@ func fails(exit *ssa.Return) bool {
 	}
 	holds, isBool := ssaindex.Bool(last)
 	return isConstant && (value.IsNil() || isBool && !holds)
+}
+
+// lastResult sees through the variable in which a function with a defer keeps its result.
+func lastResult(exit *ssa.Return) ssa.Value {
+	last := exit.Results[len(exit.Results)-1]
+	for _, instr := range slices.Backward(exit.Block().Instrs) {
+		if store, ok := instr.(*ssa.Store); ok && isSpilled(last) && store.Addr == last.(*ssa.UnOp).X {
+			return store.Val
+		}
+	}
+	return last
 }
 
 // isSpilled reports whether a result is read from a named variable, and so can be either.
@@ -91,7 +102,7 @@ func (x *index) hasFailure(f *extent, fn *ssa.Function) bool {
 }
 
 func (x *index) releasesOnSuccess(f *extent, fn *ssa.Function) bool {
-	return x.anyReleasedExit(f, fn, func(exit *ssa.Return) bool { return !fails(exit) && !isSpilled(exit.Results[len(exit.Results)-1]) })
+	return x.anyReleasedExit(f, fn, func(exit *ssa.Return) bool { return !fails(exit) && !isSpilled(lastResult(exit)) })
 }
 
 func (x *index) anyReleasedExit(f *extent, fn *ssa.Function, test func(*ssa.Return) bool) bool {

@@ -58,6 +58,11 @@ func (g *guide) Toward(branch *ssa.BasicBlock, holding bool) int {
 	return 1
 }
 
+func (g *guide) TurnsAway(to *ssa.BasicBlock) bool {
+	first := to.Instrs[0]
+	return first != g.acquire && first != g.goal && !g.reaches(first, g.acquire) && !g.reaches(first, g.goal)
+}
+
 // route returns, by block, the distance to a goal that passes no release; 0 where there is none.
 func (g *guide) route(l leg) []int {
 	var goals []ssa.Instruction

@@ -16,6 +16,8 @@ import (
 type Guide interface {
 	// Toward returns the successor of a branch that leads on, or -1. holding says whether the probe's Acquire has run.
 	Toward(branch *ssa.BasicBlock, holding bool) int
+	// TurnsAway reports whether neither Acquire nor Step can follow a block of the root.
+	TurnsAway(to *ssa.BasicBlock) bool
 	// Matters reports whether a call must be followed, whatever it weighs.
 	Matters(call ssa.CallInstruction) bool
 	// Target returns the one function that a dynamic call can reach, or nil.
@@ -251,6 +253,35 @@ func (m *machine) advise(g *goroutine) int {
 		return -1
 	}
 	return m.probe.Toward(instr.Block(), m.probe.acquired != nil)
+}
+
+// insists overrules a flag that would end the run ahead of the acquisition. That is
+// live code, so some earlier iteration or branch, which the run has missed, sets the flag:
+//
+//	if !valid { return }
+//	s.mu.Lock()
+func (m *machine) insists(g *goroutine, holds bool) bool {
+	branch, ok := g.here().source().(*ssa.If)
+	if !ok || !m.probe.free || m.probe.acquired != nil || len(g.stack) > 1 {
+		return false
+	}
+	flag := branch.Cond
+	if test, ok := flag.(*ssa.BinOp); ok {
+		flag = test.X
+	}
+	taken, other := branch.Block().Succs[0], branch.Block().Succs[1]
+	if !holds {
+		taken, other = other, taken
+	}
+	if _, isFlag := flag.(*ssa.Phi); !isFlag || !m.probe.TurnsAway(taken) || m.probe.TurnsAway(other) {
+		return false
+	}
+	f := g.top()
+	register := g.instr().Args[0]
+	if f.registers[register] = truth(!holds); flag != branch.Cond {
+		f.registers[f.code.Instrs[slices.IndexFunc(f.code.Instrs, func(in bytecode.Instr) bool { return in.Dst == register })].Args[0]] = nonzero()
+	}
+	return true
 }
 
 // adviseCase is advise for a select, which go/ssa follows by a test for each case. It returns len(offers) for default.

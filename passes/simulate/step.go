@@ -210,6 +210,8 @@ func (m *machine) branch(g *goroutine, in *bytecode.Instr) {
 		holds = side == 0
 		m.assume(g, cond, holds)
 		m.decided(g, side)
+	} else if m.probe != nil && m.insists(g, holds) {
+		holds = !holds
 	}
 	if holds {
 		m.follow(g, edges[0])

@@ -100,3 +100,22 @@ func fill(b *bag.Bag, full bool) {
 	}
 	b.Release()
 }
+
+func (s *store) admit(headers []string, expired func() bool) bool {
+	method := ""
+	for _, header := range headers {
+		if header == "method" {
+			method = "post"
+		}
+	}
+	if method == "" {
+		return false
+	}
+	s.mu.Lock()
+	if expired() {
+		return true // want `admit returns with s.mu still locked`
+	}
+	s.mu.Unlock()
+	defer clear(s.items)
+	return true
+}
