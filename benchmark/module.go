@@ -26,12 +26,15 @@ type module struct {
 	// The most imported package, a file of it, and the type that other packages name most.
 	hub, file, typeName string
 	loop                string // FILE:LINE of a loop in the hub, if it has one
-	toolchain           string
+	// The package with the most bytes of Go, and the brace that opens the body of an unexported function in it.
+	largest   string
+	body      token.Position
+	toolchain string
 }
 
 func (m *module) String() string {
-	return fmt.Sprintf("%s: %d lines; with dependencies, %d lines in %d packages.\nEdits go to %s (type %s). %s on %d cores.",
-		m.path, m.lines, m.allLines, m.packages, m.hub, cmp.Or(m.typeName, "none"), m.toolchain, runtime.NumCPU())
+	return fmt.Sprintf("%s: %d lines; with dependencies, %d lines in %d packages.\nDeclarations are added to %s (type %s), and a body is edited in %s. %s on %d cores.",
+		m.path, m.lines, m.allLines, m.packages, m.hub, cmp.Or(m.typeName, "none"), m.largest, m.toolchain, runtime.NumCPU())
 }
 
 type listed struct {
@@ -48,6 +51,8 @@ func (b *bench) survey() *module {
 	}
 	var own []*listed
 	var ownText []byte
+	var largest *listed
+	mostBytes := 0
 	importers := map[string]int{}
 	for decoder := json.NewDecoder(bytes.NewReader(b.output("go", "list", "-json", "-deps", "-test", "./..."))); b.err == nil && decoder.More(); {
 		p := new(listed)
@@ -59,6 +64,9 @@ func (b *bench) survey() *module {
 		if !p.DepOnly {
 			text = append(text, b.read(p.Dir, p.TestGoFiles, p.XTestGoFiles)...)
 			own, ownText = append(own, p), append(ownText, text...)
+			if len(p.GoFiles) > 0 && len(text) > mostBytes {
+				largest, mostBytes = p, len(text)
+			}
 			for _, path := range p.Imports {
 				importers[path]++
 			}
@@ -73,6 +81,7 @@ func (b *bench) survey() *module {
 	}
 	hub := slices.MaxFunc(own, func(p, q *listed) int { return cmp.Compare(importers[p.ImportPath], importers[q.ImportPath]) })
 	b.surveyHub(m, hub, ownText)
+	m.largest, m.body = largest.ImportPath, b.findBody(largest)
 	return m
 }
 
@@ -105,6 +114,32 @@ func (b *bench) surveyHub(m *module, hub *listed, ownText []byte) {
 				}
 			}
 		}
+	}
+}
+
+func (b *bench) findBody(p *listed) token.Position {
+	fset := token.NewFileSet()
+	for _, name := range p.GoFiles {
+		file, err := parser.ParseFile(fset, filepath.Join(p.Dir, name), nil, 0)
+		if b.fail(err); err != nil {
+			break
+		}
+		for _, decl := range file.Decls {
+			if fn, ok := decl.(*ast.FuncDecl); ok && !fn.Name.IsExported() && fn.Body != nil && len(fn.Body.List) > 2 {
+				return fset.Position(fn.Body.Lbrace)
+			}
+		}
+	}
+	b.fail(fmt.Errorf("%s has no unexported function to edit", p.ImportPath))
+	return token.Position{}
+}
+
+func (b *bench) editBody() {
+	at := b.module.body
+	content, err := os.ReadFile(at.Filename)
+	if b.fail(err); err == nil {
+		statement := fmt.Appendf(nil, "\n\tprintln(%q)\n", b.unique())
+		b.fail(os.WriteFile(at.Filename, slices.Insert(content, at.Offset+1, statement...), 0o666))
 	}
 }
 

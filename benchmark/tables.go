@@ -42,33 +42,38 @@ func (t tool) after(prepare func()) sample {
 // compare prints the main table, a row at a time.
 func (b *bench) compare() {
 	vet, staticcheck, gmplint := b.tools()
-	b.header("Situation", "go vet", "Staticcheck", "gmplint", "Against the faster peer", "Needed")
-	row := func(situation, needed string, vet, staticcheck, gmplint sample) {
+	b.header("Situation", "go vet", "Staticcheck", "gmplint", "Against the faster peer")
+	var peaks [3]sample
+	row := func(situation string, vet, staticcheck, gmplint sample) {
+		for i, s := range []sample{vet, staticcheck, gmplint} {
+			peaks[i].memory = max(peaks[i].memory, s.memory)
+		}
 		faster := vet.wall
 		if staticcheck.wall > 0 {
 			faster = min(faster, staticcheck.wall)
 		}
-		b.row(situation, vet.String(), staticcheck.String(), gmplint.String(), fmt.Sprintf("%.1fx", faster.Seconds()/gmplint.wall.Seconds()), needed)
+		b.row(situation, vet.String(), staticcheck.String(), gmplint.String(), fmt.Sprintf("%.1fx", faster.Seconds()/gmplint.wall.Seconds()))
 	}
 	// Each run has an edit of its own, so that none finds it compiled by another.
-	rowAfter := func(situation, needed string, edit func()) {
-		row(situation, needed, vet.after(edit), staticcheck.after(edit), gmplint.after(edit))
+	rowAfter := func(situation string, edit func()) {
+		row(situation, vet.after(edit), staticcheck.after(edit), gmplint.after(edit))
 	}
 
 	// Staticcheck compiles all that vet does and more, so it is spared this row.
 	emptyAll := func() { b.empty("GOCACHE", "GMPLINT_CACHE") }
 	cold := gmplint.after(emptyAll)
-	row("all caches empty", "12x", vet.after(emptyAll), sample{}, cold)
+	row("all caches empty", vet.after(emptyAll), sample{}, cold)
 
 	b.output("go", "list", "-export", "-compiled", "-deps", "-test", "./...")
 	vetFresh, staticcheckFresh, fresh := vet.after(vet.forget), staticcheck.after(staticcheck.forget), gmplint.after(gmplint.forget)
-	row("build cache warm, lint cache empty", "3x", vetFresh, staticcheckFresh, fresh)
-	rowAfter("nothing changed", "1.5x", func() {})
-	rowAfter("function added to the most imported package", "5x", b.addFunction)
+	row("build cache warm, lint cache empty", vetFresh, staticcheckFresh, fresh)
+	rowAfter("nothing changed", func() {})
+	rowAfter("body edited in the largest package", b.editBody)
+	rowAfter("function added to the most imported package", b.addFunction)
 	if b.module.typeName != "" {
-		rowAfter("method added to its most used type", "", b.addMethod)
+		rowAfter("method added to its most used type", b.addMethod)
 	}
-	b.row("largest process", vetFresh.megabytes(), staticcheckFresh.megabytes(), fresh.megabytes(), "", "")
+	b.row("largest process", peaks[0].megabytes(), peaks[1].megabytes(), peaks[2].megabytes(), "")
 }
 
 // otherWays prints the times of the other ways in. The build cache is warm.
@@ -91,7 +96,7 @@ func (b *bench) otherWays() {
 		run.lint()
 		b.row(way, run.after(b.addFunction).String())
 	}
-	afterEdit("hook with one changed file", b.module.file)
+	afterEdit("hook with one changed file", "-importers", b.module.file)
 	afterEdit("-fix after an edit", "-fix", "./...")
 	if b.module.loop != "" {
 		afterEdit("explain FILE:LINE after an edit", "explain", b.module.loop)

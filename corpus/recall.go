@@ -1,8 +1,6 @@
 package main
 
 import (
-	"archive/zip"
-	"bytes"
 	"context"
 	"errors"
 	"flag"
@@ -17,6 +15,7 @@ import (
 	"gmplint.example/gmplint/analyzers/site"
 	"gmplint.example/gmplint/internal/baseline"
 	"gmplint.example/gmplint/internal/driver"
+	"gmplint.example/gmplint/internal/since"
 	"gmplint.example/gmplint/internal/source"
 )
 
@@ -58,25 +57,21 @@ func runRecall(ctx context.Context, out io.Writer, args []string) error {
 
 // curedBy lints the package of the one file that a fix changes, before and after.
 func curedBy(ctx context.Context, clone string, fix row) ([]site.Site, error) {
-	git := func(args ...string) ([]byte, error) {
-		return exec.CommandContext(ctx, "git", append([]string{"-C", clone}, args...)...).Output()
-	}
-	packed, err := git("archive", "--format=zip", "-0", fix["commit"]+"^", "*.go", "*go.mod", "*go.sum", ":!vendor")
-	fixed, unread := git("show", fix["commit"]+":"+fix["file"])
-	if err := errors.Join(err, unread); err != nil {
-		return nil, fmt.Errorf("git in %s: %w", clone, err)
-	}
-	files, err := zip.NewReader(bytes.NewReader(packed), int64(len(packed)))
-	if err != nil {
-		return nil, err
-	}
 	dir, err := os.MkdirTemp("", "corpus-")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	if err := os.CopyFS(dir, files); err != nil {
+	parent, err := since.Resolve(ctx, clone, fix["commit"]+"^")
+	if err != nil {
 		return nil, err
+	}
+	if err := parent.Export(ctx, dir); err != nil {
+		return nil, err
+	}
+	fixed, err := exec.CommandContext(ctx, "git", "-C", clone, "show", fix["commit"]+":"+fix["file"]).Output()
+	if err != nil {
+		return nil, fmt.Errorf("git show in %s: %w", clone, err)
 	}
 	checks, err := analyzers.Select([]string{fix["check"]})
 	if err != nil {

@@ -9,8 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,7 +53,27 @@ func (r *Revision) Overlay(ctx context.Context) (source.Overlay, error) {
 	if err != nil {
 		return nil, err
 	}
-	names := slices.DeleteFunc(strings.Split(changed+untracked, "\x00"), func(name string) bool {
+	return r.read(ctx, r.root, changed+untracked)
+}
+
+// Export writes the revision's sources into a folder, without vendored ones.
+func (r *Revision) Export(ctx context.Context, dir string) error {
+	listed, err := git(ctx, r.root, "", "ls-tree", "-r", "-z", "--name-only", r.commit)
+	if err != nil {
+		return err
+	}
+	files, err := r.read(ctx, dir, regexp.MustCompile(`(?:^|\x00)vendor/[^\x00]*`).ReplaceAllString(listed, ""))
+	for path, content := range files {
+		if content != nil {
+			err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, content, 0o666))
+		}
+	}
+	return err
+}
+
+// read returns the content of the build inputs among names that end in NUL, by their paths under dir.
+func (r *Revision) read(ctx context.Context, dir, listed string) (source.Overlay, error) {
+	names := slices.DeleteFunc(strings.Split(listed, "\x00"), func(name string) bool {
 		return !golist.IsBuildInput(name) || strings.Contains(name, "\n")
 	})
 	var requests strings.Builder
@@ -64,7 +86,7 @@ func (r *Revision) Overlay(ctx context.Context) (source.Overlay, error) {
 	}
 	overlay, in := source.Overlay{}, bufio.NewReader(strings.NewReader(objects))
 	for _, name := range names {
-		if overlay[filepath.Join(r.root, name)], err = readBlob(in); err != nil {
+		if overlay[filepath.Join(dir, name)], err = readBlob(in); err != nil {
 			return nil, fmt.Errorf("reading %s from git: %w", name, err)
 		}
 	}

@@ -114,6 +114,7 @@ func (m *machine) invoke(g *goroutine, c call, done func(value)) {
 
 // The weights up to which a callee is followed.
 const (
+	getterWeight    = 10
 	alwaysFollowed  = 60   // so that getters and tests of a state agree with each other
 	followedBeside  = 400  // while other goroutines run, for its accesses
 	followedToStart = 1500 // for the goroutines that it starts
@@ -130,6 +131,8 @@ func (m *machine) follows(g *goroutine, c call, t bytecode.Traits) bool {
 	switch {
 	case recursions > 1 || len(g.stack) >= maxDepth:
 		return false
+	case m.probe != nil && !c.forced && c.flags&bytecode.Constructs == 0:
+		return t.Weight <= getterWeight // the guide can steer by an unknown result, but not through a callee's branches
 	case c.forced || t.Weight <= alwaysFollowed:
 		return true
 	case m.probe != nil || m.isTest:

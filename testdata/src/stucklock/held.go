@@ -119,3 +119,22 @@ func (s *store) admit(headers []string, expired func() bool) bool {
 	defer clear(s.items)
 	return true
 }
+
+func (s *store) validate(key string) error {
+	if s == nil || s.items == nil || key == "" || key == "." || len(key) > 9 {
+		return errClosed
+	}
+	return nil
+}
+
+func (s *store) acknowledge(key string) error {
+	if err := s.validate(key); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	if s.closed {
+		return errClosed // want `acknowledge returns with s.mu still locked`
+	}
+	s.mu.Unlock()
+	return nil
+}
