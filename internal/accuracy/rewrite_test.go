@@ -12,6 +12,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -41,9 +42,9 @@ func TestRewritingLosesNoFinding(t *testing.T) {
 	}
 	slices.SortFunc(pkgs, func(a, b *packages.Package) int { return strings.Compare(a.ID, b.ID) })
 	for _, pkg := range pkgs {
-		// Assembly and cgo know functions by name, and a wrapper would change what is compiled into a nosplit function.
+		// Assembly and cgo know functions by name.
 		if len(pkg.OtherFiles) == 0 && slices.Equal(pkg.GoFiles, pkg.CompiledGoFiles) {
-			rewrite(t, pkg, random, !strings.Contains(pkg.ID, "loop/") && !strings.Contains(pkg.ID, "gcstall/") || strings.Contains(pkg.ID, "loopcapture/"))
+			rewrite(t, pkg, random, !aboutInlining.MatchString(pkg.ID))
 		}
 	}
 	out := lint(t, t.TempDir(), driver.Config{Dir: root, Patterns: []string{"work"}})
@@ -57,6 +58,9 @@ func TestRewritingLosesNoFinding(t *testing.T) {
 	}
 }
 
+// aboutInlining matches the programs whose hazard a wrapper really does cure, by adding a preemption point.
+var aboutInlining = regexp.MustCompile(`/(tightloop|nosplitloop|gcstall)/|/basics/(loop|nosplit|classic|report)-`)
+
 func rewrite(t *testing.T, pkg *packages.Package, random *rand.Rand, wrap bool) {
 	names := map[types.Object]string{}
 	for _, file := range pkg.Syntax {
@@ -68,7 +72,11 @@ func rewrite(t *testing.T, pkg *packages.Package, random *rand.Rand, wrap bool) 
 		for node := range ast.Preorder(file) {
 			switch node := node.(type) {
 			case *ast.Ident:
-				if obj := pkg.TypesInfo.ObjectOf(node); isRenamed(pkg, obj) {
+				obj := pkg.TypesInfo.ObjectOf(node)
+				if variable, ok := obj.(*types.Var); ok {
+					obj = variable.Origin()
+				}
+				if isRenamed(pkg, obj) {
 					if names[obj] == "" {
 						names[obj] = fmt.Sprintf("%c%d", 'a'+random.IntN(26), len(names)+100)
 					}
