@@ -119,6 +119,7 @@ type Edge struct {
 	Back     bool      // it begins another iteration
 	Exits    bool      // it leaves a loop
 	Launches bool      // the start of a goroutine lies ahead
+	Fails    bool      // the function then returns an error
 	Main     bool      // more code lies this way than the other
 }
 

@@ -12,7 +12,7 @@ import (
 // edge adds the edge to a block's nth successor.
 func (c *compiler) edge(from *ssa.BasicBlock, nth int) int {
 	to := from.Succs[nth]
-	edge := Edge{Back: to.Dominates(from)}
+	edge := Edge{Back: to.Dominates(from), Fails: fails(to)}
 	if len(from.Succs) > 1 && c.repeats(from) {
 		edge.Exits = c.program.Forest(from.Parent()).Left(from, to) != nil
 	}
@@ -24,6 +24,11 @@ func (c *compiler) edge(from *ssa.BasicBlock, nth int) int {
 	}
 	c.code.Edges, c.edges = append(c.code.Edges, edge), append(c.edges, blockEdge{from, to})
 	return len(c.edges) - 1
+}
+
+func fails(block *ssa.BasicBlock) bool {
+	exit, ok := block.Instrs[len(block.Instrs)-1].(*ssa.Return)
+	return ok && ssaindex.Fails(exit)
 }
 
 func (c *compiler) repeats(block *ssa.BasicBlock) bool { return c.program.Innermost(block) != nil }

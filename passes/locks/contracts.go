@@ -2,7 +2,6 @@ package locks
 
 import (
 	"go/token"
-	"go/types"
 	"slices"
 	"strings"
 
@@ -30,11 +29,11 @@ func (x *index) holdsByContract(f *extent, c class, exit *ssa.Return) bool {
 	for _, call := range calls {
 		if x.releasesAfter(call.Instr, c) {
 			// The function has such a contract. It is broken only if this return is one of the failures.
-			return !fails(exit) || !x.hasFailure(f, fn)
+			return !ssaindex.Fails(exit) || !x.hasFailure(f, fn)
 		}
 	}
 	// Other code needs a way to tell the two kinds of return apart, and a way to release.
-	return !fails(exit) && len(exit.Results) > 0 && !x.releasesOnSuccess(f, fn) && (x.othersCanRelease(c) || open && x.importersCanRelease(c)) ||
+	return !ssaindex.Fails(exit) && len(exit.Results) > 0 && !x.releasesOnSuccess(f, fn) && (x.othersCanRelease(c) || open && x.importersCanRelease(c)) ||
 		slices.ContainsFunc(exit.Results, func(result ssa.Value) bool { return x.ofFunc(result).mayRelease(c) })
 }
 
@@ -51,46 +50,10 @@ func (x *index) releasesAfter(call ssa.CallInstruction, c class) (found bool) {
 	return found
 }
 
-// fails reports whether a return gives an error that is not nil, or else false or nil.
-func fails(exit *ssa.Return) bool {
-	if len(exit.Results) == 0 {
-		return false
-	}
-	last := lastResult(exit)
-	value, isConstant := last.(*ssa.Const)
-	if last.Type() == types.Universe.Lookup("error").Type() {
-		_, isVariable := last.(*ssa.Phi)
-		return !isConstant && !isVariable && !isSpilled(last)
-	}
-	holds, isBool := ssaindex.Bool(last)
-	return isConstant && (value.IsNil() || isBool && !holds)
-}
-
-// lastResult sees through the variable in which a function with a defer keeps its result.
-func lastResult(exit *ssa.Return) ssa.Value {
-	last := exit.Results[len(exit.Results)-1]
-	for _, instr := range slices.Backward(exit.Block().Instrs) {
-		if store, ok := instr.(*ssa.Store); ok && isSpilled(last) && store.Addr == last.(*ssa.UnOp).X {
-			return store.Val
-		}
-	}
-	return last
-}
-
-// isSpilled reports whether a result is read from a named variable, and so can be either.
-func isSpilled(result ssa.Value) bool {
-	load, ok := result.(*ssa.UnOp)
-	if !ok {
-		return false
-	}
-	_, local := load.X.(*ssa.Alloc)
-	return local
-}
-
 // holdsOnSuccess reports whether fn's results tell its callers if it has kept the mutex.
 func (x *index) holdsOnSuccess(f *extent, fn *ssa.Function) bool {
 	for exit := range f.heldExits {
-		if len(exit.Results) == 0 || fails(exit) {
+		if len(exit.Results) == 0 || ssaindex.Fails(exit) {
 			return false
 		}
 	}
@@ -98,11 +61,11 @@ func (x *index) holdsOnSuccess(f *extent, fn *ssa.Function) bool {
 }
 
 func (x *index) hasFailure(f *extent, fn *ssa.Function) bool {
-	return x.anyReleasedExit(f, fn, fails)
+	return x.anyReleasedExit(f, fn, ssaindex.Fails)
 }
 
 func (x *index) releasesOnSuccess(f *extent, fn *ssa.Function) bool {
-	return x.anyReleasedExit(f, fn, func(exit *ssa.Return) bool { return !fails(exit) && !isSpilled(lastResult(exit)) })
+	return x.anyReleasedExit(f, fn, func(exit *ssa.Return) bool { return ssaindex.Succeeds(exit) })
 }
 
 func (x *index) anyReleasedExit(f *extent, fn *ssa.Function, test func(*ssa.Return) bool) bool {

@@ -241,6 +241,10 @@ func (m *machine) chooseEdge(g *goroutine, in *bytecode.Instr, edges [2]*bytecod
 	if side := only(func(e *bytecode.Edge) bool { return e.Launches }); side >= 0 && len(m.goroutines) == 1 && (m.probe == nil || m.probe.Partner == nil) {
 		return side
 	}
+	// An error ahead of the first start mostly ends the run with nothing to show.
+	if side := only(func(e *bytecode.Edge) bool { return !e.Fails }); side >= 0 && len(m.goroutines) == 1 && m.probe == nil && m.random.IntN(16) > 0 {
+		return side
+	}
 	if exit := only(func(e *bytecode.Edge) bool { return e.Exits }); exit >= 0 {
 		if in.Flags&bytecode.Heads != 0 {
 			// for scanner.Scan() {
