@@ -9,12 +9,12 @@ import (
 // A channel is one that the run made, or that stands for an unknown one.
 type channel struct {
 	object
-	capacity int64
-	buffer   []message
-	closed   bool
-	made     []point
-	freed    []clock // of the receives, which the sends that reuse their slots follow
-	sends    int64
+	capacity       int64
+	buffer         []message
+	closed         bool
+	made, closedAt []point
+	freed          []clock // of the receives, which the sends that reuse their slots follow
+	sends          int64
 
 	foreign bool // it came from outside, so its capacity and its partners are unknown
 	hope    hope // what else can make a receive ready
@@ -237,7 +237,7 @@ func (m *machine) complete(g *goroutine, o offer, index int) *outcome {
 	}
 	switch {
 	case o.sends && ch.closed:
-		m.halted = true
+		m.sentOnClosed(g, ch)
 	case !o.sends && len(ch.buffer) > 0:
 		taken.value = ch.buffer[0].value
 		m.acquire(g, &ch.object, ch.buffer[0].clock)
@@ -293,6 +293,7 @@ func (m *machine) close(g *goroutine, ch *channel) {
 	ch.closed = true
 	if g != nil {
 		ch.clock.join(m.release(g, &ch.object))
+		ch.closedAt = g.points()
 	}
 	m.wake(&ch.object)
 }

@@ -121,3 +121,12 @@ func TestGivingUpShowsNoLeak(t *testing.T) {
 		}
 	}
 }
+
+func TestClosedSends(t *testing.T) {
+	sends := simulated(t, `package p
+		func early() { c := make(chan int, 1); go func() { c <- 1 }(); close(c) }
+		func late() { c := make(chan int, 1); go func() { c <- 1 }(); <-c; close(c) }`).ClosedSends
+	if len(sends) != 1 || sends[0].Close.Last().Parent().Name() != "early" {
+		t.Errorf("got %v", sends)
+	}
+}
