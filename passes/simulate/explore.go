@@ -12,7 +12,7 @@ import (
 
 // The effort for one root. Runs go on while steps are left, or new choices turn up.
 const (
-	minRuns      = 8
+	minRuns      = 9
 	maxRuns      = 160
 	patience     = 6 // runs without a new choice
 	stepsPerRoot = 8000
@@ -25,6 +25,7 @@ var plans = []plan{
 	{lengths: 2, numbers: 2, patient: true, bias: .5, eager: .5},
 	{lengths: 3, numbers: 3, patient: false, bias: .2, eager: .3},
 	{lengths: 2, numbers: 1, patient: true, bias: .8, eager: .1},
+	{lengths: 2, numbers: 2, patient: true, slow: true, bias: .5, eager: .1},
 	{lengths: 1, numbers: 1, patient: true, bias: .5, eager: .8},
 	{lengths: 3, numbers: 3, patient: true, bias: .6, eager: .05},
 	{lengths: 2, numbers: 2, patient: false, bias: .7, eager: .6},

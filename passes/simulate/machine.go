@@ -26,6 +26,7 @@ type plan struct {
 	// patient makes each opaque call last until the other goroutines can do no more,
 	// which shows whatever order the call may impose.
 	patient bool
+	slow    bool    // the opaque calls of the goroutines last longer than those of the root
 	bias    float64 // towards the main path of each function
 	eager   float64 // the chance that a timeout or the like comes before a partner
 }
@@ -199,9 +200,9 @@ func (m *machine) pick() *goroutine {
 		return nil
 	}
 	// The outside world is slow to end a wait that the goroutines may yet end themselves.
-	slices.SortStableFunc(waiting, func(a, b *goroutine) int { return a.reluctance() - b.reluctance() })
+	slices.SortStableFunc(waiting, func(a, b *goroutine) int { return m.reluctance(a) - m.reluctance(b) })
 	equals := 1
-	for equals < len(waiting) && waiting[equals].reluctance() == waiting[0].reluctance() {
+	for equals < len(waiting) && m.reluctance(waiting[equals]) == m.reluctance(waiting[0]) {
 		equals++
 	}
 	g := waiting[m.random.IntN(equals)]
@@ -215,9 +216,9 @@ func (m *machine) pick() *goroutine {
 	return g
 }
 
-func (g *goroutine) reluctance() int {
+func (m *machine) reluctance(g *goroutine) int {
 	switch {
-	case g.state == pausing && g.id > 0:
+	case g.state == pausing && (g.id == 0) == m.plan.slow:
 		return 0
 	case g.state == pausing || g.id > 0 && g.wait.hope > onCancel:
 		return 1
