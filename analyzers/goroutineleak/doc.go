@@ -65,6 +65,6 @@
 // judged", never "safe". A channel that came from outside the function, or that
 // is handed to code out of sight, can always be woken. So can one in a dependency,
 // except for errgroup, oklog/run and sourcegraph/conc. Unknown lengths and counts
-// are taken to be equal and at most 3, so a leak that needs more items than a
-// large buffer holds is missed.
+// are taken to be equal and at most 3. So a buffer of a constant size counts as too
+// small for a loop that sends its whole input, but not for one send from each of many goroutines.
 package goroutineleak

@@ -14,7 +14,7 @@
 // accesses that some run leaves unordered. They may be of a variable, a field, a
 // map, an element, or a library object with state such as a bytes.Buffer, a hash
 // or a rand.Rand. The goroutine may be started by go, WaitGroup.Go, errgroup,
-// time.AfterFunc, a parallel subtest, or a helper of yours.
+// an AfterFunc, a parallel subtest, or a helper of yours.
 //
 // The finding is at the goroutine's access, and its reasons give the other one.
 // What a loop rewrites under the goroutines that it starts is left to loopcapture.

@@ -153,8 +153,8 @@ func nameOf(a simulate.Access) string {
 	case *ssa.Next:
 		return ssaindex.Spell(instr.Iter.(*ssa.Range).X)
 	case ssa.CallInstruction:
-		if operands := ssaindex.Operands(instr.Common()); len(operands) > 0 && (a.Stack.Foreign == "" || len(operands) == 1 || !slices.ContainsFunc(operands[1:], isReference)) {
-			return ssaindex.Spell(operands[0])
+		if operands := ssaindex.Operands(instr.Common()); a.Operand < len(operands) && (a.Stack.Foreign == "" || len(operands) == 1 || !slices.ContainsFunc(operands[1:], isReference)) {
+			return ssaindex.Spell(operands[a.Operand])
 		}
 	}
 	return ""

@@ -94,22 +94,24 @@ const (
 	CommaOk     Flags = 1 << iota // of Assert, Lookup and Receive
 	HasDefault                    // of Select
 	OnReference                   // of Binary: the operands are pointers or the like
-	OnError                       // of Binary and Load: the values are errors
+	OnError                       // of Binary, Load and Store: the values are errors
 	Counts                        // of If: it is the test of a counting loop
 	Heads                         // of If: it is the condition of a for statement
 	ToEnd                         // of Slice: there is no upper bound
 	Scalar                        // of Call: the one result is a number or a boolean
 	Constructs                    // of Call: the one result is an object, and no error
+	Repeats                       // of Call and Send: it is in a loop
 	Iterates                      // of Call: the last operand is the body of a range loop
 )
 
 // An Instr is one instruction.
 type Instr struct {
-	Op    Op
-	Flags Flags
-	Dst   int32
-	X, Y  int32
-	Args  []Operand
+	Op     Op
+	Flags  Flags
+	Dst    int32
+	X, Y   int32
+	Writes int32 // of Call: a bit for each operand whose memory a library is known to overwrite
+	Args   []Operand
 }
 
 // An Edge is a transfer of control.

@@ -43,6 +43,9 @@ func (l *Library) compile(fn *ssa.Function) *Code {
 				continue // it is set by the edges
 			}
 			in := c.instruction(instr)
+			if in.Op == Call || in.Op == Send {
+				in = in.with(Repeats, c.repeats(block))
+			}
 			if in.Dst = -1; isValue(instr) {
 				in.Dst = c.operand(instr.(ssa.Value))
 			}
@@ -148,7 +151,7 @@ func (c *compiler) instruction(instr ssa.Instruction) Instr {
 		if load, ok := v.Val.(*ssa.UnOp); ok && load.Op == token.MUL && load.X == v.Addr && load.Block() == v.Block() && !storesBetween(load, v) {
 			return c.op(Move, 0, nil)
 		}
-		return c.op(Store, 0, v.Addr, v.Val)
+		return c.op(Store, 0, v.Addr, v.Val).with(OnError, isError(v.Val.Type()))
 	case *ssa.UnOp:
 		switch v.Op {
 		case token.MUL:
@@ -284,6 +287,9 @@ func (c *compiler) call(op Op, call *ssa.CallCommon) Instr {
 	for i, operand := range operands[:min(len(operands), 31)] {
 		if knowledge.CarriesNoSignal(operand.Type()) {
 			in.Y |= 1 << i
+		}
+		if callee.Kind != Builtin && callee.Kind != Dynamic && callee.Model <= knowledge.Plain && place.Treatment(call, i) == knowledge.Overwrites {
+			in.Writes |= 1 << i
 		}
 		if closure, ok := operand.(*ssa.MakeClosure); ok {
 			in = in.with(Iterates, ssaindex.IsLoopBody(closure.Fn.(*ssa.Function)))

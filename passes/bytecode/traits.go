@@ -110,7 +110,7 @@ func IsStart(instr ssa.Instruction) bool {
 		return true
 	case *ssa.Call:
 		model := knowledge.ModelOf(ssaindex.Callee(&instr.Call), true)
-		return model == knowledge.StartsInGroup || model == knowledge.StartsLater || model == knowledge.PausesTest
+		return model == knowledge.StartsInGroup || model == knowledge.StartsLater || model == knowledge.StartsOnCancel || model == knowledge.PausesTest
 	}
 	return false
 }

@@ -13,6 +13,8 @@ const (
 	Opaque Model = iota // it may do anything with its operands, also wait and signal
 
 	Pure       // it neither keeps nor changes its operands, and orders nothing
+	CallsBack  // Plain, and it calls its func operand before it returns
+	WalksTree  // likewise, until that returns an error
 	Plain      // it may keep or change its operands, but orders nothing
 	MakesError // Pure, and its result is not nil
 	Halts      // it ends the process or the goroutine
@@ -24,6 +26,7 @@ const (
 	ReadsReceiver
 	MakesStateful // returns such an object behind an interface
 	WrapsStreams  // returns a reader or writer that uses those it is given
+	WrapsReader   // likewise, but has state of its own
 	WritesStream  // to its first operand
 	DrainsStream  // its first operand
 	CopiesStream  // from its second operand to its first
@@ -53,6 +56,7 @@ const (
 	MakesTimerObject
 	MakesTickerObject
 	StartsLater
+	StartsOnCancel
 	DisarmsTimer
 	RearmsTimer
 	MakesRootContext
@@ -143,6 +147,7 @@ var models = []struct {
 	{"time.Timer time.Ticker", "Stop", DisarmsTimer},
 	{"time.Timer time.Ticker", "Reset", RearmsTimer},
 	{"context", "Background TODO WithoutCancel", MakesRootContext},
+	{"context", "AfterFunc", StartsOnCancel},
 	{"context", "WithValue", PassesContext},
 	{"context", "WithCancel WithCancelCause", MakesCancelContext},
 	{"context", "WithTimeout WithTimeoutCause WithDeadline WithDeadlineCause", MakesTimedContext},
@@ -166,6 +171,9 @@ var models = []struct {
 	{"io io/ioutil", "ReadAll", DrainsStream},
 	{"io", "WriteString", WritesStream},
 	{"fmt", "Fprint Fprintf Fprintln", WritesStream},
+	{"bufio", "NewReader NewReaderSize NewScanner", WrapsReader},
+	{"encoding/json", "NewDecoder", WrapsReader},
+	{"encoding/csv", "NewReader", WrapsReader},
 	{"io", "MultiWriter", WrapsStreams},
 	{"encoding/json encoding/gob encoding/xml", "NewEncoder", WrapsStreams},
 	{"bytes.Buffer strings.Builder", "Len Cap String", ReadsReceiver},
@@ -176,6 +184,7 @@ var models = []struct {
 	{"container/list.List", "Len Front Back", ReadsReceiver},
 	{"bufio.Reader bufio.Writer", "Size Buffered", ReadsReceiver},
 	{"bufio.Scanner", "Bytes Err Text", ReadsReceiver},
+	{"bufio.Scanner", "Buffer Split", Plain},
 	{"encoding/json.Encoder encoding/gob.Encoder encoding/xml.Encoder", "Encode", WritesStream},
 	{"bytes.Buffer strings.Builder bufio.Reader bufio.Writer bufio.Scanner container/list.List math/rand.Rand math/rand/v2.Rand " +
 		"encoding/csv.Reader encoding/csv.Writer encoding/json.Decoder compress/gzip.Writer archive/tar.Writer archive/zip.Writer text/tabwriter.Writer",
@@ -186,6 +195,11 @@ var models = []struct {
 
 	{"errors", "New", MakesError},
 	{"fmt", "Errorf", MakesError},
+	{"sort", "Slice SliceStable Search", CallsBack},
+	{"slices", "ContainsFunc IndexFunc DeleteFunc SortFunc SortStableFunc BinarySearchFunc MinFunc MaxFunc", CallsBack},
+	{"maps", "DeleteFunc", CallsBack},
+	{"path/filepath", "Walk WalkDir", WalksTree},
+	{"io/fs", "WalkDir", WalksTree},
 	{"errors", "As", Plain},
 	{"fmt", "Sscan Sscanf Sscanln Scan Scanf Scanln Fscan Fscanf Fscanln", Plain},
 	{"errors fmt log log.Logger log/slog log/slog.Logger strings bytes strconv unicode unicode/utf8 math math/bits math/rand math/rand/v2 " +

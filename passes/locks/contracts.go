@@ -22,8 +22,12 @@ import (
 //	}
 func (x *index) holdsByContract(f *extent, c class, exit *ssa.Return) bool {
 	fn := exit.Parent()
-	if fn.Name() == "main" && fn.Pkg.Pkg.Name() == "main" || ssaindex.IsLoopBody(fn) {
+	if fn.Name() == "main" && fn.Pkg.Pkg.Name() == "main" {
 		return true
+	}
+	// After a break, the code that follows the loop may release it.
+	if ssaindex.IsLoopBody(fn) {
+		return ssaindex.Fails(exit)
 	}
 	calls, open := x.values.Callers(fn)
 	for _, call := range calls {

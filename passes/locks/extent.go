@@ -38,6 +38,9 @@ func (x *index) extentOf(fn *ssa.Function, steps []step, c class) *extent {
 		default:
 			if slices.Contains(s.holds, c) {
 				f.acquires = append(f.acquires, s.instr)
+				if call, ok := s.instr.(*ssa.Call); ok && call.Call.StaticCallee() != nil && returnsRelease(call.Call.StaticCallee()) {
+					f.handsOff = f.handsOff || !isOnlyCalled(call)
+				}
 			}
 		}
 	}

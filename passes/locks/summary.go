@@ -113,7 +113,7 @@ func (x *index) summarize(fn *ssa.Function) (s summary) {
 	}
 	for _, c := range classesOf(steps) {
 		e := x.extentOf(fn, steps, c)
-		if len(e.heldExits) > 0 && !e.entersHeld && !e.handsOff && (e.alwaysHolds(fn) || x.holdsOnSuccess(e, fn)) {
+		if len(e.heldExits) > 0 && !e.entersHeld && (!e.handsOff || returnsRelease(fn)) && (e.alwaysHolds(fn) || x.holdsOnSuccess(e, fn)) {
 			s.holds = append(s.holds, c)
 		}
 		if len(e.orphans) > 0 && !e.releasesByFlag {
@@ -269,6 +269,14 @@ func (x *index) ofCall(instr ssa.CallInstruction) summary {
 			add(summary{takes: map[class]int{take.class: take.depth - 1}})
 		}
 	}
+	// func bump(mu *sync.Mutex), called with &s.mu
+	if depth, takes := s.takes[anyClass]; takes {
+		for _, arg := range call.Args {
+			if name := knowledge.TypeName(arg.Type()); name == "sync.Mutex" || name == "sync.RWMutex" || name == "sync.Locker" {
+				add(summary{takes: map[class]int{classOf(arg): depth - 1}})
+			}
+		}
+	}
 	for _, arg := range call.Args {
 		add(x.ofFunc(arg))
 	}
@@ -329,7 +337,17 @@ func (x *index) imported(obj *types.Func) summary {
 	return s
 }
 
-func isOnlyCalled(closure *ssa.MakeClosure) bool {
+// returnsRelease matches the callee in defer s.lock()().
+func returnsRelease(fn *ssa.Function) bool {
+	results := fn.Signature.Results()
+	if results.Len() != 1 {
+		return false
+	}
+	_, isFunc := results.At(0).Type().Underlying().(*types.Signature)
+	return isFunc
+}
+
+func isOnlyCalled(closure ssa.Value) bool {
 	return !slices.ContainsFunc(*closure.Referrers(), func(user ssa.Instruction) bool {
 		call, ok := user.(ssa.CallInstruction)
 		return !ok || call.Common().Value != closure

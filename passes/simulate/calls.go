@@ -14,13 +14,14 @@ type call struct {
 	bindings []value
 	flags    bytecode.Flags
 	inert    int32 // a bit for each operand that cannot carry a signal
+	writes   int32 // and for each whose memory it overwrites
 	deferred point // the defer statement, if there is one
 	forced   bool  // it is followed whatever it weighs
 	needed   bool  // a run that cannot follow it is void
 }
 
 func (m *machine) callAt(f *frame, in *bytecode.Instr) call {
-	return call{callee: f.code.Callees[in.X], args: m.operands(f, in), flags: in.Flags, inert: in.Y}
+	return call{callee: f.code.Callees[in.X], args: m.operands(f, in), flags: in.Flags, inert: in.Y, writes: in.Writes}
 }
 
 // callOf returns the call of a func value.
@@ -60,6 +61,9 @@ func (m *machine) bindMethod(g *goroutine, c call, method bytecode.Method, recei
 			receiver = m.kid(m.dereference(receiver), number(int64(step)))
 		}
 	}
+	if method.Callee.Model == knowledge.Opaque {
+		c.writes = 0 // its body decides
+	}
 	c.callee, c.args = method.Callee, append([]value{receiver}, c.args[1:]...)
 	return m.bind(g, c)
 }
@@ -92,6 +96,10 @@ func (m *machine) invoke(g *goroutine, c call, done func(value)) {
 		done(m.builtin(g, c))
 		return
 	}
+	if c.writes != 0 {
+		finish := done
+		done = func(result value) { m.overwrite(g, c); finish(result) }
+	}
 	if m.model(g, c, done) {
 		return
 	}
@@ -110,6 +118,19 @@ func (m *machine) invoke(g *goroutine, c call, done func(value)) {
 		return
 	}
 	m.opaque(g, c, done)
+}
+
+// overwrite makes the accesses of a call such as r.Read(buf) or json.Unmarshal(data, &v).
+func (m *machine) overwrite(g *goroutine, c call) {
+	for i, arg := range c.args[:min(len(c.args), 31)] {
+		g.operand = i
+		if _, isWindow := unboxed(arg).(slice); c.writes&(1<<i) != 0 && isWindow {
+			m.touchElements(g, unboxed(arg), 1, changes)
+		} else if c.writes&(1<<i) != 0 && m.target(arg) != nil {
+			m.touch(g, m.target(arg), changes)
+		}
+	}
+	g.operand = 0
 }
 
 // The weights up to which a callee is followed.
@@ -172,6 +193,22 @@ func (m *machine) iterate(g *goroutine, body value, left int64, done func(value)
 			left = 1
 		}
 		m.iterate(g, body, left-1, done)
+	})
+}
+
+// callBack calls a func once, or for a walk twice unless it fails.
+func (m *machine) callBack(g *goroutine, fn value, again bool, done func(value)) {
+	if _, known := resolved(fn).(*closure); !known {
+		done(new(symbol))
+		return
+	}
+	g.guessed = g.guessed || again
+	m.invoke(g, callOf(fn, new(symbol), new(symbol), new(symbol)), func(result value) {
+		if again && resolved(result) == nil {
+			m.callBack(g, fn, false, done)
+		} else {
+			done(new(symbol))
+		}
 	})
 }
 
@@ -307,6 +344,10 @@ func (m *machine) model(g *goroutine, c call, done func(value)) bool {
 			g.clock.joinMaybe(m.outside)
 		}
 		done(nil)
+	case model == knowledge.CallsBack || model == knowledge.WalksTree:
+		last := len(c.args) - 1
+		each(c.args[:last], m.expose)
+		m.callBack(g, c.args[last], model == knowledge.WalksTree, done)
 	case model == knowledge.Pure || model == knowledge.Plain:
 		if model == knowledge.Plain {
 			each(c.args, m.expose)

@@ -16,6 +16,7 @@ type channel struct {
 	freed          []clock // of the receives, which the sends that reuse their slots follow
 	sends          int64
 
+	fixed   bool // its capacity is a constant
 	foreign bool // it came from outside, so its capacity and its partners are unknown
 	hope    hope // what else can make a receive ready
 	repeats bool // it is a ticker's
@@ -131,6 +132,9 @@ func (m *machine) communicate(g *goroutine, in *bytecode.Instr) {
 	switch in.Op {
 	case bytecode.Send:
 		offers, operation = []offer{{m.channelOf(args[0]), true, args[1]}}, Sends
+		if ch := offers[0].channel; m.plan.flood && g.id > 0 && g.streaming && in.Flags&bytecode.Repeats != 0 && ch != nil && ch.fixed && ch.capacity > 1 {
+			ch.capacity, m.flooded = max(1, int64(len(ch.buffer))), true
+		}
 	case bytecode.Receive:
 		offers, operation = []offer{{channel: m.channelOf(args[0])}}, Receives
 	default:

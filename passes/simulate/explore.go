@@ -23,7 +23,7 @@ const (
 var plans = []plan{
 	{lengths: 2, numbers: 2, patient: true, bias: .9, eager: 0},
 	{lengths: 2, numbers: 2, patient: true, bias: .5, eager: .5},
-	{lengths: 3, numbers: 3, patient: false, bias: .2, eager: .3},
+	{lengths: 3, numbers: 3, flood: true, bias: .2, eager: .3},
 	{lengths: 2, numbers: 1, patient: true, bias: .8, eager: .1},
 	{lengths: 2, numbers: 2, patient: true, slow: true, bias: .5, eager: .1},
 	{lengths: 1, numbers: 1, patient: true, bias: .5, eager: .8},

@@ -70,6 +70,8 @@ func (m *machine) mayWake(g *goroutine, reached map[holder]bool) bool {
 		switch {
 		case isChannel && ch.context != nil:
 			return mayEnd(ch.context, reached)
+		case g.wait.operation == WritesPipe && h != g.wait.objects[0]:
+			return false // a library that wraps the writer does not close it
 		case isChannel && ch.hope != none:
 			return true
 		case isChannel && ch.stopped && m.closed:
@@ -147,7 +149,7 @@ func (m *machine) isCredible(g *goroutine, rootIsStuck bool) bool {
 			return false
 		}
 	}
-	return !rootIsStuck || m.counted <= 1 && !slices.ContainsFunc(m.goroutines, func(g *goroutine) bool { return g.guessed })
+	return !rootIsStuck || m.counted <= 1 && !m.flooded && !slices.ContainsFunc(m.goroutines, func(g *goroutine) bool { return g.guessed })
 }
 
 // isClosedElsewhere reports whether a channel is kept in a field that some function

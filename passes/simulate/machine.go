@@ -27,6 +27,7 @@ type plan struct {
 	// which shows whatever order the call may impose.
 	patient bool
 	slow    bool    // the opaque calls of the goroutines last longer than those of the root
+	flood   bool    // input is longer than any buffer of a constant size
 	bias    float64 // towards the main path of each function
 	eager   float64 // the chance that a timeout or the like comes before a partner
 }
@@ -54,6 +55,7 @@ type machine struct {
 	counted   int  // how many unknown counts were given a value
 	uneven    bool // see [machine.count]
 	clamped   bool // an unknown count was taken to be zero, as of workers that are always there
+	flooded   bool // a buffer was shrunk, in place of a longer input
 	halted    bool // the process has ended, or the path cannot be taken
 	failed    bool // a test has failed
 	inherited bool // a mutex was unlocked that the root's caller must have locked
@@ -86,13 +88,15 @@ type goroutine struct {
 	group    *cell  // the WaitGroup that it leaves in the end
 	deferred point  // the defer statement whose call it is making
 
-	wait     wait
-	urged    bool     // the outside world acts now
-	outcome  *outcome // a partner has completed its channel operation
-	wakings  map[*bytecode.Instr]int
-	doubtful bool // it has taken a path that may not exist, so its accesses prove nothing
-	late     bool // likewise, it has waited for minutes
-	guessed  bool // it has gone round a loop a number of times that is no count
+	wait      wait
+	urged     bool     // the outside world acts now
+	outcome   *outcome // a partner has completed its channel operation
+	wakings   map[*bytecode.Instr]int
+	doubtful  bool // it has taken a path that may not exist, so its accesses prove nothing
+	streaming bool // it has been in a loop over input of any length
+	operand   int  // of the library call that makes its current access
+	late      bool // likewise, it has waited for minutes
+	guessed   bool // it has gone round a loop a number of times that is no count
 
 	sleep   *sleep
 	test    *subtest

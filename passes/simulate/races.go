@@ -61,16 +61,18 @@ type accessKind uint8
 const (
 	reads accessKind = iota
 	writes
+	updates // atomically
 	changes // through a method of a library object
 )
 
 // An access is the last of its kind that one goroutine made at one place in its code.
 type access struct {
-	by    *goroutine
-	when  int32
-	kind  accessKind
-	stack []point
-	held  []hold
+	by      *goroutine
+	when    int32
+	kind    accessKind
+	operand int
+	stack   []point
+	held    []hold
 }
 
 func (a *access) at() point { return a.stack[len(a.stack)-1] }
@@ -83,7 +85,7 @@ func (m *machine) touch(g *goroutine, c *cell, kind accessKind) {
 	if len(m.goroutines) == 1 || !m.plan.patient || len(g.stack) == 0 || m.failed || m.clamped || m.probe != nil {
 		return
 	}
-	now := access{by: g, when: g.clock[g.id].sure, kind: kind, held: g.held}
+	now := access{by: g, when: g.clock[g.id].sure, kind: kind, operand: g.operand, held: g.held}
 	here := g.here()
 	i := slices.IndexFunc(c.history, func(old access) bool { return old.by == g && old.kind == kind && old.at() == here })
 	if i >= 0 {
@@ -116,7 +118,7 @@ func (m *machine) checkParts(now *access, c *cell) {
 func (m *machine) check(now *access, c *cell) {
 	for i := range c.history {
 		old := &c.history[i]
-		if old.by == now.by || old.kind == reads && now.kind == reads {
+		if old.by == now.by || old.kind == now.kind && (now.kind == reads || now.kind == updates) {
 			continue
 		}
 		var seen moment

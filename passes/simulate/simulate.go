@@ -126,6 +126,7 @@ type Access struct {
 	Stack   Stack
 	Writes  bool
 	Library bool // it is a call that changes a library object
+	Operand int  // which, for such a call
 	Locked  bool
 	Reading bool // all the locks that it holds are for reading
 }

@@ -112,7 +112,7 @@ func (m *machine) compute(g *goroutine, in *bytecode.Instr) value {
 	case bytecode.Store:
 		c := m.dereference(arg(0))
 		// if s.limit == 0 { s.limit = 10 }, which the program may have done long before.
-		if old, ok := c.content.(*symbol); ok && old.stored && (old.settled || old.bounded || len(old.not) > 0) && g.id > 0 {
+		if old, ok := c.content.(*symbol); ok && old.stored && (old.settled || old.bounded || len(old.not) > 0) && g.id > 0 && in.Flags&bytecode.OnError == 0 {
 			g.doubtful = true
 		}
 		m.touch(g, c, writes)
@@ -130,7 +130,7 @@ func (m *machine) compute(g *goroutine, in *bytecode.Instr) value {
 	case bytecode.MakeMap:
 		return table{new(cell)}
 	case bytecode.MakeChan:
-		return m.newChannel(g, channel{capacity: m.count(arg(0))})
+		return m.newChannel(g, channel{capacity: m.count(arg(0)), fixed: in.Args[0] < 0})
 	case bytecode.MakeClosure:
 		return &closure{f.code.Callees[in.X], m.operands(f, in)}
 	case bytecode.Box:
@@ -200,6 +200,7 @@ func (m *machine) branch(g *goroutine, in *bytecode.Instr) {
 	f := g.top()
 	cond := m.operand(f, in.Args[0])
 	if s, ok := cond.(*symbol); ok && in.Flags&bytecode.Counts != 0 && isComparison(s.op) && !f.recursive {
+		g.streaming = true
 		m.count(s.x)
 		m.count(s.y)
 	}
@@ -248,7 +249,7 @@ func (m *machine) chooseEdge(g *goroutine, in *bytecode.Instr, edges [2]*bytecod
 	if exit := only(func(e *bytecode.Edge) bool { return e.Exits }); exit >= 0 {
 		if in.Flags&bytecode.Heads != 0 {
 			// for scanner.Scan() {
-			g.guessed = true
+			g.guessed, g.streaming = true, true
 			if g.top().iterations%int(m.plan.lengths+1) < int(m.plan.lengths) {
 				return 1 - exit
 			}

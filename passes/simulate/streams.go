@@ -14,6 +14,8 @@ type pipeEnd struct {
 	writes bool
 	closed bool
 	read   bool // something has begun to read, and how much it takes is unknown
+	wanted bool // a read of one piece is waiting
+	piece  bool // a write has completed it
 	made   []point
 }
 
@@ -50,7 +52,10 @@ func (m *machine) usePipe(g *goroutine, c call, done func(value)) bool {
 // writePipe reports whether the write is over; if not, g is blocked.
 func (m *machine) writePipe(g *goroutine, end *pipeEnd) bool {
 	reader := end.other
-	if !end.closed && !reader.closed && !reader.read && !reader.exposed {
+	if reader.wanted {
+		reader.wanted, reader.piece = false, true
+		m.wake(&end.object)
+	} else if !end.closed && !reader.closed && !reader.read && !reader.exposed {
 		m.block(g, wait{operation: WritesPipe, objects: []holder{reader, end}})
 		return false
 	}
@@ -82,6 +87,39 @@ func (m *machine) drainPipe(g *goroutine, end *pipeEnd) bool {
 	return true
 }
 
+// readPiece is a call such as Scan in a loop, which is taken to consume one write.
+func (m *machine) readPiece(g *goroutine, end *pipeEnd, c call, done func(value)) {
+	writer := end.other
+	more := end.piece || writer.exposed && !writer.closed && g.takeUrge()
+	if !more && !writer.closed && !end.closed {
+		end.wanted = true
+		m.wake(&end.object)
+		w := wait{operation: ReadsPipe, objects: []holder{writer, end}}
+		if writer.exposed {
+			w.hope = onOutside
+		}
+		m.block(g, w)
+		return
+	}
+	end.piece, end.wanted = false, false
+	g.clock.join(writer.clock)
+	var failure value
+	if !more {
+		failure = nonzero()
+	}
+	switch results := make([]value, c.callee.Results); {
+	case c.flags&bytecode.Scalar != 0:
+		done(truth(more))
+	case len(results) == 1:
+		done(failure)
+	default:
+		for i := range results {
+			results[i] = new(symbol)
+		}
+		done(tuple(append(results[:max(len(results)-1, 0)], failure)...))
+	}
+}
+
 // leaves returns the streams that a wrapper reads or writes in the end.
 func leaves(v value) []value {
 	if s, ok := unboxed(v).(*stream); ok && s.state == nil {
@@ -111,18 +149,43 @@ func (m *machine) useStream(g *goroutine, c call, done func(value)) {
 		}
 		done(wrapper)
 		return
+	case knowledge.WrapsReader:
+		if _, ok := unboxed(c.args[0]).(*pipeEnd); ok {
+			done(&stream{inner: c.args[:1]})
+		} else {
+			m.expose(c.args[0])
+			done(nonzero())
+		}
+		return
 	case knowledge.ReadsReceiver, knowledge.ChangesReceiver:
 		if _, wraps := unboxed(c.args[0]).(*stream); !wraps {
 			m.useObject(g, c, done)
 			return
 		}
 		used = leaves(c.args[0])
+		if end, ok := unboxed(append(used, nil)[0]).(*pipeEnd); ok && !end.writes {
+			m.readWrapped(g, end, c, done)
+			return
+		}
 	case knowledge.CopiesStream:
 		used = slices.Concat(leaves(c.args[1]), leaves(c.args[0]))
 	default:
 		used = leaves(c.args[0])
 	}
 	m.moveBytes(g, used, done)
+}
+
+func (m *machine) readWrapped(g *goroutine, end *pipeEnd, c call, done func(value)) {
+	each(c.args[1:], m.expose)
+	switch {
+	case c.callee.Model == knowledge.ReadsReceiver:
+		done(new(symbol))
+	case c.flags&bytecode.Repeats != 0:
+		m.readPiece(g, end, c, done)
+	default:
+		m.expose(end) // how much one call reads is unknown
+		m.opaque(g, c, done)
+	}
 }
 
 func (m *machine) useObject(g *goroutine, c call, done func(value)) {

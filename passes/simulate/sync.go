@@ -233,6 +233,7 @@ func (m *machine) atomic(g *goroutine, model knowledge.Model, variable *cell, ar
 		stored = args[0]
 	}
 	variable.state(g)
+	m.touch(g, variable, updates)
 	m.write(variable, stored)
 	if model == knowledge.AddsAtomic && variable.exposed {
 		variable.clock.join(g.clock) // a metric, which no code out of sight waits for

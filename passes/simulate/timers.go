@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"slices"
 	"time"
 
 	"gmplint.example/gmplint/passes/bytecode"
@@ -85,8 +86,10 @@ func (m *machine) keepTime(g *goroutine, c call, done func(value)) bool {
 		done(m.newTimer(g, c.args[0], model == knowledge.MakesTickerObject))
 	case knowledge.StartsLater:
 		done(m.startLater(g, c.args[0], c.args[1]))
+	case knowledge.StartsOnCancel:
+		done(m.startOnCancel(g, m.contextOf(c.args[0]), c.args[1]))
 	case knowledge.DisarmsTimer, knowledge.RearmsTimer:
-		done(m.setTimer(g, m.dereference(c.args[0]), model == knowledge.RearmsTimer))
+		done(m.setTimer(g, m.dereference(slices.Concat(c.bindings, c.args)[0]), model == knowledge.RearmsTimer))
 	case knowledge.MakesRootContext:
 		done(newContext(nil, none, nil))
 	case knowledge.PassesContext:
@@ -165,6 +168,26 @@ func (m *machine) startLater(g *goroutine, delay, fn value) value {
 		}
 	}
 	return timer
+}
+
+// startOnCancel returns the stop func of context.AfterFunc, which is that of a timer.
+func (m *machine) startOnCancel(g *goroutine, ctx *context, fn value) value {
+	timer := m.newTimer(g, nil, false)
+	armed := timer.sync.attached.(*channel)
+	child := m.start(g, callOf(fn), nil)
+	run := child.resume
+	child.resume = func() {
+		if armed.hope == onTime && ctx.outlook() != none && (child.takeUrge() || m.random.Float64() < m.plan.eager) {
+			m.cancel(nil, ctx.source())
+		}
+		if armed.hope == onTime && ctx.done.closed {
+			armed.hope, child.resume = none, run
+			child.clock.join(ctx.done.clock)
+		} else {
+			m.block(child, wait{operation: locks, objects: []holder{ctx.done}, hope: min(armed.hope, ctx.outlook())})
+		}
+	}
+	return &closure{bytecode.Callee{Model: knowledge.DisarmsTimer}, []value{timer}}
 }
 
 // setTimer returns whether the timer was running.

@@ -158,7 +158,7 @@ func (m *machine) sentOnClosed(g *goroutine, ch *channel) {
 func describe(a, other access) Access {
 	return Access{
 		Start: startOf(a.by, a.stack), Starter: other.by.parent == a.by, Origin: stackOf(a.by.origin), Stack: stackOf(a.stack),
-		Writes: a.kind != reads, Library: a.kind == changes, Locked: len(a.held) > 0,
+		Writes: a.kind != reads, Library: a.kind == changes, Operand: a.operand, Locked: len(a.held) > 0,
 		Reading: len(a.held) > 0 && !slices.ContainsFunc(a.held, func(h hold) bool { return !h.reading }),
 	}
 }

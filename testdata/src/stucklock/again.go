@@ -3,6 +3,7 @@ package stucklock
 import (
 	"fmt"
 	"log"
+	"slices"
 	"sync"
 
 	"example.com/stucklock/bag"
@@ -142,3 +143,51 @@ type door struct{ turns int }
 func (d *door) Lock() { d.turns++ }
 
 func (d *door) doubleLock() { d.Lock(); d.Lock() }
+
+func (n *node) hasLarge(sizes []int) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return slices.ContainsFunc(sizes, func(size int) bool { return size > n.Size() }) // want `n.Size takes n.mu`
+}
+
+func (n *node) lock() (unlock func()) {
+	n.mu.Lock()
+	return n.mu.Unlock
+}
+
+func (n *node) shrink() {
+	defer n.lock()()
+	n.size = n.Size() / 2 // want `n.Size takes n.mu`
+}
+
+func (n *node) lend(keep func(func()), ready bool) {
+	unlock := n.lock()
+	if !ready {
+		unlock()
+		return
+	}
+	keep(unlock)
+}
+
+func bump(mu *sync.RWMutex, n *int) {
+	mu.Lock()
+	*n++
+	mu.Unlock()
+}
+
+func (n *node) bumpTwice(other *sync.RWMutex) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	bump(other, &n.size)
+	bump(&n.mu, &n.size) // want `bump takes n.mu`
+}
+
+func (n *node) addEach(sizes []int) {
+	for size := range slices.Values(sizes) {
+		n.mu.Lock()
+		if size == 0 {
+			continue // want `leaves by continue`
+		}
+		n.mu.Unlock()
+	}
+}
