@@ -75,13 +75,13 @@ const (
 
 // A goroutine is a stack of frames, and what it waits for.
 type goroutine struct {
-	id     int
-	stack  []*frame
-	origin []point // the stack of its starter, at the start
-	parent *goroutine
-	state  state
-	clock  clock
-	held   []hold
+	id          int
+	stack       []*frame
+	origin      []point // the stack of its starter, at the start
+	parent      *goroutine
+	state       state
+	clock, born clock // now, and at its start
+	held        []hold
 
 	entry    call
 	resume   func() // what it does while it has no frame
@@ -154,6 +154,7 @@ func (m *machine) spawn(parent *goroutine) *goroutine {
 	g := &goroutine{id: len(m.goroutines), parent: parent}
 	if parent != nil {
 		g.origin, g.clock, g.doubtful = parent.points(), slices.Clone(parent.clock), parent.doubtful
+		g.born = slices.Clone(g.clock)
 		parent.tick()
 	}
 	g.tick()

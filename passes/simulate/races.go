@@ -125,15 +125,25 @@ func (m *machine) check(now *access, c *cell) {
 		if old.by.id < len(now.by.clock) {
 			seen = now.by.clock[old.by.id]
 		}
+		if areTwins(old.by, now.by) {
+			seen.maybe = 0
+			if old.by.id < len(now.by.born) {
+				seen.maybe = now.by.born[old.by.id].maybe // the starter may have waited in between
+			}
+		}
 		switch {
 		case seen.sure >= old.when:
-		case seen.maybe >= old.when && old.at() != now.at(), m.mayShareLock(old, now):
+		case seen.maybe >= old.when && !areTwins(old.by, now.by), m.mayShareLock(old, now):
 			m.doubted[pairOf(old, now)] = true
 		case seen.maybe < old.when && !now.by.doubtful && !now.by.late:
 			m.raced(*old, *now)
 		}
 	}
 }
+
+// areTwins reports whether two goroutines run the same code from one start. No
+// signal can give those a fixed order, so the order of one run casts no doubt.
+func areTwins(a, b *goroutine) bool { return a.parent == b.parent && slices.Equal(a.origin, b.origin) }
 
 // mayShareLock reports whether two accesses may be under one mutex, though the run saw none.
 func (m *machine) mayShareLock(a, b *access) bool {

@@ -82,3 +82,19 @@ func throughHelper() int {
 	wg.Wait()
 	return early
 }
+
+type uploader interface{ Upload(part int) int }
+
+func uploadAll(u uploader, parts []int) {
+	var mu sync.Mutex
+	var ids []int
+	for _, part := range parts {
+		go func() {
+			id := u.Upload(part)
+			mu.Lock()
+			ids = append(ids, id) // want `goroutine writes ids .* only one of them holds a mutex`
+			mu.Unlock()
+			u.Upload(len(ids))
+		}()
+	}
+}
