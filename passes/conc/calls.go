@@ -260,6 +260,8 @@ func (b *builder) standardCall(c callSite) {
 		switch {
 		case wraps:
 			b.unify(b.resultOf(c, 0), stream)
+		case d.writes && b.Has(stream, InMemory) && b.Has(stream, unknown):
+			b.emit(event{Op: OpOpaque})
 		case d.reads && b.Has(stream, IsStdin) && b.loopAt(b.instr.Block()) == nil:
 			b.emit(event{Op: opIdle})
 		case d.writes && !keepsWriter(c.fn) && b.Has(stream, stderr) && c.fn.Pkg().Path() == "fmt":

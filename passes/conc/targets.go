@@ -135,12 +135,22 @@ func (p *program) methodOf(concrete types.Type, abstract *types.Func) (m method,
 	return m, m.run.Func != nil || m.body != nil
 }
 
-// writesToMemory reports whether a writer's body shows that nothing leaves the process through it.
-func (p *program) writesToMemory(writer *target) bool {
+// writerTraits tells whether the body of a Write shows no effect outside the
+// process, and whether it then calls code that is out of sight.
+func (p *program) writerTraits(writer *target) trait {
 	i := slices.IndexFunc(writer.methods, func(m method) bool { return p.text(m.name) == "Write" })
-	return i >= 0 && !slices.ContainsFunc(p.bodyOf(&writer.methods[i]).Events, func(e event) bool {
-		return e.Op == OpWork || e.Op == OpOpaque || e.Op == OpCall || e.Op == OpSignal && e.Via == ViaMessage
-	})
+	if i < 0 {
+		return 0
+	}
+	traits := InMemory
+	for _, e := range p.bodyOf(&writer.methods[i]).Events {
+		if e.Op == OpWork {
+			return 0
+		} else if e.Op == OpOpaque || e.Op == OpCall {
+			traits |= unknown
+		}
+	}
+	return traits
 }
 
 // external returns the summary for a function of another package that is used as a value, or nil.

@@ -264,8 +264,8 @@ func (t *trace) box(v *ssa.MakeInterface) Object {
 		return t.stream(v.X)
 	}
 	o := t.fresh(0)
-	if t.prog.streamOf(v.Type()).writes && t.prog.writesToMemory(t.prog.typeTarget(concrete, v.Type())) {
-		t.mark(o, InMemory)
+	if t.prog.streamOf(v.Type()).writes {
+		t.mark(o, t.prog.writerTraits(t.prog.typeTarget(concrete, v.Type())))
 	}
 	if t.prog.tracked(v.Type()) {
 		t.link(t.hold(o, t.prog.typeTarget(concrete, v.Type())), t.prog.typeLabel(concrete), t.trackedObject(v.X))

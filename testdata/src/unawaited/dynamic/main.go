@@ -48,6 +48,8 @@ func main() {
 		w.Wait()
 	case "counter":
 		go fmt.Fprint(new(counter), "a")
+	case "view":
+		go fmt.Fprint(&view{}, "a")
 	case "tee":
 		go fmt.Fprint(tee{}, "a") // want `main can exit`
 	case "recursion":
@@ -114,3 +116,7 @@ func (c *counter) Write(p []byte) (int, error) { c.n += len(p); return len(p), n
 type tee struct{}
 
 func (tee) Write(p []byte) (int, error) { return os.Stdout.Write(p) }
+
+type view struct{ changed func() }
+
+func (v *view) Write(p []byte) (int, error) { v.changed(); return len(p), nil }
