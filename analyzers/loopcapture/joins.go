@@ -116,9 +116,23 @@ func (c *checker) mayWait(instr ssa.Instruction, l *loop) bool {
 		return false // see [search.takes]
 	case *ssa.Call:
 		// The Read that refills the buffer is no reply from its receiver.
-		if slices.ContainsFunc(l.changes[instr], func(change access.Access) bool { return change.Is(access.Library) && change.Trail.Next == nil }) {
+		if slices.ContainsFunc(l.changes[instr], func(change access.Access) bool {
+			return change.Is(access.Library) && !c.waitsOnTheWay(change.Trail.Next)
+		}) {
 			return false
 		}
 	}
 	return c.storage.MayWait(instr)
+}
+
+// waitsOnTheWay reports whether one of the helpers on a trail may wait before it goes on.
+func (c *checker) waitsOnTheWay(trail *access.Trail) bool {
+	for ; trail != nil; trail = trail.Next {
+		for instr := range ssaindex.Instructions[ssa.Instruction](trail.Instr.Parent()) {
+			if instr != trail.Instr && !ssaindex.Precedes(trail.Instr, instr) && c.storage.MayWait(instr) {
+				return true
+			}
+		}
+	}
+	return false
 }

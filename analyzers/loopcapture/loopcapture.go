@@ -65,6 +65,7 @@ func run(pass *analysis.Pass) (any, error) {
 
 func (c *checker) function(fn *ssa.Function) {
 	c.writer(fn)
+	c.handlers(fn)
 	loops := c.findLoops(fn)
 	if loops == nil {
 		return

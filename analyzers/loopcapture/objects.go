@@ -37,6 +37,20 @@ func isLent(use access.Access) bool {
 	return ok && use.Handed.Index > 0 && call.Call.Signature().Recv() != nil && use.Is(access.Contents) && !use.HoldsOwnLock()
 }
 
+// stepOf returns the go statement of a helper that may be no more than the body
+// of the loop, or nil. It is that if it also reads into the buffer first:
+//
+//	n, err := c.r.Read(c.buf)
+//	...
+//	go handle(c.buf[:n])
+func stepOf(use access.Access) *ssa.Go {
+	if use.Trail == nil || !use.Is(access.Contents) || len(use.Locks) > 0 {
+		return nil
+	}
+	start, _ := use.Trail.Instr.(*ssa.Go)
+	return start
+}
+
 // declares reports whether instr lies in the same declaration as the loop.
 func (g *goroutine) declares(instr ssa.Instruction) bool {
 	return ssaindex.Outermost(instr.Parent()) == ssaindex.Outermost(g.instr.Parent())
@@ -73,11 +87,16 @@ func (c *checker) isOwnBusiness(g *goroutine, use access.Access) bool {
 	if (global && use.Handed.Value == nil || given && !use.Is(access.Contents)) && g.isRemote(use) {
 		return true
 	}
-	return c.isInternal(use) && !isLent(use) && (g.isRemote(use) || len(use.Locks) > 0)
+	return c.isInternal(use) && !isLent(use) && stepOf(use) == nil && (g.isRemote(use) || len(use.Locks) > 0)
 }
 
 // isOwnWrite reports whether a write and a use are both an object's own.
 func (c *checker) isOwnWrite(g *goroutine, write, use access.Access) bool {
+	if start := stepOf(use); start != nil && c.isInternal(use) && g.isRemote(use) {
+		trail := write.Trail.Instrs()
+		read, ok := trail[len(trail)-1].(*ssa.Call)
+		return !ok || !write.Is(access.Library) || ssaindex.Builtin(&read.Call) != "" || !ssaindex.Precedes(read, start) || c.waitsOnTheWay(write.Trail.Next)
+	}
 	return g.isByCallee(write) && (c.isInternal(use) && !isLent(use) || g.isRemote(use) && !write.Is(access.Contents))
 }
 

@@ -68,19 +68,34 @@ func (c *checker) collection(start *ssa.Go) *collection {
 	return nil
 }
 
-// collectingLoop returns the loop in which a goroutine ranges over a channel that its starter makes.
+// collectingLoop returns the loop in which a goroutine receives from a channel that its starter makes.
 func (c *checker) collectingLoop(start *ssa.Go, memory *access.Result) (*ssaindex.Natural, *ssa.MakeChan) {
 	body, operands := memory.Body(&start.Call)
 	if body == nil {
 		return nil, nil
 	}
-	for receive := range ssaindex.Instructions[*ssa.UnOp](body) {
-		if receive.Op != token.ARROW || !receive.CommaOk {
-			continue
-		}
-		at := memory.Restate(memory.Of(receive.X), body, operands)
+	madeByStarter := func(channel ssa.Value) *ssa.MakeChan {
+		at := memory.Restate(memory.Of(channel), body, operands)
 		if made, ok := at.Root.(*ssa.MakeChan); ok && len(at.Path) == 0 && made.Parent() == start.Parent() {
-			return ssaindex.Of(c.pass).Program().Innermost(receive.Block()), made
+			return made
+		}
+		return nil
+	}
+	for instr := range ssaindex.Instructions[ssa.Instruction](body) {
+		var made *ssa.MakeChan
+		switch instr := instr.(type) {
+		case *ssa.UnOp:
+			if instr.Op == token.ARROW && instr.CommaOk {
+				made = madeByStarter(instr.X)
+			}
+		case *ssa.Select:
+			// A send to a second arm would be taken only after the last store, and so be a join.
+			if arms := slices.DeleteFunc(slices.Clone(instr.States), func(arm *ssa.SelectState) bool { return !access.MayWaitInArm(arm) }); len(arms) == 1 && arms[0].Send == nil {
+				made = madeByStarter(arms[0].Chan)
+			}
+		}
+		if made != nil {
+			return ssaindex.Of(c.pass).Program().Innermost(instr.Block()), made
 		}
 	}
 	return nil, nil

@@ -26,14 +26,15 @@ type refill struct {
 }
 
 // Refills returns the writes by which the callee of a call changes, between two
-// calls of a literal that it is given, what a parameter of that literal refers to.
-func (r *Result) Refills(call *ssa.Call, literal *ssa.Function) (writes []Access) {
+// calls of a function that it is given, what a parameter of that function refers to.
+func (r *Result) Refills(call *ssa.Call, callback *ssa.Function) (writes []Access) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	refills, operands := r.refillsOfCall(&call.Call)
 	for _, f := range refills {
-		if r.program().Body(r.Of(operands[f.Callback]).Root) == literal && f.Argument < len(literal.Params) {
-			write := Access{Place: Place{Root: literal.Params[f.Argument]}, Mode: Write | Library, Trail: &Trail{Instr: call}}
+		params := callback.Params[len(callback.Params)-callback.Signature.Params().Len():] // without a bound receiver
+		if r.program().Body(r.Of(operands[f.Callback]).Root) == callback && f.Argument < len(params) {
+			write := Access{Place: Place{Root: params[f.Argument]}, Mode: Write | Library, Trail: &Trail{Instr: call}}
 			if f.Contents {
 				write.Mode |= Contents
 			}

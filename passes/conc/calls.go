@@ -132,6 +132,12 @@ func (b *builder) dynamic(c callSite, method string) {
 		b.inline(b.use(run.Func), c, callee)
 		return
 	}
+	// A func field that the package only ever sets to one function.
+	if load, ok := c.Value.(*ssa.UnOp); ok && b.thorough && !b.prog.foreign && !c.IsInvoke() && b.loopAt(load.Block()) != nil {
+		if targets := b.prog.funcsOf(load); len(targets) == 1 {
+			b.hold(callee, targets[0])
+		}
+	}
 	for _, target := range b.prog.presetTypes(c.CallCommon, b.thorough && c.fn != nil && c.fn.Pkg() == b.prog.pass.Pkg) {
 		b.hold(callee, target)
 	}

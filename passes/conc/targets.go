@@ -167,6 +167,11 @@ func (p *program) external(fn *types.Func) *summary {
 	if p.standard(fn.Pkg()) && knowledge.Of(fn).Contract == knowledge.NoContract && !p.handlesTracked(fn) {
 		return nothing // var now = time.Now
 	}
+	if knowledge.Of(fn).Formats&knowledge.ToWriter != 0 {
+		s := sequence(event{Op: OpWork, Name: p.label(shortName(fn)), Obj: 1}, event{Op: OpReturn})
+		s.Params = []Object{s.fresh(0)}
+		return s
+	}
 	return nil
 }
 
@@ -178,7 +183,7 @@ func (p *program) byContract(fn *types.Func) *summary {
 		e = event{Op: OpWork, Name: p.label(shortName(fn))}
 	case knowledge.Logs:
 		e = event{Op: OpWork, Name: p.label(shortName(fn)), Flags: Logging}
-	case knowledge.Aborts:
+	case knowledge.Aborts, knowledge.Exits: // the status is out of sight
 		return sequence()
 	case knowledge.Pauses:
 		return nothing
@@ -206,6 +211,11 @@ func (p *program) preset(v ssa.Value) []*target {
 	if p.foreign || !underlyingIs[*types.Signature](v.Type()) || !readsGlobal(v, maxSelectors) {
 		return nil
 	}
+	return p.funcsOf(v)
+}
+
+// funcsOf returns the functions that a value may be, if all are known and capture nothing.
+func (p *program) funcsOf(v ssa.Value) []*target {
 	found, open := flow.Of(p.pass).Funcs(v)
 	var targets []*target
 	for _, f := range found {

@@ -241,3 +241,61 @@ func lockInNameOnly(d *door) {
 		}()
 	}
 }
+
+type link struct {
+	r       io.Reader
+	buf     []byte
+	out     chan packet
+	idle    chan struct{}
+	onFrame func([]byte)
+}
+
+func (l *link) next() []byte { n, _ := l.r.Read(l.buf); return l.buf[:n] }
+
+func (l *link) nextWhenIdle() []byte { <-l.idle; return l.next() }
+
+func (l *link) step() { n, _ := l.r.Read(l.buf); go handle(l.buf[:n]) }
+
+func (l *link) stepAfresh() {
+	n, _ := l.r.Read(l.buf)
+	go handle(l.buf[:n])
+	l.buf = make([]byte, 8)
+}
+
+func (l *link) ownBuffer() {
+	for range 3 {
+		frame := l.next()
+		l.out <- packet{frame} // want `receiver is handed frame`
+	}
+	for range 3 {
+		l.out <- packet{l.nextWhenIdle()}
+	}
+	for range 3 {
+		l.step() // want `whose contents the loop can overwrite`
+	}
+	for range 3 {
+		l.stepAfresh()
+	}
+}
+
+func later(frame []byte) { go handle(frame) }
+
+func funcField(r io.Reader) { (&link{r: r, onFrame: later}).pump() }
+
+func (l *link) pump() {
+	for buf := make([]byte, 8); ; {
+		l.r.Read(buf)
+		l.onFrame(buf) // want `handed buf, whose contents`
+	}
+}
+
+func (l *link) keepLine(line []byte) {
+	l.out <- packet{line} // want `receiver is handed line, whose contents the caller of keepLine can overwrite`
+}
+
+func (l *link) copyLine(line []byte) { l.out <- packet{slices.Clone(line)} }
+
+func (l *link) declaredCallbacks() {
+	model.EachLine(l.r, l.keepLine)
+	model.EachLine(l.r, l.copyLine)
+}

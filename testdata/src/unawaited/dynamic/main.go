@@ -50,6 +50,11 @@ func main() {
 		go fmt.Fprint(new(counter), "a")
 	case "view":
 		go fmt.Fprint(&view{}, "a")
+	case "exit":
+		go work()
+		exit(1)
+	case "printer":
+		go fprintf(os.Stdout, "a") // want `main can exit`
 	case "tee":
 		go fmt.Fprint(tee{}, "a") // want `main can exit`
 	case "recursion":
@@ -57,7 +62,11 @@ func main() {
 	}
 }
 
-var now = time.Now
+var (
+	now     = time.Now
+	exit    = os.Exit
+	fprintf = fmt.Fprintf
+)
 
 type server struct{ logf func(string, ...any) }
 

@@ -1,6 +1,7 @@
 package collect
 
 import (
+	"context"
 	"fmt"
 	"sync"
 	"time"
@@ -85,4 +86,37 @@ func Progress() {
 		fmt.Println(total)
 		mu.Unlock()
 	}
+}
+
+func UntilCancelled(ctx context.Context) (total int) {
+	values := make(chan int)
+	go func() { // want `can read total`
+		for {
+			select {
+			case v := <-values:
+				total += v
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	produce(values)
+	return total + 1
+}
+
+func UntilTold() (total int) {
+	values, quit := make(chan int), make(chan bool)
+	go func() {
+		for {
+			select {
+			case v := <-values:
+				total += v
+			case <-quit:
+				return
+			}
+		}
+	}()
+	produce(values)
+	quit <- true
+	return total + 1
 }
