@@ -229,7 +229,7 @@ func (s *judge) waitsForShutdown(group conc.Object) bool {
 func (s *judge) isStuck(n conc.Node) bool {
 	e := &s.Events[n]
 	o := s.Find(e.Obj)
-	if e.Op != conc.OpSignal || e.Via != conc.ViaMessage || e.Is(conc.Selected|conc.Serialized) || !s.Has(o, conc.Unbuffered) || s.Escaping.Has(o) || s.CallerVisible.Has(o) || len(s.Joins[o]) > conc.MaxPeers {
+	if e.Op != conc.OpSignal || e.Via != conc.ViaMessage || e.Is(conc.Selected|conc.Serialized) || !s.Has(o, conc.Unbuffered) || s.Escaping.Has(o) || s.CallerVisible.Has(o) || len(s.Joins[o]) > conc.MaxSiblings {
 		return false
 	}
 	return !slices.ContainsFunc(s.Joins[o], func(join conc.Node) bool {

@@ -72,7 +72,7 @@ func TestSummaries(t *testing.T) {
 		{"maybeWaits", `0 nop -> 1 2; 1 join group p0 -> 2; 2 join group p0 (presumed) -> 3; 3 return`},
 		{"guards", `0 nop -> 1; 1 return`},
 		{"calls", `0 nop -> 1; 1 call p0 -> 2; 2 call p1 Close -> 3; 3 return`},
-		{"callsTheUnknown", `0 nop -> 1 2; 1 return; 2 opaque (blind) -> 1`},
+		{"callsTheUnknown", `0 nop -> 1 2; 1 return; 2 opaque (arbitrary) -> 1`},
 	} {
 		if got := strings.ReplaceAll(strings.TrimSpace(r.Dump(test.name)), "\n", "; "); got != test.want {
 			t.Errorf("%s:\n got %s\nwant %s", test.name, got, test.want)

@@ -5,8 +5,8 @@ import "slices"
 // many stands for a count that is not a constant.
 const many = -1
 
-// MaxPeers is the most goroutines on one object whose signals are counted.
-const MaxPeers = 16
+// MaxSiblings is the most goroutines on one object whose signals are counted.
+const MaxSiblings = 16
 
 // Miscount tells whether the joins on a channel can be satisfied without the
 // goroutine's last signal. Its early signals are those that more work follows.
@@ -19,7 +19,7 @@ func (s *Order) Miscount(start Node, ch SyncKey, signals, early []Node) Flaw {
 	case via != ViaMessage && via != ViaClose && via != viaSubtest, s.Has(ch.Obj, several):
 		return NoFlaw
 	}
-	if len(s.waitsOn(ch)) > 2*MaxPeers {
+	if len(s.waitsOn(ch)) > 2*MaxSiblings {
 		return NoFlaw
 	}
 	joins := s.countedJoins(start, ch)
@@ -40,7 +40,7 @@ func (s *Order) Miscount(start Node, ch SyncKey, signals, early []Node) Flaw {
 	}
 	need := s.instances(start, joins)
 	if need != many && !ch.released {
-		need = s.withPeers(start, ch.Obj, joins, need)
+		need = s.withSiblings(start, ch.Obj, joins, need)
 	}
 	if need > have || need == many && have == 1 {
 		return TooFewJoins
@@ -107,23 +107,23 @@ func (s *Order) instances(start Node, joins []Node) int {
 	return n
 }
 
-// withPeers adds the other goroutines that are sure to signal on o whenever this one is started.
-func (s *Order) withPeers(start Node, o Object, joins []Node, need int) int {
-	if len(s.Signals[o]) > 2*MaxPeers || s.Has(o, IsContext) {
+// withSiblings adds the other goroutines that are sure to signal on o whenever this one is started.
+func (s *Order) withSiblings(start Node, o Object, joins []Node, need int) int {
+	if len(s.Signals[o]) > 2*MaxSiblings || s.Has(o, IsContext) {
 		return need
 	}
-	var rivals []Node
+	var siblings []Node
 	for _, signal := range s.Signals[o] {
-		if rival := s.Owners[signal]; rival != start && rival != 0 && s.Owners[rival] == s.Owners[start] && s.Events[rival].Kind == Go && s.IsPrompt(signal) {
-			rivals = append(rivals, rival)
+		if sibling := s.Owners[signal]; sibling != start && sibling != 0 && s.Owners[sibling] == s.Owners[start] && s.Events[sibling].Kind == Go && s.IsPrompt(signal) {
+			siblings = append(siblings, sibling)
 		}
 	}
-	rivals = SortedSet(rivals)
+	siblings = SortedSet(siblings)
 	isJoin := func(n Node) bool { return slices.Contains(joins, n) }
-	for _, rival := range rivals {
-		before := s.LeadsTo(rival, Is(start), nil) && !s.Walk([]Node{s.Events[s.Owners[start]].Body}, s.avoiding(rival)).Has(start)
-		after := s.LeadsTo(start, Is(rival), func(n Node) bool { return !isJoin(n) }) && !s.LeadsTo(start, isJoin, s.avoiding(rival))
-		if n := s.instances(rival, joins); (before || after) && n != many && s.alwaysSignals(rival, o) {
+	for _, sibling := range siblings {
+		before := s.LeadsTo(sibling, Is(start), nil) && !s.Walk([]Node{s.Events[s.Owners[start]].Body}, s.avoiding(sibling)).Has(start)
+		after := s.LeadsTo(start, Is(sibling), func(n Node) bool { return !isJoin(n) }) && !s.LeadsTo(start, isJoin, s.avoiding(sibling))
+		if n := s.instances(sibling, joins); (before || after) && n != many && s.alwaysSignals(sibling, o) {
 			need += n
 		}
 	}
@@ -162,7 +162,7 @@ func (s *Order) groupFlaw(start Node, group Object, dones []Node) Flaw {
 			return LateAdd
 		}
 	}
-	if len(adds) > MaxPeers || len(waits) > MaxPeers {
+	if len(adds) > MaxSiblings || len(waits) > MaxSiblings {
 		return NoFlaw
 	}
 	have := s.total(adds, waits[0], func(n Node) int {
@@ -174,7 +174,7 @@ func (s *Order) groupFlaw(start Node, group Object, dones []Node) Flaw {
 	if have == many {
 		return NoFlaw
 	}
-	if need := s.instances(start, waits); need != many && !s.Has(group, several) && s.withPeers(start, group, waits, need) > have {
+	if need := s.instances(start, waits); need != many && !s.Has(group, several) && s.withSiblings(start, group, waits, need) > have {
 		return TooFewAdds
 	}
 	return NoFlaw

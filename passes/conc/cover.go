@@ -20,6 +20,7 @@ type Witness struct {
 // A Cover holds the signals which show that a goroutine is past some of its events.
 type Cover map[SyncKey]Witness
 
+// Sorted returns the keys in a stable order.
 func (c Cover) Sorted() []SyncKey {
 	return slices.SortedFunc(maps.Keys(c), func(a, b SyncKey) int {
 		if a.Obj != b.Obj {

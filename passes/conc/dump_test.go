@@ -6,9 +6,9 @@ import (
 )
 
 var (
-	opNames   = strings.Fields("nop work opaque enter loop start add signal join call guard idle fault doomed exit return end")
+	opNames   = strings.Fields("nop work opaque enter loop start add signal join call guard idle fault failing exit return end")
 	viaNames  = strings.Fields("- group message close slot cond store eof server subtest once")
-	flagNames = strings.Fields("onError selected polling ranged carrying presumed logging printed sticky borrowed deferred stoppable alongside messaging confined blind")
+	flagNames = strings.Fields("onError selected polling ranged carrying presumed logging printed permanent ofDependency deferred stoppable serialized messaging confined arbitrary")
 )
 
 // Dump returns the summary of the function with a name, one event a line.

@@ -112,6 +112,7 @@ const (
 // a goroutine's progress. A store, a Close and a Do mostly have another purpose.
 func (v via) IsPlain() bool { return v != ViaStore && v != viaEOF && v != ViaOnce }
 
+// Is reports whether e has any of the flags.
 func (e *event) Is(flags flag) bool { return e.Flags&flags != 0 }
 
 // runsCode reports whether e stands for instructions of the traced function itself.
@@ -216,6 +217,7 @@ func (t *trace) span(n Node) []ssa.Instruction {
 // InstrAt returns the instruction of the traced function that leads to n.
 func (t *trace) InstrAt(n Node) ssa.Instruction { return t.prog.instr(t.Events[n].instr) }
 
+// LeafID is equal for events that have the same [trace.Leaf].
 func (t *trace) LeafID(n Node) instrID {
 	if leaves := t.instrPool.get(t.Events[n].leaves); len(leaves) > 0 {
 		return leaves[0]
@@ -226,6 +228,7 @@ func (t *trace) LeafID(n Node) instrID {
 // Leaf returns the innermost instruction of this package that leads to n, or nil.
 func (t *trace) Leaf(n Node) ssa.Instruction { return t.prog.instr(t.LeafID(n)) }
 
+// LeavesOf returns the leaves of all the events that were merged into n.
 func (t *trace) LeavesOf(n Node) (leaves []ssa.Instruction) {
 	for _, id := range t.instrPool.get(t.Events[n].leaves) {
 		leaves = append(leaves, t.prog.instr(id))

@@ -64,6 +64,7 @@ func (h *heap) fresh(traits trait) Object {
 	return o
 }
 
+// Find returns the representative of the objects that o may alias.
 func (h *heap) Find(o Object) Object {
 	for h.cells[o].Parent != o {
 		c := &h.cells[o]
@@ -75,6 +76,7 @@ func (h *heap) Find(o Object) Object {
 
 func (h *heap) cell(o Object) *cell { return &h.cells[h.Find(o)] }
 
+// Has reports whether o has any of the traits.
 func (h *heap) Has(o Object, traits trait) bool { return h.cell(o).Traits&traits != 0 }
 
 func (h *heap) mark(o Object, traits trait) Object {

@@ -268,9 +268,9 @@ func (b *builder) callTarget(c callee, call *event) {
 	for _, r := range returns {
 		// What is done with the result is out of sight too, so a failure is presumed to be acted on.
 		if r.outcome == nonZero && len(returns) > 1 {
-			doomed := b.place(event{Op: OpFailing})
-			b.connect(r.node, doomed)
-			r.node = doomed
+			failing := b.place(event{Op: OpFailing})
+			b.connect(r.node, failing)
+			r.node = failing
 		}
 		b.tails = append(b.tails, tail{node: r.node})
 	}

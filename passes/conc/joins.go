@@ -18,6 +18,7 @@ type JoinSearch struct {
 	waiting NodeSet // what leads to one, once a guard has asked
 }
 
+// SearchJoins prepares a search for the waits that one of the covering signals happens before.
 func (s *Order) SearchJoins(start Node, c Cover) *JoinSearch {
 	p := &JoinSearch{Order: s, start: start, Cover: c, heads: map[Node]Node{}}
 	// A loop that joins in each iteration, or polls, is trusted to go round often enough.
@@ -54,6 +55,7 @@ func (s *Order) isCheckpoint(n Node) bool {
 	return s.acquires(n) || s.ReturnAt(n) != nil
 }
 
+// ReturnAt returns the function's own return statement that runs at n, or nil.
 func (s *Order) ReturnAt(n Node) *ssa.Return {
 	span := s.span(n)
 	if len(span) == 0 {

@@ -80,6 +80,7 @@ func (s *Order) Decides(start Node) bool {
 // makes reports whether a start is the function's own, and not a callee's.
 func (s *Order) makes(start Node) bool { return s.Leaf(start).Parent() == s.fn }
 
+// Unresolved reports whether n is a call that may run something which is not in the graph.
 func (s *Order) Unresolved(n Node) bool {
 	e := &s.Events[n]
 	return e.Op == OpCall && !s.expanded(e)
@@ -103,6 +104,7 @@ func (s *Order) Signalled(o Object, test func(Node) bool) bool {
 	return slices.ContainsFunc(s.Lineage(o), func(o Object) bool { return slices.ContainsFunc(s.Signals[o], test) })
 }
 
+// IsVia returns a test for the signals and joins by one means.
 func (s *Order) IsVia(v via) func(Node) bool {
 	return func(n Node) bool { return s.Events[n].Via == v }
 }
@@ -148,6 +150,7 @@ func (s *Order) Idles(n Node) bool {
 	return e.Op == opIdle || e.Via == ViaServer && s.Unresolved(n)
 }
 
+// IsArbitrary reports whether n could do anything, even signal or never return.
 func (s *Order) IsArbitrary(n Node) bool {
 	e := &s.Events[n]
 	return !e.Is(OnError) && (e.Is(arbitrary) || s.Unresolved(n) && e.Name == 0)

@@ -235,17 +235,17 @@ func (st *Start) mayJoin(n Node) bool {
 	if st.Kind == Queue { // the worker may signal for the func
 		return s.CallerVisible.Has(o) || s.Escaping.Has(o) || slices.ContainsFunc(s.Signals[o], func(signal Node) bool { return s.Owners[signal] != 0 && s.Owners[signal] != st.node })
 	}
-	opaque, isBlind := s.Opacity(st.node)
-	return opaque && s.Escaping.Has(o) || isBlind && s.CallerVisible.Has(o)
+	opaque, arbitrary := s.Opacity(st.node)
+	return opaque && s.Escaping.Has(o) || arbitrary && s.CallerVisible.Has(o)
 }
 
 // Opacity reports whether a goroutine calls code that is out of sight, and whether that could do anything.
-func (s *Order) Opacity(start Node) (opaque, blind bool) {
+func (s *Order) Opacity(start Node) (opaque, arbitrary bool) {
 	for _, n := range s.Members[start] {
 		opaque = opaque || s.Events[n].Op == OpOpaque || s.Unresolved(n)
-		blind = blind || s.IsArbitrary(n)
+		arbitrary = arbitrary || s.IsArbitrary(n)
 	}
-	return opaque, blind
+	return opaque, arbitrary
 }
 
 // coverUses returns the signals that follow all the uses.

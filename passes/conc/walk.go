@@ -4,6 +4,7 @@ import (
 	"slices"
 )
 
+// A NodeSet has a bit for each event of a trace.
 type NodeSet = set[Node]
 
 func (t *trace) setOf(nodes ...Node) NodeSet { return newSet(len(t.Events), nodes...) }
@@ -72,8 +73,10 @@ func (t *trace) predecessors() inverse[Node] {
 	})
 }
 
+// Is returns a test for one node.
 func Is(n Node) func(Node) bool { return func(m Node) bool { return m == n } }
 
+// IsOp returns a test for the events with an op.
 func (t *trace) IsOp(o op) func(Node) bool { return func(n Node) bool { return t.Events[n].Op == o } }
 
 // Filter returns the nodes that pass a test.
@@ -87,6 +90,7 @@ func Filter(nodes []Node, test func(Node) bool) []Node {
 	return found
 }
 
+// SortedSet sorts nodes in place, and drops the duplicates.
 func SortedSet(nodes []Node) []Node {
 	slices.Sort(nodes)
 	return slices.Compact(nodes)
