@@ -13,6 +13,7 @@
 //   - Probe is an embedded package "probe" that runs inside the harness. It has func Drive(entry func()),
 //     prints events as "gmplint: NAME DETAIL", and may import lab/stacks.
 //   - Instrument places calls of the probe, which edited files know as gmplint, with an [edit.Editor].
+//     A [steer.Course] adds the timeouts, contexts and failures that lead down a finding's path.
 //   - Try runs one entry with [study.Attempt.Run], under a [trial.Spec] whose Hazard or Symptom says
 //     what failing is. It returns nil if the site was not reached.
 //

@@ -192,3 +192,53 @@ func main() {
 }
 `, lab.Config{})
 }
+
+func TestBufferReusedOutOfTheLoopsBody(t *testing.T) {
+	t.Parallel()
+	checkWants(t, `
+-- go.mod --
+module reuse
+
+go 1.23
+-- reuse.go --
+package reuse
+
+import (
+	"bufio"
+	"io"
+	"strings"
+)
+
+func step(r io.Reader, buffer []byte, done chan<- byte) bool {
+	n, err := r.Read(buffer)
+	if err == nil {
+		go func(data []byte) { done <- data[0] }(buffer[:n])
+	}
+	return err == nil
+}
+
+func InTheHeader() {
+	r, buffer, done := strings.NewReader("abc"), make([]byte, 1), make(chan byte, 3)
+	for step(r, buffer, done) { // want loopcapture confirmed InTheHeader
+	}
+	println(<-done, <-done, <-done)
+}
+
+func InASelect() {
+	lines, scanner := make(chan []byte, 4), bufio.NewScanner(strings.NewReader("one\ntwo\nsix\n"))
+	scanner.Buffer(make([]byte, 4), 4)
+	go func() {
+		defer close(lines)
+		for scanner.Scan() {
+			select {
+			case lines <- scanner.Bytes(): // want loopcapture confirmed InASelect
+			default:
+			}
+		}
+	}()
+	for line := range lines {
+		println(string(line))
+	}
+}
+`, lab.Config{})
+}

@@ -42,6 +42,20 @@ func (g *generator) aimAt(goal inspector.Cursor) map[*types.Var]setting {
 	return a.settings
 }
 
+// wayTo returns a statement, and all that comes before it in its declaration.
+func wayTo(goal inspector.Cursor) []ast.Node {
+	way := []ast.Node{goal.Node()}
+	for cur := range goal.Enclosing() {
+		if cur.ParentEdgeKind() == edge.File_Decls {
+			break
+		}
+		for earlier, ok := cur.PrevSibling(); ok; earlier, ok = earlier.PrevSibling() {
+			way = append(way, earlier.Node())
+		}
+	}
+	return way
+}
+
 // aimThrough returns the settings under which a function gets past its checks of its arguments.
 func (g *generator) aimThrough(function *types.Func) map[*types.Var]setting {
 	a := aim{g.stores, map[*types.Var]setting{}}

@@ -20,8 +20,11 @@ func (w *writer) construct(p place) bool {
 		return false
 	}
 	if w.state.bare {
-		w.vouchSkipping(fn)
+		w.vouchSkipping(fn, "not set by ")
 		return false
+	}
+	if parameters := fn.Signature().Params(); signature.Variadic() && !w.isAPI(fn) && w.stores.of[parameters.At(parameters.Len()-1)].computed {
+		w.vouchSkipping(fn, "without the options that the program gives ")
 	}
 	owner, required := w.owner, w.required
 	defer func() { w.owner, w.required = owner, required }()

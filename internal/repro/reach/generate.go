@@ -79,12 +79,21 @@ func generate(source *lab.Source, at inspector.Cursor, callers []caller, opts Op
 		if !ok {
 			continue
 		}
+		// A first call with only what the way to the goal needs makes a test that is short enough to read.
+		if c.distance == 0 && opts.Goal.Valid() {
+			target.used = g.survey(wayTo(at)...)
+			entries = append(entries, g.entries(target, 1)...)
+		}
 		target.used = g.survey(c.syntax, callers[0].syntax)
 		limit := maxStates
 		if tried++; tried > 1 {
 			limit = maxCallerStates
 		}
-		entries = append(entries, g.entries(target, limit)...)
+		for _, entry := range g.entries(target, limit) {
+			if len(entries) == 0 || entry.Body != entries[0].Body {
+				entries = append(entries, entry)
+			}
+		}
 	}
 	return entries
 }

@@ -57,8 +57,8 @@ func (w *writer) vouchContent(p place) {
 	}
 }
 
-// vouchSkipping checks that a constructor which is not called would have set nothing that steers the loop.
-func (w *writer) vouchSkipping(constructor *types.Func) {
+// vouchSkipping checks that a constructor which is not called as the program calls it sets nothing that steers the loop.
+func (w *writer) vouchSkipping(constructor *types.Func, how string) {
 	body := w.bodies[constructor]
 	if body == nil {
 		return
@@ -67,7 +67,7 @@ func (w *writer) vouchSkipping(constructor *types.Func) {
 		switch v.Type().Underlying().(type) {
 		case *types.Basic, *types.Signature, *types.Interface:
 			if v.IsField() && w.inLoop.has(v) && !w.polled.has(v) && !isNamed(v.Type(), "context", "Context") {
-				w.invent(v.Name() + " not set by " + constructor.Name())
+				w.invent(v.Name() + " " + how + constructor.Name())
 			}
 		}
 	}

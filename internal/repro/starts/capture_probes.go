@@ -28,6 +28,11 @@ func (sh *sharing) instrument(e editor, control bool) {
 	}
 	for i, u := range sh.uses {
 		seen := u.String()
+		// for s.serveOne(buf) == nil {...} needs a copy each time that its header runs.
+		if stmt, _ := edit.StatementOf(u.at); control && u.handed && !u.address && isFor(stmt) {
+			e.Surround(u.expr, fmt.Sprintf("gmplint.HandCopy(%d, ", i), ").("+e.TypeText(u.at, e.Pkg.TypesInfo.TypeOf(u.expr))+")")
+			continue
+		}
 		if control {
 			seen = copyName(i)
 			e.Replace(u.expr, u.through(seen))
@@ -55,6 +60,11 @@ func (sh *sharing) instrument(e editor, control bool) {
 	for function := range sh.start.Enclosing((*ast.FuncDecl)(nil)) {
 		e.watchTimers(function, func(inspector.Cursor) bool { return true })
 	}
+}
+
+func isFor(stmt inspector.Cursor) bool {
+	_, ok := stmt.Node().(*ast.ForStmt)
+	return ok
 }
 
 // branchesAround returns the if and switch statements, in its own function, that decide whether a use is run.
@@ -157,7 +167,11 @@ func (sh *sharing) probeChannel(e editor, send *ast.SendStmt) {
 		}
 		return types.Typ[types.Invalid]
 	}
-	e.Before(sh.start, "gmplint.Sending(%s)", types.ExprString(send.Chan))
+	if sending := "gmplint.Sending(" + types.ExprString(send.Chan) + ")"; sh.start.ParentEdgeKind() == edge.CommClause_Comm {
+		e.After(sh.start, sending) // the select may take another case
+	} else {
+		e.Before(sh.start, "%s", sending)
+	}
 	for cur := range sh.source.Root.Preorder((*ast.RangeStmt)(nil), (*ast.UnaryExpr)(nil)) {
 		var channel ast.Expr
 		if loop, ok := cur.Node().(*ast.RangeStmt); ok {

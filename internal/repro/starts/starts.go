@@ -36,6 +36,12 @@ func startOf(s *lab.Subject) (inspector.Cursor, error) {
 	switch cur.Node().(type) {
 	case *ast.ExprStmt, *ast.DeferStmt:
 		cur, _ = cur.FirstChild()
+	case *ast.SelectStmt, *ast.CommClause:
+		for send := range cur.Preorder((*ast.SendStmt)(nil)) {
+			if s.Fset.Position(send.Node().Pos()).Line == s.Site.At.Line {
+				return send, nil
+			}
+		}
 	}
 	if cur.ParentEdgeKind() == edge.GoStmt_Call {
 		cur = cur.Parent()

@@ -201,7 +201,8 @@ func (t *task) judgeUse(index int, used storage) {
 			continue
 		}
 		event := EventEarly
-		if v.isStale(used.extent(), writes.possible > t.sawWrites.possible) {
+		// A loop that has started another task has come round, though its write may be out of the probes' sight.
+		if v.isStale(used.extent(), writes.possible > t.sawWrites.possible || len(tasks) > t.number && len(seenUses) == 0) {
 			event = EventStale
 		} else if writes != t.sawWrites || len(tasks) > t.number {
 			event = EventKept
@@ -245,6 +246,13 @@ func (v *view) describe(used storage) (before, now string) {
 func Detach(variable any) {
 	operand := reflect.ValueOf(variable).Elem()
 	operand.Set(storage{operand}.clone().Value)
+}
+
+// HandCopy is Detach and Hand in one, for an expression.
+func HandCopy(index int, operand any) any {
+	copied := storage{reflect.ValueOf(operand)}.clone().Interface()
+	Hand(index, copied)
+	return copied
 }
 
 // Restore makes the pointer or slice in a variable refer to the copy that was
