@@ -94,7 +94,7 @@ func (c checker) hazard(jam *simulate.Jam) site.Site {
 		name = cmp.Or(witness.Receiver(c.source.Node(jam.First.Last())), name)
 		// An embedded mutex goes by the name of its type.
 		if spelt := mutexOf(jam.First.Last()); strings.HasPrefix(spelt, name+".") {
-			name = spelt
+			name += spelt[strings.LastIndexByte(spelt, '.'):]
 		}
 	}
 	s := site.Site{Verdict: site.Hazard, At: c.source.Span(chain[0]), Stmt: c.source.Span(acquire), Subject: name}
