@@ -92,7 +92,7 @@ func (x *Index) methods(call *ssa.CallCommon, nesting int) (targets []Target, op
 		}
 		obj, path, _ := types.LookupFieldOrMethod(dynamic[i], false, call.Method.Pkg(), call.Method.Name())
 		fn, ok := obj.(*types.Func)
-		if !ok {
+		if !ok || !sameArity(fn.Signature(), call.Method.Signature()) {
 			continue // an assertion on the way has turned this type down
 		} else if types.IsInterface(fn.Signature().Recv().Type()) {
 			open = true // it is promoted from an embedded interface
@@ -105,6 +105,11 @@ func (x *Index) methods(call *ssa.CallCommon, nesting int) (targets []Target, op
 		}
 	}
 	return targets, open
+}
+
+// sameArity does not compare the types, which may be type parameters.
+func sameArity(a, b *types.Signature) bool {
+	return a.Params().Len() == b.Params().Len() && a.Results().Len() == b.Results().Len()
 }
 
 // dynamicTypes returns the types that an interface value can hold.

@@ -19,7 +19,7 @@ type symbol struct {
 	bounded   bool
 	low, high int64
 	not       []value // what it differs from; nil among them for zero
-	matched   bool    // it was taken to equal another symbol
+	match     *symbol // another that it was taken to equal
 	stored    bool    // it was in memory before the run, or is of a global
 
 	members, sibling *symbol  // its fields and elements, as a list
@@ -247,7 +247,7 @@ func (m *machine) equal(x, y value) (holds, known bool) {
 		}
 		if other, ok := y.(*symbol); ok {
 			// Of several elements, at most one is the one that is looked for.
-			return false, x.matched || other.matched || slices.Contains(x.not, y) || slices.Contains(other.not, value(x))
+			return x.match == other || other.match == x, x.match != nil || other.match != nil || slices.Contains(x.not, y) || slices.Contains(other.not, value(x))
 		}
 		made, isMade := y.(holder)
 		return false, slices.Contains(x.not, y) || isMade && !made.base().exposed
@@ -307,7 +307,7 @@ func (m *machine) assumeEqual(g *goroutine, x, y value, holds bool) {
 			s.narrow(s.low, s.high)
 		}
 	case bothUnknown:
-		s.matched, other.matched = true, true
+		s.match, other.match = other, s
 		if slices.Contains(other.not, nil) {
 			s.not = append(s.not, nil) // err == io.EOF
 		}

@@ -105,3 +105,15 @@ func drainedLater(items []int) (sum int) {
 	}
 	return sum
 }
+
+func testedTwice(next func() error) {
+	done := make(chan struct{})
+	go func() { <-done }()
+	err := next()
+	if err != io.EOF {
+		close(done)
+	}
+	if err == io.EOF {
+		close(done)
+	}
+}

@@ -191,3 +191,18 @@ func (n *node) addEach(sizes []int) {
 		n.mu.Unlock()
 	}
 }
+
+// A method of the same name and another signature is no target of the call.
+type narrow struct{}
+
+func (narrow) open() int { return 0 }
+
+func (n *node) reopen() {
+	var v any = narrow{}
+	if wide, ok := v.(interface{ open() (int, func()) }); ok {
+		_, finish := wide.open()
+		n.mu.Lock()
+		finish()
+		n.mu.Unlock()
+	}
+}
