@@ -17,7 +17,7 @@
 //   - a loop over an input of unbounded size that is compiled into a nosplit
 //     function, and has no preemption point.
 //
-// A size is unbounded if it comes from a parameter of an exported function, a whole
+// A size is unbounded if it comes from a parameter that other modules can pass, a whole
 // file or stream, or a parsed number, or is a constant above 8 MiB, and nothing
 // limits it on the way. It is followed through the calls, variables and fields of
 // one package. So input that is cut into chunks or read through io.LimitReader is
@@ -25,6 +25,8 @@
 //
 // Only the module that owns the assembly gets a finding, since that is where the
 // work is best cut. A program that hashes a file with crypto/sha512 gets none.
+// Each assembly function is reported once, at the first such call. One that only copies,
+// compares or searches with vector instructions is not: it runs at the speed of memory.
 //
 // # Wrong
 //
@@ -74,15 +76,16 @@
 //
 // A finding says that a large input can stall the program, not that one arrives.
 // A package cannot see its importers, so an exported function is reported even if
-// all of them pass little, as they may in an internal package. So is one whose
-// limit is tested in another function. Rows, columns and other pieces whose size
-// importers choose count as chunks. The check is silent on a size that it cannot
-// follow, such as the result of another package's function, or not in 2,000 steps.
+// all of them pass little, or its limit is tested in another function. Assembly is
+// read only for a backward branch, its kinds of instructions and the lengths that it
+// loads, so a function that stops by itself after a fixed amount is taken to do it all.
 //
-// Assembly is read only for a backward branch and for the lengths that it loads.
-// A function that stops by itself after a fixed amount is taken to do it all.
+// A call is not judged if its size cannot be followed, as the result of another
+// package's function and the parameters of an internal package cannot, or not in
+// 4,000 steps. Neither are rows and other pieces whose size importers choose, nor
+// chunks with no stack check between them.
+//
 // Exported assembly of another module, test files, and the runtime's own copying
-// and clearing are not checked. Chunks count as safe even where no stack check
-// lies between them. There is no automatic fix, because only the author knows
-// where the work may be cut.
+// and clearing are not checked. There is no automatic fix, because only the author
+// knows where the work may be cut.
 package gcstall

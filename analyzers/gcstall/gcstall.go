@@ -1,15 +1,18 @@
 package gcstall
 
 import (
+	"cmp"
 	_ "embed"
 	"go/ast"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/analysis"
 
 	"gmplint.example/gmplint/analyzers/internal/report"
 	"gmplint.example/gmplint/analyzers/internal/spin"
 	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/passes/size"
 	"gmplint.example/gmplint/passes/stalls"
 )
 
@@ -26,8 +29,22 @@ var Analyzer = &analysis.Analyzer{
 
 func run(pass *analysis.Pass) (any, error) {
 	r := report.New(pass)
-	for _, work := range pass.ResultOf[stalls.Analyzer].(*stalls.Result).Works {
-		r.Add(judge(r, work))
+	works := slices.Clone(pass.ResultOf[stalls.Analyzer].(*stalls.Result).Works)
+	slices.SortStableFunc(works, func(a, b *stalls.Work) int {
+		x, y := pass.Fset.PositionFor(a.Node.Pos(), false), pass.Fset.PositionFor(b.Node.Pos(), false)
+		return cmp.Or(cmp.Compare(x.Filename, y.Filename), cmp.Compare(x.Offset, y.Offset))
+	})
+	// One wrapper that cuts the work serves all the calls of a routine.
+	first := map[*types.Func]site.Span{}
+	for _, work := range works {
+		s := judge(r, work)
+		if at, seen := first[work.Assembly]; s.Verdict == site.Hazard && seen {
+			s.Verdict, s.Remedy = site.Unknown, ""
+			s.Reasons = append(s.Reasons, site.Reason{At: at, Text: "the finding is at this call of the same function"})
+		} else if s.Verdict == site.Hazard && work.Assembly != nil {
+			first[work.Assembly] = s.At
+		}
+		r.Add(s)
 	}
 	return r.Finish(), nil
 }
@@ -37,10 +54,12 @@ func judge(r *report.Reporter, work *stalls.Work) site.Site {
 	for _, step := range work.Size.Trail {
 		s.Reasons = append(s.Reasons, site.Reason{At: r.Between(step.Pos, step.Pos), Text: step.Text})
 	}
-	switch work.Size.Kind {
-	case stalls.Bounded:
+	switch kind := work.Size.Kind; {
+	case kind == size.Small, kind == size.PerProcessor:
 		s.Verdict, s.Message = site.Safe, s.Subject+" does a bounded amount of work between preemption points"
-	case stalls.Unbounded:
+	case kind == size.Large && work.Scans:
+		s.Verdict, s.Message = site.Unknown, s.Subject+" cannot be preempted, but it runs at the speed of memory, as the runtime's own copying does"
+	case kind == size.Large:
 		s.Verdict = site.Hazard
 		s.Message = s.Subject + " cannot be preempted, so a large " + operandName(work.Operand) + " stalls every goroutine at the next garbage collection"
 		s.Remedy = "work in chunks of about 64 KiB, and pass each through a //go:noinline function"

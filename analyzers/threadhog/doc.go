@@ -65,14 +65,16 @@
 // Where a list is short by design, say so in a suppression comment. There is no
 // automatic fix, because the right limit depends on the work.
 //
-// It stays silent about:
+// It does not judge:
 //
-//   - calls through an interface, and blocking calls inside other modules, such
+//   - calls through an interface with several targets, and blocking calls inside other modules, such
 //     as a database driver that uses cgo;
 //   - reads and writes of an open *os.File, which may be a pipe;
 //   - file access by the handlers of an accept loop or a queue, or to a file
 //     that is the same in each round;
-//   - a count whose name says that it is a number of workers, or a limit;
-//   - a goroutine that waits on any channel before the call, and a loop that waits
-//     on one other than for its next item, even if that limits nothing.
+//   - a count or a list from out of sight whose name ends in a word such as workers or limit;
+//   - a goroutine or a loop that calls a function which waits for something.
+//
+// A wait on a channel in the goroutine before the call, or in the loop other than
+// for its next item, is taken for a limit.
 package threadhog

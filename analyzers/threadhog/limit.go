@@ -4,14 +4,15 @@ import (
 	"fmt"
 	"go/token"
 	"go/types"
-	"maps"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/passes/closes"
 	"gmplint.example/gmplint/passes/conc"
+	"gmplint.example/gmplint/passes/knowledge"
+	"gmplint.example/gmplint/passes/size"
 	"gmplint.example/gmplint/passes/ssaindex"
 	"gmplint.example/gmplint/passes/threads"
 )
@@ -22,6 +23,8 @@ const (
 	// maxThreads is the runtime's default limit (sched.maxmcount). A test that
 	// stays below it on purpose is doing its job.
 	maxThreads = 10_000
+
+	errgroup = "golang.org/x/sync/errgroup"
 )
 
 // A count says how many goroutines can hold a thread at once.
@@ -35,29 +38,44 @@ func (c *checker) limited(at ssa.Instruction, text string) count {
 	return count{verdict: site.Safe, reason: site.Reason{At: c.spanOf(at), Text: text}}
 }
 
-func (c *checker) count(start *conc.Start, hold threads.Hold, loops []ssaindex.Loop) count {
+// mayBeLimited is for what commonly is a limit, but is not shown to be one.
+func (c *checker) mayBeLimited(at ssa.Instruction, text string) count {
+	return count{verdict: site.Unknown, reason: site.Reason{At: c.spanOf(at), Text: text}}
+}
+
+// gated takes a wait in plain sight for a limit. One somewhere in a callee may be for anything.
+func (c *checker) gated(at ssa.Instruction, text string) count {
+	if _, isCall := at.(*ssa.Call); isCall && threads.RowOf(at) == (knowledge.Row{}) {
+		return c.mayBeLimited(at, text)
+	}
+	return c.limited(at, text)
+}
+
+func (c *checker) count(start *conc.Start, hold threads.Hold, loops []*ssaindex.Natural) count {
 	if hold.Gate != nil {
-		return c.limited(hold.Gate, "it waits for its turn here first")
+		return c.gated(hold.Gate, "it waits for its turn here first")
 	}
 	if limit, ok := c.limitByStarter(start, hold); ok {
 		return limit
 	}
 	total := int64(1)
 	for _, loop := range loops {
-		if gate, text := c.limitInLoop(start, loop); gate != nil {
-			return c.limited(gate, text)
+		if limit, ok := c.limitInLoop(start, loop); ok {
+			return limit
 		}
-		switch size := c.rounds(loop); {
-		case size.kind != fixed && !c.isPerItem(hold, start, loop):
-			return c.limited(start.Instr, "the loop starts a set number of workers, not one for each item")
-		case size.kind == endless && hold.IsBrief():
-			return c.limited(start.Instr, "items arrive one by one, and the call is brief")
-		case size.kind == fixed:
-			total = min(total*size.n, maxThreads*maxThreads)
+		switch n := c.iterations(start, loop); {
+		case n.Exact || n.Kind == size.Small:
+			total = min(total*min(n.Max, maxThreads*maxThreads), maxThreads*maxThreads)
+		case n.Kind == size.PerProcessor:
+			return c.limited(start.Instr, "the loop starts a few for each processor")
+		case !c.isPerItem(hold, start, n):
+			return c.mayBeLimited(start.Instr, "the loop may start a set number of workers, and not one for each item")
+		case n.Endless && hold.IsBrief():
+			return c.mayBeLimited(start.Instr, "items arrive one by one, and the call is brief")
 		default:
 			return count{site.Hazard, "any number of goroutines", site.Reason{At: c.spanOf(start.Instr), Text: "nothing limits how many run at once"}}
 		}
-		if total >= maxThreads || total > few && !c.inTest(start.Instr.Pos()) {
+		if total >= maxThreads || total > few && !ssaindex.InTestFile(c.pass.Fset, start.Instr.Pos()) {
 			text := fmt.Sprintf("%d goroutines", total)
 			return count{site.Hazard, text, site.Reason{At: c.spanOf(start.Instr), Text: "all " + text + " can run at once"}}
 		}
@@ -65,23 +83,49 @@ func (c *checker) count(start *conc.Start, hold threads.Hold, loops []ssaindex.L
 	return c.limited(start.Instr, fmt.Sprintf("the loop starts at most %d", total))
 }
 
-// isPerItem reports whether the rounds of a loop depend on input. A number that
+func (c *checker) iterations(start *conc.Start, loop *ssaindex.Natural) size.Iterations {
+	return size.New(c.pass, start.Instr.Pos(), few).Iterations(loop)
+}
+
+// isPerItem reports whether the iterations of a loop depend on input. A number that
 // counts goroutines which each go through many items is one of workers.
-func (c *checker) isPerItem(hold threads.Hold, start *conc.Start, loop ssaindex.Loop) bool {
-	kind := c.rounds(loop).kind
-	return kind > counted || kind == counted && (hold.Call == start.Origin || !repeats(hold.Call))
+func (c *checker) isPerItem(hold threads.Hold, start *conc.Start, n size.Iterations) bool {
+	switch {
+	case n.Endless:
+		return true
+	case n.Kind < size.Open || n.Exact, knowledge.GuessWorkers(c.nameOf(n.Limit)):
+		return false
+	}
+	return n.Length || hold.Call == start.Origin || !c.repeats(hold.Call)
+}
+
+// nameOf returns the parameter, variable or field that v, which may be nil, is read or measured from.
+func (c *checker) nameOf(v ssa.Value) string {
+	if v == nil {
+		return ""
+	} else if data := ssaindex.LengthOperand(v); data != nil {
+		v = data
+	}
+	if h, ok := c.flow.HolderOf(v); ok && h.Field != nil {
+		return h.Field.Name()
+	} else if ok {
+		v = h.Variable
+	} else if load, ok := v.(*ssa.UnOp); ok {
+		return c.nameOf(load.X) // of a flag
+	}
+	return ssaindex.VariableName(v)
 }
 
 // repeats reports whether a call is made again and again, other than on an error such as EINTR.
-func repeats(call ssa.Instruction) bool {
-	loops := ssaindex.Loops(call.Block())
-	if len(loops) != 1 {
-		return len(loops) > 1
+func (c *checker) repeats(call ssa.Instruction) bool {
+	loop := c.flow.Program.Innermost(call.Block())
+	if loop == nil || loop.Parent != nil {
+		return loop != nil
 	}
-	for block := range loops[0].Blocks {
+	for _, block := range loop.Own {
 		if branch, ok := block.Instrs[len(block.Instrs)-1].(*ssa.If); ok {
 			for _, next := range block.Succs {
-				if _, code, ok := ssaindex.Branch(branch, next).Equality(); ok && loops[0].Blocks[next] && isErrno(code) {
+				if _, code, ok := ssaindex.Branch(branch, next).Equality(); ok && loop.Contains(next) && isErrno(code) {
 					return false
 				}
 			}
@@ -98,10 +142,6 @@ func isErrno(v ssa.Value) bool {
 	return ok && n != 0 && types.Unalias(v.Type()).String() == "syscall.Errno"
 }
 
-func (c *checker) inTest(pos token.Pos) bool {
-	return strings.HasSuffix(c.pass.Fset.Position(pos).Filename, "_test.go")
-}
-
 // limitByStarter looks at the way in which the goroutine is started.
 func (c *checker) limitByStarter(start *conc.Start, hold threads.Hold) (count, bool) {
 	switch start.Kind {
@@ -112,21 +152,20 @@ func (c *checker) limitByStarter(start *conc.Start, hold threads.Hold) (count, b
 	case conc.Timer:
 		return c.limited(start.Instr, "the goroutine starts only when its time comes"), true
 	}
-	if start.Origin != start.Instr && (!alwaysStarts(start.Origin) || !threads.UsuallyReaches(start.Instr, start.Origin)) {
-		return c.limited(start.Instr, "the helper does not always start a goroutine"), true
+	if start.Origin != start.Instr && (!alwaysStarts(start.Origin) || !c.threads.UsuallyReaches(start.Instr, start.Origin)) {
+		return c.mayBeLimited(start.Instr, "the helper does not always start a goroutine"), true
 	}
 	for _, run := range start.Runs {
 		if gate := c.threads.GateOfCallback(run.Func); gate != nil && start.Origin != start.Instr && run.Func != hold.Call.Parent() {
-			return c.limited(gate, "the helper's goroutine waits for its turn here"), true
+			return c.gated(gate, "the helper's goroutine waits for its turn here"), true
 		}
 	}
 	origin, ok := start.Origin.(*ssa.Call)
 	if !ok {
 		return count{}, false
 	}
-	starter := threads.Callee(origin)
 	switch {
-	case starter != nil && strings.HasSuffix(starter.FullName(), "errgroup.Group).Go"):
+	case len(origin.Call.Args) > 0 && knowledge.TypeName(origin.Call.Args[0].Type()) == errgroup+".Group":
 		if limit := c.setLimit(origin); limit != nil {
 			return c.limited(limit, "the group has a limit"), true
 		} else if isMadeHere(c.storage.Of(origin.Call.Args[0]).Root) {
@@ -135,9 +174,7 @@ func (c *checker) limitByStarter(start *conc.Start, hold threads.Hold) (count, b
 	case c.threads.StartsPlainly(origin):
 		return count{}, false
 	}
-	unknown := c.limited(origin, "whether this call limits its goroutines cannot be seen")
-	unknown.verdict = site.Unknown
-	return unknown, true
+	return c.mayBeLimited(origin, "whether this call limits its goroutines cannot be seen"), true
 }
 
 // alwaysStarts reports whether no quota guards a helper's go statement.
@@ -159,7 +196,7 @@ func (c *checker) setLimit(start *ssa.Call) ssa.Instruction {
 				continue
 			}
 			// Any other function that is given the group may set its limit.
-			callee := threads.Callee(call)
+			callee := ssaindex.Callee(&call.Call)
 			if callee == nil || callee.Name() != "Go" && callee.Name() != "Wait" {
 				if n, ok := ssaindex.Integer(call.Call.Args[len(call.Call.Args)-1]); !ok || n >= 0 {
 					return call
@@ -174,38 +211,37 @@ func (c *checker) setLimit(start *ssa.Call) ssa.Instruction {
 func isMadeHere(root ssa.Value) bool {
 	if tuple, ok := root.(*ssa.Extract); ok {
 		call, ok := tuple.Tuple.(*ssa.Call)
-		return ok && threads.Callee(call) != nil && threads.Callee(call).Name() == "WithContext"
+		return ok && ssaindex.Callee(&call.Call) != nil && ssaindex.Callee(&call.Call).FullName() == errgroup+".WithContext"
 	}
 	_, ok := root.(*ssa.Alloc)
 	return ok
 }
 
-// limitInLoop returns an instruction that can hold the loop back, and says how.
-func (c *checker) limitInLoop(start *conc.Start, loop ssaindex.Loop) (ssa.Instruction, string) {
+// limitInLoop looks for an instruction that can hold the loop back.
+func (c *checker) limitInLoop(start *conc.Start, loop *ssaindex.Natural) (count, bool) {
 	for _, guard := range ssaindex.Guards(start.Instr.Block()) {
-		if test, ok := guard.Cond.(ssa.Instruction); ok && loop.Blocks[test.Block()] && isQuota(guard.Cond) {
-			return test, "a goroutine is started only while there is room"
+		if test, ok := guard.Cond.(ssa.Instruction); ok && loop.Contains(test.Block()) && isQuota(guard.Cond) {
+			return c.mayBeLimited(test, "a goroutine may be started only while there is room"), true
 		}
 	}
-	blocks := slices.SortedFunc(maps.Keys(loop.Blocks), func(a, b *ssa.BasicBlock) int { return a.Index - b.Index })
-	for _, block := range blocks {
+	for _, block := range slices.SortedFunc(slices.Values(loop.Blocks()), func(a, b *ssa.BasicBlock) int { return a.Index - b.Index }) {
 		for _, instr := range block.Instrs {
 			switch {
 			case isPaced(instr):
-				return instr, "the loop is paced by the clock"
+				return c.limited(instr, "the loop is paced by the clock"), true
 			case c.threads.Waits(instr) && !c.bringsItem(instr, start):
-				return instr, "the loop waits here for its goroutines, or for a slot"
+				return c.gated(instr, "the loop waits here for its goroutines, or for a slot"), true
 			}
 		}
 	}
-	return nil, ""
+	return count{}, false
 }
 
 // isQuota recognises a test such as running < limit, other than a loop's own.
 func isQuota(cond ssa.Value) bool {
 	if call, ok := cond.(*ssa.Call); ok {
-		callee := threads.Callee(call)
-		return callee != nil && (strings.HasPrefix(callee.Name(), "CompareAndSwap") || strings.HasPrefix(callee.Name(), "Try"))
+		row := threads.RowOf(call)
+		return row.Atomic == knowledge.AtomicCompareAndSwap || row.Lock&knowledge.IfAvailable != 0
 	}
 	test, ok := cond.(*ssa.BinOp)
 	if !ok {
@@ -236,7 +272,7 @@ func isPaced(instr ssa.Instruction) bool {
 	case *ssa.Select:
 		return instr.Blocking && slices.ContainsFunc(instr.States, func(state *ssa.SelectState) bool { return threads.IsClock(state.Chan) })
 	}
-	return threads.IsSleep(instr)
+	return threads.RowOf(instr).Block == knowledge.Sleeps
 }
 
 // bringsItem tells the receive of the next item from that of a token or a result:
@@ -255,10 +291,5 @@ func (c *checker) bringsItem(instr ssa.Instruction, start *conc.Start) bool {
 			}
 		}
 	}
-	return len(channels) == 1 && ssaindex.Precedes(instr, start.Instr) && !start.Holds(channels[0]) && !isSignal(channels[0])
-}
-
-func isSignal(ch ssa.Value) bool {
-	typ, ok := ch.Type().Underlying().(*types.Chan)
-	return !ok || types.Identical(typ.Elem().Underlying(), types.NewStruct(nil, nil)) || types.Identical(typ.Elem(), types.Typ[types.Bool])
+	return len(channels) == 1 && ssaindex.Precedes(instr, start.Instr) && !start.Holds(channels[0]) && !closes.IsSignal(channels[0].Type())
 }

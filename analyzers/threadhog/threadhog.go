@@ -8,7 +8,6 @@ import (
 	"go/types"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ssa"
@@ -18,6 +17,7 @@ import (
 	"gmplint.example/gmplint/passes/access"
 	"gmplint.example/gmplint/passes/conc"
 	"gmplint.example/gmplint/passes/contain"
+	"gmplint.example/gmplint/passes/flow"
 	"gmplint.example/gmplint/passes/ssaindex"
 	"gmplint.example/gmplint/passes/threads"
 )
@@ -29,7 +29,7 @@ var doc string
 var Analyzer = &analysis.Analyzer{
 	Name:       "threadhog",
 	Doc:        report.Doc(doc),
-	Requires:   report.Requires(conc.Analyzer, access.Analyzer, threads.Analyzer),
+	Requires:   report.Requires(conc.Analyzer, access.Analyzer, threads.Analyzer, flow.Analyzer),
 	ResultType: report.ResultType,
 	Run:        run,
 }
@@ -41,10 +41,7 @@ type checker struct {
 	spawn   *conc.Result
 	storage *access.Result
 	threads *threads.Result
-
-	index   func() index
-	tracing map[ssa.Value]bool       // the values whose size is being worked out
-	sizing  map[*ssa.BasicBlock]bool // likewise, the headers of loops
+	flow    *flow.Index
 }
 
 func run(pass *analysis.Pass) (any, error) {
@@ -55,10 +52,8 @@ func run(pass *analysis.Pass) (any, error) {
 		spawn:    pass.ResultOf[conc.Analyzer].(*conc.Result),
 		storage:  pass.ResultOf[access.Analyzer].(*access.Result),
 		threads:  pass.ResultOf[threads.Analyzer].(*threads.Result),
-		tracing:  map[ssa.Value]bool{},
-		sizing:   map[*ssa.BasicBlock]bool{},
+		flow:     flow.Of(pass),
 	}
-	c.index = sync.OnceValue(c.buildIndex)
 	for _, fn := range c.spawn.Funcs() {
 		contain.Of(pass).Run(fn.Pos(), func() { c.function(fn) })
 	}
@@ -66,13 +61,13 @@ func run(pass *analysis.Pass) (any, error) {
 }
 
 func (c *checker) function(fn *ssa.Function) {
-	if !ssaindex.HasLoop(fn) {
+	if len(c.flow.Program.Forest(fn).Loops) == 0 {
 		return
 	}
 	sites := map[ssa.Instruction]site.Site{}
 	var order []ssa.Instruction
-	for _, start := range c.spawn.Starts(fn, func(instr ssa.Instruction) bool { return len(ssaindex.Loops(instr.Block())) > 0 }) {
-		loops := ssaindex.Loops(start.Instr.Block())
+	for _, start := range c.spawn.Starts(fn, func(instr ssa.Instruction) bool { return c.flow.Program.Innermost(instr.Block()) != nil }) {
+		loops := slices.Collect(c.flow.Program.Innermost(start.Instr.Block()).Outwards())
 		if _, direct := start.Instr.(*ssa.Go); !direct && len(start.Runs) == 0 {
 			continue
 		}
@@ -99,16 +94,19 @@ func (c *checker) function(fn *ssa.Function) {
 	}
 }
 
-func (c *checker) judge(start *conc.Start, loops []ssaindex.Loop) site.Site {
+func (c *checker) judge(start *conc.Start, loops []*ssaindex.Natural) site.Site {
 	s := site.Site{Verdict: site.Safe, Subject: "goroutine"}
-	holds := c.holds(start, loops)
-	if len(holds) == 0 {
+	holds, open := c.holds(start, loops)
+	if len(holds) == 0 && open {
+		s.Verdict, s.Message = site.Unknown, "goroutine is not seen to hold a thread for long, but it makes calls that may"
+		return s
+	} else if len(holds) == 0 {
 		s.Message = "goroutine gives up its thread whenever it waits"
 		s.Reasons = []site.Reason{{Text: "no call of cgo or of a blocking system call was found on its usual path"}}
 		return s
 	}
 	hold := holds[0]
-	s.Subject, s.Threads = hold.Name, &site.Threads{ByInput: c.isPerItem(hold, start, loops[0])}
+	s.Subject, s.Threads = hold.Name, &site.Threads{ByInput: c.isPerItem(hold, start, c.iterations(start, loops[0]))}
 	for _, other := range holds {
 		if call, ok := c.code.At(other.Call.Common().Pos()); ok {
 			s.Threads.Calls = append(s.Threads.Calls, c.Span(call.Node()))
@@ -128,15 +126,16 @@ func (c *checker) judge(start *conc.Start, loops []ssaindex.Loop) site.Site {
 }
 
 // holds returns the blocking calls that a goroutine is expected to make, those
-// that nothing limits first.
-func (c *checker) holds(start *conc.Start, loops []ssaindex.Loop) []threads.Hold {
-	var holds []threads.Hold
+// that nothing limits first. It reports whether there may be others.
+func (c *checker) holds(start *conc.Start, loops []*ssaindex.Natural) (holds []threads.Hold, open bool) {
 	runs := start.Runs
 	if _, direct := start.Instr.(*ssa.Go); direct && len(runs) > 1 {
 		runs = runs[:1] // the others are called from it, behind its gates
 	}
 	for _, run := range runs {
-		for _, hold := range c.threads.Holds(run.Func) {
+		all, unseen := c.threads.Holds(run.Func)
+		open = open || unseen || len(all) > 0
+		for _, hold := range all {
 			if hold.Usual {
 				holds = append(holds, hold)
 			}
@@ -146,6 +145,7 @@ func (c *checker) holds(start *conc.Start, loops []ssaindex.Loop) []threads.Hold
 		if hold, ok := c.threads.HoldOf(origin); ok {
 			holds = append(holds, hold)
 		}
+		open = len(holds) > 0 || c.threads.Opaque(origin)
 	}
 	// A list is likely to be long, and a disk to be slow, if it is a list of files.
 	holds = slices.DeleteFunc(holds, func(hold threads.Hold) bool { return hold.IsBrief() && !c.takesItem(hold.Call, loops[len(loops)-1]) })
@@ -159,11 +159,11 @@ func (c *checker) holds(start *conc.Start, loops []ssaindex.Loop) []threads.Hold
 		return 0
 	}
 	slices.SortStableFunc(holds, func(a, b threads.Hold) int { return rank(a) - rank(b) })
-	return holds
+	return holds, open
 }
 
 // takesItem reports whether an operand of call may differ from round to round.
-func (c *checker) takesItem(call ssa.Instruction, loop ssaindex.Loop) bool {
+func (c *checker) takesItem(call ssa.Instruction, loop *ssaindex.Natural) bool {
 	seen := map[ssa.Value]bool{}
 	var varies func(ssa.Value) bool
 	anyVaries := func(instr ssa.Instruction) bool {
@@ -186,7 +186,7 @@ func (c *checker) takesItem(call ssa.Instruction, loop ssaindex.Loop) bool {
 			stores, _ := c.storage.Assignments(v)
 			return slices.ContainsFunc(stores, func(store *ssa.Store) bool { return varies(store.Val) })
 		case ssa.Instruction:
-			return loop.Blocks[v.Block()] && !isPure(v) || anyVaries(v)
+			return loop.Contains(v.Block()) && !isPure(v) || anyVaries(v)
 		}
 		return false
 	}
@@ -205,7 +205,7 @@ func isPure(instr ssa.Instruction) bool {
 }
 
 func (c *checker) describe(hold threads.Hold) string {
-	if hold.Depth > 0 {
+	if hold.Indirect {
 		callee := "this call"
 		if cur, ok := c.code.At(hold.Call.Common().Pos()); ok {
 			if call, ok := cur.Node().(*ast.CallExpr); ok && !strings.Contains(types.ExprString(call.Fun), "func(") {

@@ -66,13 +66,20 @@
 //
 // # Limits
 //
-// A call through an interface or a func value counts as a preemption point,
-// unless the package shows every target and one of them has none. So does a
-// function that is too near a limit of the compiler to call, and ranging over
-// an iterator of another package. The model is of a default build: -race, -gcflags and
-// profile-guided optimisation change what is inlined.
+// A loop is not judged, and so not reported, if
 //
-// The check does not know the program's invariants. It takes a switch with no
-// default to be exhaustive, and it passes over a loop with more than 32 paths or
-// 1,000 operations (256 and 8,000 if it synchronises). A function of more than 4 MiB is named as skipped.
+//   - it makes a call through an interface or a func value whose targets the package
+//     does not all show, or whose target without a preemption point is a default that
+//     other code replaces;
+//   - it calls a function that is too near a limit of the compiler to call;
+//   - it repeats only in a state that the program is not seen to reach, such as a
+//     value that no case of a switch names, or a hook that is never nil;
+//   - it is in a test, and spins beside the code under test until it is told to stop;
+//   - it has more than 32 paths or 1,000 operations (256 and 8,000 if it synchronises),
+//     not counting branches that only compute. A function of more than 4 MiB is named as skipped;
+//   - a profile guides the build (default.pgo, or -pgo in GOFLAGS), and the loop's
+//     only preemption points are calls that it could have inlined.
+//
+// The model is of a default build: -race and -gcflags change what is inlined. A wait
+// over an endless iterator of another package is reported by busywait.
 package tightloop

@@ -4,6 +4,7 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // This file holds every guess from a name. A caller may use one only for a
@@ -83,4 +84,18 @@ func GuessNotLog(fn *types.Func) bool {
 func GuessWait(name string) bool {
 	name = strings.ToLower(name)
 	return slices.ContainsFunc([]string{"wait", "await", "join", "flush", "sync", "drain", "stop", "shutdown"}, func(verb string) bool { return strings.HasPrefix(name, verb) })
+}
+
+// GuessWorkers reports whether a number or a list that comes from out of sight is named,
+// by its last word, like a degree of parallelism that someone has picked.
+func GuessWorkers(name string) bool {
+	last := name[max(strings.LastIndexFunc(name, unicode.IsUpper), strings.LastIndexByte(name, '_')+1):]
+	if rest, ok := strings.CutSuffix(name, last); ok && rest != "" && slices.Contains([]string{"count", "num", "size", "n"}, strings.ToLower(last)) {
+		return GuessWorkers(strings.TrimSuffix(rest, "_"))
+	}
+	switch strings.TrimSuffix(strings.ToLower(last), "s") {
+	case "worker", "concurrency", "concurrent", "parallel", "parallelism", "thread", "routine", "goroutine", "proc", "core", "limit", "max", "pool", "shard", "batch":
+		return true
+	}
+	return strings.Contains(strings.ToLower(name), "cpu")
 }

@@ -63,6 +63,14 @@ func (f *finder) iteration(loop *Loop, body *ssa.Function) {
 	if cycle := f.engine(walk.Parking).Function(body).Body; cycle != nil && f.isEndless(body) {
 		f.busy(loop, cycle)
 	}
+	// Whether another package's iterator has a point between two calls of the body is not known.
+	if fn := f.inlinedIterator(loop.Node.(*ast.RangeStmt).X); fn != nil && fn.Pkg() != f.pass.Pkg && f.Effect(fn).Endless {
+		if cycle := f.engine(walk.Cooperative).Function(body).Body; cycle != nil {
+			if spin, _ := f.find(cycle, nil); spin != nil {
+				loop.TightDoubt = "loop has no preemption point of its own, and its endless iterator may have none"
+			}
+		}
+	}
 }
 
 // tightIteration follows the loops of an inlined iterator with the body in them.

@@ -100,7 +100,7 @@ func (f *finder) callAt(call *ast.CallExpr) ssa.CallInstruction {
 
 func (f *finder) function(fn *ssa.Function, owner *function) {
 	graph := f.engine(walk.Cooperative).Function(fn)
-	statements := matchLoops(graph, owner)
+	statements := f.match(fn, owner)
 	tight := make(map[*ssaindex.Natural]bool)
 	for i, cycle := range graph.Loops {
 		loop := statements[cycle.Natural]
@@ -115,9 +115,9 @@ func (f *finder) function(fn *ssa.Function, owner *function) {
 	}
 	for _, loop := range owner.loops {
 		// It never goes round, or it shares the cycle of the loop around it.
-		if within := fn.Syntax(); !loop.assigned && within.Pos() <= loop.Node.Pos() && loop.Node.End() <= within.End() {
+		if within := fn.Syntax(); loop.cycle == nil && within.Pos() <= loop.Node.Pos() && loop.Node.End() <= within.End() {
 			loop.TightDoubt, loop.BusyDoubt = "", ""
-			if outer := loop.parent; outer != nil && outer.assigned {
+			if outer := loop.parent; outer != nil && outer.cycle != nil {
 				loop.TightDoubt, loop.BusyDoubt = outer.TightDoubt, outer.BusyDoubt
 			}
 		}

@@ -42,7 +42,25 @@ func Of(pass *analysis.Pass) *Result { return pass.ResultOf[Analyzer].(*results)
 func Audit(pass *analysis.Pass) *Result { return pass.ResultOf[Analyzer].(*results).audited() }
 
 // A Result lists the loops of a package in source order.
-type Result struct{ Loops []*Loop }
+type Result struct {
+	Loops []*Loop
+
+	mu     sync.Mutex
+	finder *finder
+}
+
+// Cycle returns the blocks of one of the loops, or nil if it has none of its own.
+func (r *Result) Cycle(loop *Loop) *ssaindex.Natural {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	program := ssaindex.Of(r.finder.pass).Program()
+	for _, fn := range program.Funcs {
+		if walk.Owner(fn) == loop.owner.syntax {
+			r.finder.match(fn, loop.owner)
+		}
+	}
+	return loop.cycle
+}
 
 // An Ending says what ends a loop.
 type Ending = steady.Ending
@@ -77,13 +95,12 @@ type Loop struct {
 
 	owner    *function
 	parent   *Loop
-	previous ast.Stmt  // in its block
-	iterator *function // that it ranges over, if that is inlined and need not end
+	previous ast.Stmt // in its block
 	extent   extent
-	trips    float64 // with inner loops; 0 if unknown
-	plain    bool    // syntax shows that it ends by itself, and soon
-	checked  bool    // syntax shows a preemption point in each pass
-	assigned bool    // to a loop of the graph
+	trips    float64           // with inner loops; 0 if unknown
+	plain    bool              // syntax shows that it ends by itself, and soon
+	checked  bool              // syntax shows a preemption point in each pass
+	cycle    *ssaindex.Natural // its loop in the graph, once its function is matched
 }
 
 // RefusesSignal reports whether asynchronous preemption cannot stop the loop either.
@@ -141,6 +158,7 @@ type finder struct {
 	pass      *analysis.Pass
 	info      *types.Info
 	compiler  *preempt.Result
+	matched   map[*ssa.Function]map[*ssaindex.Natural]*Loop
 	audit     bool
 	calls     map[token.Pos]ssa.CallInstruction // by their left parenthesis
 	atomics   map[flow.Holder][]int64
@@ -169,6 +187,7 @@ func newFinder(pass *analysis.Pass, audit bool) *finder {
 		decls:     make(map[*types.Func]*ast.FuncDecl),
 		functions: make(map[ast.Node]*function),
 
+		matched:       make(map[*ssa.Function]map[*ssaindex.Natural]*Loop),
 		hugeArguments: make(map[types.Object]int64),
 	}
 }
@@ -191,7 +210,7 @@ func (f *finder) findAll() *Result {
 	for _, call := range shape.handovers {
 		contain.Of(f.pass).Run(call.Pos(), func() { f.handover(call) })
 	}
-	return &Result{Loops: f.loops}
+	return &Result{Loops: f.loops, finder: f}
 }
 
 // engine returns the package's walker for a regime.

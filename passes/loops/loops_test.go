@@ -8,6 +8,7 @@ import (
 	"gmplint.example/gmplint/passes/contain"
 	"gmplint.example/gmplint/passes/loops"
 	"gmplint.example/gmplint/passes/passtest"
+	"gmplint.example/gmplint/passes/target"
 )
 
 const imports = `
@@ -124,6 +125,9 @@ func TestErrorsThatStay(t *testing.T) {
 		{"unknown", fetch(`if errors.Is(err, context.Canceled) { return }`), ""},
 		{"unknown", `func Poll(c Client) { ctx := context.Background(); for { if _, err := c.Fetch(ctx); err == nil { work() } } }`, ""},
 		{"unknown", `func Poll(c Client) { ctx, cancel := context.WithCancel(context.TODO()); defer cancel(); for { if _, err := c.Fetch(ctx); err == nil { work() } } }`, ""},
+		{"unknown", `func Poll(c Client) { for { if once(c) == nil { work() } } }
+			func once(c Client) error { ctx, cancel := context.WithTimeout(context.Background(), 1); defer cancel(); _, err := c.Fetch(ctx); return err }`, ""},
+		{"safe", `func F() { for { ctx, cancel := context.WithTimeout(context.Background(), 1); <-ctx.Done(); cancel() } }`, ""},
 
 		{"refused", `func F() net.Conn { for { if c, err := net.Dial("tcp", "h"); err == nil { return c } } }`, ""},
 		{"safe", `func F() net.Conn { for { if c, err := net.Dial("tcp", "h"); err == nil { return c }; time.Sleep(1) } }`, ""},
@@ -223,4 +227,27 @@ func TestNoCliffs(t *testing.T) {
 		{"unknown", fmt.Sprintf(loop, &calls), ""},
 		{"end", `func F(r io.Reader) { for f0(r) != nil {} }; ` + chain.String() + `func f40(r io.Reader) error { _, err := r.Read(nil); return err }`, ""},
 	})
+}
+
+func TestProfileMayInlineThePoint(t *testing.T) {
+	const wait = "package p\nimport \"runtime\"\nvar _ = runtime.GC\nvar done bool\nfunc F() { for !done { %s } }\n%s"
+	const costly = "func costly() { var a [64]int; a[len(os)] = 1; println(a[1], a[2]); os = append(os, a[:]...); " +
+		"for range os { os[0], os[1], os[2], os[3] = os[4], os[5], os[6], os[7]; os[0], os[1], os[2], os[3] = os[4], os[5], os[6], os[7] } }\nvar os []int"
+	for _, test := range []struct {
+		body, rest      string
+		profiled, doubt bool
+	}{
+		{"costly()", costly, false, false},
+		{"costly()", costly, true, true},
+		{"costly()", "//go:noinline\n" + costly, true, false},
+		{"costly(); runtime.Gosched()", costly, true, false},
+	} {
+		to := target.FromEnvironment()
+		to.Profiled = test.profiled
+		pass, result := passtest.Run[any](t, target.Bind(to, loops.Analyzer)[0], fmt.Sprintf(wait, test.body, test.rest))
+		pass.ResultOf[loops.Analyzer] = result // the pass has it under the bound copy
+		if loop := loops.Of(pass).Loops[0]; loop.Tight != nil || (loop.TightDoubt != "") != test.doubt {
+			t.Errorf("%s, profiled %t: tight %t, doubt %q", test.body, test.profiled, loop.Tight != nil, loop.TightDoubt)
+		}
+	}
 }

@@ -9,15 +9,18 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/internal/steady"
-	"gmplint.example/gmplint/passes/internal/walk"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
-// matchLoops finds the statement of each loop of the graph: the innermost one
+// match finds the statement of each loop of a function: the innermost one
 // that holds its instructions and is not an inner loop's.
-func matchLoops(graph *walk.Function, owner *function) map[*ssaindex.Natural]*Loop {
+func (f *finder) match(fn *ssa.Function, owner *function) map[*ssaindex.Natural]*Loop {
+	if statements, ok := f.matched[fn]; ok {
+		return statements
+	}
 	statements := make(map[*ssaindex.Natural]*Loop)
-	match := func(cycle *walk.Loop) {
+	f.matched[fn] = statements
+	match := func(cycle *ssaindex.Natural) {
 		code := extentOf(cycle.Own)
 		for _, inner := range cycle.Children {
 			if loop := statements[inner]; loop != nil {
@@ -25,16 +28,17 @@ func matchLoops(graph *walk.Function, owner *function) map[*ssaindex.Natural]*Lo
 			}
 		}
 		loop := owner.innermost(code)
-		for loop != nil && loop.assigned {
+		for loop != nil && loop.cycle != nil {
 			loop = loop.parent
 		}
-		if loop != nil && loop.Node != graph.SSA.Syntax() {
-			statements[cycle.Natural], loop.assigned = loop, true
+		if loop != nil && loop.Node != fn.Syntax() {
+			statements[cycle], loop.cycle = loop, cycle
 		}
 	}
-	var bare, outer []*walk.Loop
-	for _, cycle := range graph.Loops {
+	var bare, outer []*ssaindex.Natural
+	for _, cycle := range ssaindex.Of(f.pass).Program().Forest(fn).Loops {
 		switch {
+		case cycle.Header.Index == 0: // the body of a range over a function
 		case len(cycle.Children) > 0:
 			outer = append(outer, cycle)
 		case extentOf(cycle.Own).pos.IsValid():
@@ -44,12 +48,12 @@ func matchLoops(graph *walk.Function, owner *function) map[*ssaindex.Natural]*Lo
 		}
 	}
 	// The cycles that have no position are paired, in order, with the loops that compute nothing.
-	slices.SortFunc(bare, func(a, b *walk.Loop) int { return a.Header.Index - b.Header.Index })
-	within := graph.SSA.Syntax()
+	slices.SortFunc(bare, func(a, b *ssaindex.Natural) int { return a.Header.Index - b.Header.Index })
+	within := fn.Syntax()
 	for i, loop := range owner.loops {
 		isInnermost := i+1 == len(owner.loops) || owner.loops[i+1].parent != loop
-		if len(bare) > 0 && isInnermost && !loop.assigned && loop.Node != within && within.Pos() <= loop.Node.Pos() && computesNothing(loop.Node) {
-			statements[bare[0].Natural], loop.assigned = loop, true
+		if len(bare) > 0 && isInnermost && loop.cycle == nil && loop.Node != within && within.Pos() <= loop.Node.Pos() && computesNothing(loop.Node) {
+			statements[bare[0]], loop.cycle = loop, bare[0]
 			bare = bare[1:]
 		}
 	}
@@ -109,7 +113,7 @@ func doesNothing(node ast.Node) bool {
 // sharesCycle reports whether the statement starts with an inner loop, which then has no cycle of its own.
 func (l *Loop) sharesCycle() bool {
 	i := sort.Search(len(l.owner.loops), func(i int) bool { return l.owner.loops[i].extent.pos > l.extent.pos })
-	return i < len(l.owner.loops) && l.owner.loops[i].parent == l && !l.owner.loops[i].assigned
+	return i < len(l.owner.loops) && l.owner.loops[i].parent == l && l.owner.loops[i].cycle == nil
 }
 
 // holderOf returns the statement that holds a spin. Nested statements share a
@@ -119,7 +123,7 @@ func holderOf(loop *Loop, spin *steady.Spin) *Loop {
 	for _, path := range spin.Paths {
 		code = code.with(extentOf(path.Blocks))
 	}
-	if inner := loop.owner.innermost(code); inner != nil && !inner.assigned && loop.extent.with(inner.extent) == loop.extent {
+	if inner := loop.owner.innermost(code); inner != nil && inner.cycle == nil && loop.extent.with(inner.extent) == loop.extent {
 		inner.Pin = loop.Pin
 		return inner
 	}

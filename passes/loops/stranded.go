@@ -98,7 +98,7 @@ func (f *finder) failingCall(cycle *walk.Loop, spin *steady.Spin, failure walk.C
 		}
 		if operand := failingOperand(call.Common(), cause); operand != nil {
 			var c closes.Close
-			busy, c = closes.Of(f.pass).Strands(closes.Waiter{At: call, On: operand})
+			busy, c = closes.Of(f.pass).Strands(closes.Waiter{At: call, On: outerContext(cycle, operand)})
 			d.Closer = closerSyntax(cycle.Function(), c)
 		}
 	}
@@ -151,6 +151,19 @@ func failingOperand(call *ssa.CallCommon, cause term.Cause) ssa.Value {
 		return operands[0]
 	}
 	return nil
+}
+
+// outerContext returns the context from which each iteration derives v, or else v.
+// A new one is done at once only if that one is.
+func outerContext(cycle *walk.Loop, v ssa.Value) ssa.Value {
+	made := v
+	if result, ok := v.(*ssa.Extract); ok {
+		made = result.Tuple
+	}
+	if call, ok := made.(*ssa.Call); ok && cycle.Contains(call.Block()) && knowledge.ConductOf(ssaindex.Callee(&call.Call)) == knowledge.DerivesContext {
+		return outerContext(cycle, call.Call.Args[0])
+	}
+	return v
 }
 
 func closerSyntax(fn *walk.Function, c closes.Close) ast.Node {
@@ -249,6 +262,11 @@ func (f *finder) receiveOf(cycle *walk.Loop, spin *steady.Spin, closed walk.Cond
 		_, state := closed.Failure()
 		r.Ends, r.Drains = len(r.Exits) > 0, !instr.Blocking && !r.expected && !walk.IsDone(state)
 		r.meant = r.meant && !r.Drains
+	}
+	if done, ok := r.On.(*ssa.Call); ok && knowledge.ConductOf(ssaindex.Callee(&done.Call)) == knowledge.GetsDone {
+		if outer := outerContext(cycle, done.Call.Value); outer != done.Call.Value {
+			r.On = outer
+		}
 	}
 	if operation, ok := fn.Syntax(arrow).(*ast.UnaryExpr); ok {
 		r.channel = operation.X

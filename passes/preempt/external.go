@@ -23,6 +23,8 @@ func (m *model) external(fn *types.Func) summary {
 		s.Levels = presumed
 		if unchecked {
 			s.Levels, s.Sweeps = free, sweeps(fn.Signature(), texts)
+			s.Scans = slices.ContainsFunc(texts, func(text *asm.Func) bool { return text.Vectors }) &&
+				!slices.ContainsFunc(texts, func(text *asm.Func) bool { return text.Computes })
 		}
 	}
 	if knowledge.Unchecked(symbol) {

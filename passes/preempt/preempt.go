@@ -65,6 +65,8 @@ type Func struct {
 	// Sweeps has bit i set if the function is assembly that loops, and reads
 	// parameter i, an integer, or the length of that slice or string.
 	Sweeps uint64
+	// Scans is set if that loop only copies, compares or searches, with vector instructions.
+	Scans bool
 	// Points is about a run of the body from entry to a normal return, its own
 	// prologue aside. It looks through inlined, leaf and nosplit callees. A call
 	// that cannot be resolved counts as a point, but one of a func parameter or

@@ -23,7 +23,7 @@ func probe(t *testing.T, dir, pkg string, ask func(*analysis.Pass, *preempt.Resu
 	analysistest.Run(t, dir, &analysis.Analyzer{
 		Name:     "probe",
 		Doc:      "report the model's answers",
-		Requires: []*analysis.Analyzer{preempt.Analyzer},
+		Requires: []*analysis.Analyzer{preempt.Analyzer, ssaindex.Analyzer},
 		Run: func(pass *analysis.Pass) (any, error) {
 			for _, file := range pass.Files {
 				for _, decl := range file.Decls {
@@ -74,7 +74,7 @@ func TestCycle(t *testing.T) {
 
 func TestHidden(t *testing.T) {
 	probe(t, fixtures, "./hidden", func(pass *analysis.Pass, r *preempt.Result, decl *ast.FuncDecl) {
-		for _, fn := range ssaindex.Build(pass, 0, func(n ast.Node) bool { return n == decl }).Funcs {
+		for _, fn := range ssaindex.Of(pass).Excerpt(func(n ast.Node) bool { return n == decl }).Funcs {
 			for _, block := range fn.Blocks {
 				for _, instr := range block.Instrs {
 					if why := r.Hidden(instr); why != "" {

@@ -12,10 +12,10 @@ import (
 	"gmplint.example/gmplint/passes/target"
 )
 
-// Build makes SSA for the top-level declarations that wanted accepts. It offers
+// build makes SSA for the top-level declarations that wanted accepts. It offers
 // each *ast.FuncDecl that has a body, and the initial value (an ast.Expr) of
 // each package-level variable. It returns nil if none is wanted.
-func Build(pass *analysis.Pass, mode ssa.BuilderMode, wanted func(ast.Node) bool) *Program {
+func build(pass *analysis.Pass, wanted func(ast.Node) bool) *Program {
 	info := *pass.TypesInfo
 	info.FileVersions = maps.Clone(info.FileVersions)
 	info.InitOrder = nil
@@ -51,7 +51,7 @@ func Build(pass *analysis.Pass, mode ssa.BuilderMode, wanted func(ast.Node) bool
 		return nil
 	}
 
-	prog := ssa.NewProgram(pass.Fset, mode|ssa.BareInits|ssa.BuildSerially)
+	prog := ssa.NewProgram(pass.Fset, ssa.BareInits|ssa.BuildSerially)
 	createReferenced(prog, pass, chosen)
 	set := &Program{declared: map[*types.Func]*ssa.Function{}, Pkg: prog.CreatePackage(pass.Pkg, files, &info, false)}
 	set.Pkg.Build()

@@ -59,7 +59,7 @@ func (x *Index) Excerpt(wanted func(ast.Node) bool) *Program {
 	p := new(Program)
 	if len(x.pass.Files) > 0 {
 		contain.Of(x.pass).Run(x.pass.Files[0].Package, func() {
-			if built := Build(x.pass, 0, wanted); built != nil {
+			if built := build(x.pass, wanted); built != nil {
 				p = built
 			}
 		})

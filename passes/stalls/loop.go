@@ -3,216 +3,80 @@ package stalls
 import (
 	"go/ast"
 	"go/token"
-	"go/types"
-	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/loops"
 	"gmplint.example/gmplint/passes/preempt"
+	"gmplint.example/gmplint/passes/size"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
-// loop judges a loop in a nosplit function, if nothing in it can be preempted.
-func (f *finder) loop(loop *loops.Loop) *Work {
-	t := f.index.newTracer()
-	work := &Work{Node: loop.Node, Host: loop.Hosts[0], Size: unknown(token.NoPos, "the number of its passes cannot be followed")}
-	var body *ast.BlockStmt
-	switch s := loop.Node.(type) {
+// loop judges a loop in a nosplit function.
+func (f *finder) loop(t *size.Tracer, loop *loops.Loop) *Work {
+	work := &Work{Node: loop.Node, Host: loop.Hosts[0], Size: size.Because(size.Unknown, token.NoPos, "the number of its passes cannot be followed")}
+	switch stmt := loop.Node.(type) {
 	case *ast.RangeStmt:
-		body = s.Body
-		if ref := t.values[ast.Unparen(s.X)]; ref != nil {
-			work.Operand, work.Size = s.X, t.size(ref.X, in(ref))
-		} else if n, ok := arrayLength(f.pass.TypesInfo.TypeOf(s.X)); ok {
-			work.Operand, work.Size = s.X, exactly(n)
-		}
+		work.Operand = stmt.X
 	case *ast.ForStmt:
-		body = s.Body
-		t.condition(s.Cond, work)
 	default:
 		return nil
 	}
-	work.Inputs, work.OtherInputs = t.inputs, t.otherInputs
-	if work.Size.Kind != Unbounded {
+	cycle := loops.Of(f.pass).Cycle(loop)
+	if cycle == nil {
 		return work
 	}
-	if step, ok := f.interruption(loop.Node, work.Operand); ok {
-		work.Size = Size{Kind: Bounded, Trail: []Step{step}}
-	} else if exit := f.countedExit(body); exit != nil {
-		work.Size = unknown(exit.Pos(), "this may end it after a fixed number of passes")
+	iterations := t.Iterations(cycle)
+	if work.Size = iterations.Size; work.Operand == nil && iterations.Test != nil {
+		if test, ok := f.exprAt(iterations.Test.Pos()).(*ast.BinaryExpr); ok {
+			if work.Operand = test.X; iterations.Limit == iterations.Test.Y {
+				work.Operand = test.Y
+			}
+		}
+	}
+	if point, ok := f.pointIn(cycle); ok && work.Size.Kind != size.Small {
+		work.Size = point
 	}
 	return work
 }
 
-// condition finds the comparison that ends a for statement soonest.
-func (t *tracer) condition(cond ast.Expr, work *Work) {
-	test, ok := ast.Unparen(cond).(*ast.BinaryExpr)
-	if !ok {
-		return
-	}
-	if test.Op == token.LAND {
-		t.condition(test.X, work)
-		t.condition(test.Y, work)
-		return
-	}
-	if operand, size, ok := t.passes(test); ok && (work.Operand == nil || size.Kind < work.Size.Kind) {
-		work.Operand, work.Size = operand, size
-	}
-}
-
-// passes returns how often a comparison holds, if its sides approach each other
-// in even steps. One that halves a distance ends soon on any input.
-func (t *tracer) passes(test *ast.BinaryExpr) (ast.Expr, Size, bool) {
-	lowSide, highSide := test.X, test.Y
-	switch test.Op {
-	case token.LSS, token.LEQ, token.NEQ:
-	case token.GTR, token.GEQ:
-		lowSide, highSide = highSide, lowSide
-	default:
-		return nil, Size{}, false
-	}
-	low, high := t.values[ast.Unparen(lowSide)], t.values[ast.Unparen(highSide)]
-	if test.Op == token.NEQ && high == nil {
-		low, high, highSide = high, low, lowSide
-	}
-	if high == nil || !isInteger(high.X.Type()) {
-		return highSide, Size{Kind: Bounded, Trail: []Step{{highSide.Pos(), "its limit is a constant"}}}, high == nil && low != nil && t.moves(low.X) != nil
-	}
-	var first ssa.Value
-	if low != nil {
-		first = t.moves(low.X)
-	}
-	if first == nil && t.moves(high.X) == nil {
-		return nil, Size{}, false
-	}
-	if first == nil && low != nil {
-		first = low.X
-	}
-	return highSide, t.span(first, high.X, in(high)), true
-}
-
-// moves returns the first value of v, if each pass changes it by a small step.
-func (t *tracer) moves(v ssa.Value) (first ssa.Value) {
-	if operand := ssaindex.LengthOperand(v); operand != nil {
-		return t.moves(operand)
-	}
-	switch v := v.(type) {
-	case *ssa.Convert:
-		return t.moves(v.X)
-	case *ssa.BinOp:
-		if _, ok := ssaindex.Integer(v.Y); ok && (v.Op == token.ADD || v.Op == token.SUB) {
-			return t.moves(v.X)
-		}
-	case *ssa.Phi:
-		stepped := false
-		for i, edge := range v.Edges {
-			if !v.Block().Dominates(v.Block().Preds[i]) {
-				first = edge
-			} else if stepped = t.isStep(edge, v); !stepped {
-				return nil
-			}
-		}
-		if stepped {
-			return first
-		}
-	}
-	return nil
-}
-
-func (t *tracer) isStep(next ssa.Value, phi *ssa.Phi) bool {
-	switch next := next.(type) {
-	case *ssa.BinOp:
-		return next.X == phi && (next.Op == token.ADD || next.Op == token.SUB) && t.size(next.Y, in(next)).Kind == Bounded
-	case *ssa.Slice:
-		return next.X == phi && next.Low != nil && t.size(next.Low, in(next)).Kind == Bounded
-	}
-	return false
-}
-
-// interruption finds something in a loop that lets the goroutine be stopped,
-// even now and then. member is an expression of the loop's own function.
-func (f *finder) interruption(loop ast.Node, member ast.Expr) (Step, bool) {
-	ref := f.index.values[ast.Unparen(member)]
-	if ref == nil {
-		return Step{}, false
-	}
-	steps := f.interruptions(ref.Parent())
-	i, _ := slices.BinarySearchFunc(steps, loop.Pos(), func(s Step, pos token.Pos) int { return int(s.Pos - pos) })
-	for ; i < len(steps) && steps[i].Pos < loop.End(); i++ {
-		if _, isRange := loop.(*ast.RangeStmt); !isRange || steps[i].Pos < member.Pos() || steps[i].Pos >= member.End() {
-			return steps[i], true
-		}
-	}
-	return Step{}, false
-}
-
-// interruptions lists the preemption points of a function in source order, but for those on its way out.
-func (f *finder) interruptions(fn *ssa.Function) []Step {
-	steps, ok := f.points[fn]
-	if ok {
-		return steps
-	}
-	for _, block := range fn.Blocks {
-		if len(block.Succs) == 0 || !f.index.live[spot{block: block}] {
-			continue
-		}
-		pos := token.NoPos
+// pointIn looks for a preemption point in a loop, and returns the size of the work between
+// two. Any point bounds that, even one that is reached only now and then.
+func (f *finder) pointIn(cycle *ssaindex.Natural) (between size.Size, found bool) {
+	for _, block := range cycle.Blocks() {
 		for _, instr := range block.Instrs {
-			if instr.Pos().IsValid() {
-				pos = instr.Pos()
-			}
-			if why := f.preempts(instr); why != "" {
-				steps = append(steps, Step{pos, why})
+			why, sure := f.preempts(instr)
+			switch {
+			case why == "" || !f.flow.Live(block):
+			case sure:
+				return size.Because(size.Small, instr.Pos(), why), true
+			default:
+				between, found = size.Because(size.Unknown, instr.Pos(), why), true
 			}
 		}
 	}
-	slices.SortFunc(steps, func(a, b Step) int { return int(a.Pos - b.Pos) })
-	f.points[fn] = steps
-	return steps
+	return between, found
 }
 
-func (f *finder) preempts(instr ssa.Instruction) (why string) {
+// preempts says how an instruction lets the goroutine be stopped, if it may, and whether that is sure.
+func (f *finder) preempts(instr ssa.Instruction) (why string, sure bool) {
 	call, ok := instr.(*ssa.Call)
-	if !ok || builtin(call) != "" {
-		return f.compiler.Hidden(instr)
+	if !ok || ssaindex.Builtin(&call.Call) != "" {
+		return f.compiler.Hidden(instr), true
 	}
 	callee := call.Call.StaticCallee()
 	if callee == nil {
-		return "this call may be a preemption point"
+		return "this call may be a preemption point", false
 	}
 	var compiled preempt.Func
-	if fn, ok := callee.Object().(*types.Func); ok {
+	if fn := ssaindex.Object(callee); fn != nil {
 		compiled = f.compiler.Func(fn)
 	} else if literal, ok := callee.Syntax().(*ast.FuncLit); ok {
 		compiled = f.compiler.Literal(literal)
 	}
 	refusesSignal := compiled.Nosplit || compiled.Assembly && compiled.StackCheck == preempt.No
 	if compiled.Intrinsic || compiled.Points == preempt.Never && (compiled.Inlinable == preempt.Yes || refusesSignal) {
-		return ""
+		return "", false
 	}
-	return "the goroutine can be stopped in " + callee.Name()
-}
-
-// countedExit returns a statement such as "if i == 16 { break }" that each pass goes through.
-func (f *finder) countedExit(body *ast.BlockStmt) ast.Stmt {
-	for _, s := range body.List {
-		branch, ok := s.(*ast.IfStmt)
-		if !ok || len(branch.Body.List) == 0 {
-			continue
-		}
-		test, ok := ast.Unparen(branch.Cond).(*ast.BinaryExpr)
-		if !ok || !leaves(branch.Body.List[len(branch.Body.List)-1]) {
-			continue
-		}
-		if ref := f.index.values[ast.Unparen(test.X)]; ref != nil && f.index.newTracer().moves(ref.X) != nil {
-			return s
-		}
-	}
-	return nil
-}
-
-func leaves(s ast.Stmt) bool {
-	jump, isJump := s.(*ast.BranchStmt)
-	_, returns := s.(*ast.ReturnStmt)
-	return returns || isJump && jump.Tok != token.CONTINUE
+	return "the goroutine can be stopped in " + callee.Name(), compiled.Inlinable != preempt.TooClose
 }

@@ -4,6 +4,7 @@ package stalls
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"reflect"
 	"strings"
@@ -12,18 +13,21 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/contain"
+	"gmplint.example/gmplint/passes/flow"
+	"gmplint.example/gmplint/passes/knowledge"
 	"gmplint.example/gmplint/passes/loops"
 	"gmplint.example/gmplint/passes/preempt"
+	"gmplint.example/gmplint/passes/size"
 	"gmplint.example/gmplint/passes/ssaindex"
 	"gmplint.example/gmplint/passes/target"
 )
 
-// Analyzer computes a *Result. It has no facts, and builds SSA only for the
+// Analyzer computes a *Result. It has no facts, and traces values only in the
 // few packages that have such work.
 var Analyzer = &analysis.Analyzer{
 	Name:       "gmpstalls",
 	Doc:        "find uninterruptible work and what bounds its length",
-	Requires:   []*analysis.Analyzer{contain.Analyzer, preempt.Analyzer, loops.Analyzer, target.Analyzer},
+	Requires:   []*analysis.Analyzer{contain.Analyzer, preempt.Analyzer, loops.Analyzer, ssaindex.Analyzer, flow.Analyzer, target.Analyzer},
 	ResultType: reflect.TypeFor[*Result](),
 	Run:        run,
 }
@@ -36,11 +40,12 @@ type Result struct{ Works []*Work }
 type Work struct {
 	Node     ast.Node      // an *ast.CallExpr, *ast.ForStmt or *ast.RangeStmt
 	Assembly *types.Func   // that the call reaches
+	Scans    bool          // and that runs at the speed of memory
 	Host     *ast.FuncDecl // that the loop is compiled into
 
 	Operands []ast.Expr // all that say how long it runs
 	Operand  ast.Expr   // the one that Size is about; nil if there is none
-	Size     Size
+	Size     size.Size
 	// Inputs are the parameters (by name) that importers choose and the calls that
 	// read whole files, from which an operand derives, bounded on the way or not.
 	Inputs []ast.Expr
@@ -51,55 +56,69 @@ type Work struct {
 type finder struct {
 	pass     *analysis.Pass
 	compiler *preempt.Result
-	index    *index
-	points   map[*ssa.Function][]Step
+	syntax   ssaindex.Syntax
+	flow     *flow.Index
 }
 
 func run(pass *analysis.Pass) (any, error) {
 	result := new(Result)
 	// Without a second thread nobody waits, and the runtime knows what it does.
-	if path := pass.Pkg.Path(); !target.Of(pass).HasSysmon() || path == "runtime" || strings.HasPrefix(path, "internal/runtime/") {
+	if !target.Of(pass).HasSysmon() || knowledge.IsScheduler(pass.Pkg.Path()) {
 		return result, nil
 	}
-	f := &finder{pass: pass, compiler: pass.ResultOf[preempt.Analyzer].(*preempt.Result), points: map[*ssa.Function][]Step{}}
+	f := &finder{pass: pass, compiler: pass.ResultOf[preempt.Analyzer].(*preempt.Result), syntax: ssaindex.SyntaxOf(pass)}
 	nosplit := f.nosplitLoops()
 	if len(nosplit) == 0 && !f.namesSweeper() {
 		return result, nil
 	}
-	log := contain.Of(pass)
-	log.Run(pass.Files[0].Package, func() {
-		if set := ssaindex.Build(pass, ssa.GlobalDebug, func(n ast.Node) bool { return !f.inTest(n) }); set != nil {
-			f.index = newIndex(pass, set.Funcs)
-		}
-	})
-	if f.index == nil {
-		return result, nil
-	}
-	add := func(n ast.Node, judge func() *Work) {
-		log.Run(n.Pos(), func() {
-			if work := judge(); work != nil {
+	f.flow = flow.Of(pass)
+	add := func(pos token.Pos, judge func(*size.Tracer) *Work) {
+		contain.Of(pass).Run(pos, func() {
+			t := size.New(pass, pos, small)
+			if work := judge(t); work != nil {
+				work.OtherInputs = t.OtherInputs
+				for _, input := range t.Inputs {
+					if expr := f.exprAt(input); expr != nil {
+						work.Inputs = append(work.Inputs, expr)
+					}
+				}
 				result.Works = append(result.Works, work)
 			}
 		})
 	}
-	for _, call := range f.index.calls {
-		add(call.syntax, func() *Work { return f.call(call) })
+	for _, fn := range f.flow.Program.Funcs {
+		for call := range ssaindex.Instructions[*ssa.Call](fn) {
+			if !f.flow.Live(call.Block()) || ssaindex.InTestFile(pass.Fset, call.Pos()) {
+				continue
+			}
+			if callee := f.sweeperOf(call); callee != nil {
+				add(call.Pos(), func(t *size.Tracer) *Work { return f.call(t, call, callee) })
+			}
+		}
 	}
 	for _, loop := range nosplit {
-		add(loop.Node, func() *Work { return f.loop(loop) })
+		add(loop.Node.Pos(), func(t *size.Tracer) *Work { return f.loop(t, loop) })
 	}
 	return result, nil
 }
 
-func (f *finder) inTest(n ast.Node) bool {
-	return strings.HasSuffix(f.pass.Fset.File(n.Pos()).Name(), "_test.go")
+// small is the number of bytes or iterations that takes a few milliseconds at most.
+const small = 8 << 20
+
+// exprAt returns the expression that has a token at pos, or nil.
+func (f *finder) exprAt(pos token.Pos) ast.Expr {
+	if cur, ok := f.syntax.At(pos); ok {
+		expr, _ := cur.Node().(ast.Expr)
+		return expr
+	}
+	return nil
 }
 
 // nosplitLoops leaves out those that nosplitloop reports, and those whose
 // directive importers are likely to inline away.
 func (f *finder) nosplitLoops() (found []*loops.Loop) {
 	for _, loop := range loops.Of(f.pass).Loops {
-		if len(loop.Hosts) > 0 && !loop.UnlessInlined && loop.Tight == nil && !f.inTest(loop.Node) {
+		if len(loop.Hosts) > 0 && !loop.UnlessInlined && loop.Tight == nil && !ssaindex.InTestFile(f.pass.Fset, loop.Node.Pos()) {
 			found = append(found, loop)
 		}
 	}

@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"gmplint.example/gmplint/passes/bodies"
+	"gmplint.example/gmplint/passes/flow"
 	"gmplint.example/gmplint/passes/knowledge"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
@@ -30,14 +32,11 @@ type function struct {
 	gates []ssa.Instruction
 }
 
-// Calls further down than these are more likely to be rare, cached or unrelated.
-const (
-	maxBlockerDepth = 5
-	maxWaitDepth    = 4
-)
-
-// Holds returns the calls of fn that hold a thread.
-func (r *Result) Holds(fn *ssa.Function) []Hold { return r.function(fn).holds }
+// Holds returns the calls of fn that hold a thread, and whether it may have others that are not seen.
+func (r *Result) Holds(fn *ssa.Function) (holds []Hold, open bool) {
+	f := r.functions.Of(fn)
+	return f.holds, f.Opaque
+}
 
 // HoldOf returns the hold of a single call or go statement, if its callee blocks.
 func (r *Result) HoldOf(call ssa.CallInstruction) (Hold, bool) {
@@ -45,95 +44,97 @@ func (r *Result) HoldOf(call ssa.CallInstruction) (Hold, bool) {
 	return Hold{Blocker: blocker, Call: call, Usual: true}, blocker.Name != ""
 }
 
-func (r *Result) function(fn *ssa.Function) *function {
-	if f, ok := r.functions[fn]; ok {
-		return f
-	}
-	f := new(function)
-	r.functions[fn] = f // a recursive call adds nothing
-	var gates []ssa.Instruction
-	for _, block := range fn.Blocks {
-		for _, instr := range block.Instrs {
-			if call, ok := instr.(*ssa.Call); ok {
-				if hold, ok := r.HoldOf(call); ok {
-					f.holds = append(f.holds, hold)
-				}
-			}
-			f.Starts = f.Starts || r.startsPlainly(instr)
-			depth := r.waitDepth(instr)
-			if depth > 0 && depth < maxWaitDepth && (f.Waits == 0 || depth < f.Waits) {
-				f.Waits = depth
-			}
-			if (depth > 0 || isLock(instr)) && !r.givesBack(instr, gates) {
-				gates = append(gates, instr)
-			}
+// Opaque reports whether a call or go statement may hold a thread in a way that is not seen.
+func (r *Result) Opaque(call ssa.CallInstruction) bool { return r.calleeBehaviour(call).Opaque }
+
+// callees returns the functions whose summaries that of fn rests on.
+func (r *Result) callees(fn *ssa.Function) []*ssa.Function {
+	found := r.flow().Program.Mentions(fn)
+	for call := range ssaindex.Instructions[ssa.CallInstruction](fn) {
+		if target, ok := r.target(call); ok && target.Body != nil {
+			found = append(found, target.Body)
 		}
 	}
-	f.gates = gates
-	if f.Waits == 0 && keepsLock(fn, gates) {
-		f.Waits = 1
+	return found
+}
+
+// target returns the one function that a call can reach.
+func (r *Result) target(call ssa.CallInstruction) (flow.Target, bool) {
+	targets, open := r.flow().Callees(call.Common())
+	if open || len(targets) != 1 {
+		return flow.Target{}, false
 	}
+	return targets[0], true
+}
+
+func (r *Result) summarize(fn *ssa.Function) (f function) {
+	for instr := range ssaindex.Instructions[ssa.Instruction](fn) {
+		if call, ok := instr.(*ssa.Call); ok {
+			if hold, ok := r.HoldOf(call); ok {
+				f.holds = append(f.holds, hold)
+			}
+			f.Opaque = f.Opaque || r.Opaque(call)
+		}
+		waits := r.Waits(instr)
+		f.Starts, f.Waits = f.Starts || r.startsPlainly(instr), f.Waits || waits
+		if (waits || r.lockOp(instr) == knowledge.Acquire) && !r.givesBack(instr, f.gates) {
+			f.gates = append(f.gates, instr)
+		}
+	}
+	f.Waits = f.Waits || r.keepsLock(fn, f.gates)
 	for i := range f.holds {
 		hold := &f.holds[i]
-		hold.Gate, hold.Usual = r.gateBefore(hold.Call, gates), isUsual(hold.Call.Block())
-		if hold.Gate == nil && hold.Usual && hold.Depth < maxBlockerDepth && (f.Blocker.Name == "" || f.Blocker.IsBrief() && !hold.IsBrief()) {
+		hold.Gate, hold.Usual = r.gateBefore(hold.Call, f.gates), r.isUsual(hold.Call.Block())
+		if hold.Gate != nil || !hold.Usual {
+			f.Opaque = true
+		} else if f.Blocker.Name == "" || f.Blocker.IsBrief() && !hold.IsBrief() {
 			f.Blocker = hold.Blocker
-			f.Blocker.Depth++
+			f.Blocker.Indirect = true
 		}
 	}
 	return f
 }
 
 // calleeBehaviour returns what is known about the one function that call runs.
-func (r *Result) calleeBehaviour(call ssa.CallInstruction) behaviour {
-	callee := Callee(call)
-	if callee != nil && !call.Common().IsInvoke() {
-		if blocker := r.blocker(call, callee); blocker.Name != "" {
-			return behaviour{Blocker: blocker}
+func (r *Result) calleeBehaviour(call ssa.CallInstruction) (b behaviour) {
+	if ssaindex.Builtin(call.Common()) != "" {
+		return b
+	}
+	callee := ssaindex.Callee(call.Common())
+	target, resolved := r.target(call)
+	if resolved {
+		if callee = target.Func; callee != nil {
+			b.Blocker = r.blocker(call, callee)
 		}
-		var fact behaviour
-		if callee.Pkg() != r.pass.Pkg && callee.Pkg() != nil && r.pass.ImportObjectFact(callee, &fact) {
-			return fact
+		switch {
+		case b.Blocker.Name != "":
+			return b
+		case target.Body != nil:
+			return r.functions.Of(target.Body).behaviour
+		case callee.Pkg() != nil && r.pass.ImportObjectFact(callee, &b):
+			return b
 		}
 	}
-	fn := call.Common().StaticCallee()
-	if _, builtin := call.Common().Value.(*ssa.Builtin); fn == nil && !builtin && !call.Common().IsInvoke() && isLocalFunc(call.Common().Value) {
-		if runs := r.spawn.Callees(call.Parent(), call); len(runs) == 1 {
-			fn = runs[0].Func
-		}
+	if callee == nil || callee.Pkg() == nil {
+		return behaviour{Opaque: callee == nil}
 	}
-	if fn != nil && fn.Origin() != nil {
-		fn = fn.Origin()
+	// The rows list all that blocks in the standard library.
+	isStandard := bodies.ForeignPackage(callee.Pkg().Path(), nil) && !strings.HasPrefix(callee.Pkg().Path()+"/", r.module()+"/")
+	b.Opaque = !resolved || !isStandard
+	switch knowledge.Of(callee).Contract {
+	case knowledge.GroupWait, knowledge.CondWait, knowledge.AcquiresAll:
+		b.Waits = true
+	default:
+		b.Waits = b.Opaque && knowledge.GuessLimiter(callee)
 	}
-	if fn == nil || fn.Blocks == nil {
-		return behaviour{}
-	}
-	return r.function(fn).behaviour
+	return b
 }
 
-// isLocalFunc reports whether v is read from a variable, not from a parameter or
-// a field, whose value depends on the caller.
-func isLocalFunc(v ssa.Value) bool {
-	if load, ok := v.(*ssa.UnOp); ok {
-		switch load.X.(type) {
-		case *ssa.Alloc, *ssa.FreeVar:
-			return true
-		}
+func (r *Result) module() string {
+	if r.pass.Module == nil {
+		return ""
 	}
-	return false
-}
-
-// Callee returns the declared function or the interface method of a call, or nil.
-func Callee(call ssa.CallInstruction) *types.Func {
-	if call.Common().IsInvoke() {
-		return call.Common().Method
-	}
-	if fn := call.Common().StaticCallee(); fn != nil {
-		if callee, ok := fn.Object().(*types.Func); ok {
-			return callee.Origin()
-		}
-	}
-	return nil
+	return r.pass.Module.Path
 }
 
 func (r *Result) blocker(call ssa.CallInstruction, callee *types.Func) Blocker {
@@ -167,44 +168,49 @@ func trap(pkg *types.Package, number ssa.Value) knowledge.Block {
 func (r *Result) waitsWhileLocked(lock ssa.Instruction) bool {
 	waits := false
 	ssaindex.Walk(lock, func(instr ssa.Instruction) bool {
-		if isFunc(instr, "runtime", "LockOSThread") || isFunc(instr, "runtime", "UnlockOSThread") {
+		if block := RowOf(instr).Block; block == knowledge.LockedThread || block == knowledge.UnlockedThread {
 			return false
 		}
-		waits = waits || r.Waits(instr) || IsSleep(instr)
+		waits = waits || r.Waits(instr) || RowOf(instr).Block == knowledge.Sleeps
 		return !waits
 	})
 	return waits
 }
 
-// maxHelperDepth is less than maxWaitDepth, so that a helper's wait for its goroutine is seen.
-const maxHelperDepth = maxWaitDepth - 1
-
-// UsuallyReaches reports whether call leads to goal on the usual path of a few helpers.
-func UsuallyReaches(call, goal ssa.Instruction) bool { return reaches(call, goal, maxHelperDepth) }
-
-func reaches(instr, goal ssa.Instruction, depth int) bool {
-	call, ok := instr.(*ssa.Call)
-	if instr == goal || !ok || depth == 0 {
-		return instr == goal
+// UsuallyReaches reports whether call leads to goal on the usual path of its helpers.
+func (r *Result) UsuallyReaches(call, goal ssa.Instruction) bool {
+	entered := map[*ssa.Function]bool{}
+	for pending := []ssa.Instruction{call}; len(pending) > 0; pending = pending[1:] {
+		if pending[0] == goal {
+			return true
+		}
+		call, ok := pending[0].(*ssa.Call)
+		if !ok {
+			continue
+		}
+		if fn := r.flow().Program.Body(call.Call.Value); fn != nil && !entered[fn] {
+			entered[fn] = true
+			for inner := range ssaindex.Instructions[ssa.CallInstruction](fn) {
+				if r.isUsual(inner.Block()) {
+					pending = append(pending, inner)
+				}
+			}
+		}
 	}
-	fn := call.Call.StaticCallee()
-	if fn != nil && fn.Origin() != nil {
-		fn = fn.Origin()
-	}
-	return fn != nil && slices.ContainsFunc(fn.Blocks, func(block *ssa.BasicBlock) bool {
-		return slices.ContainsFunc(block.Instrs, func(inner ssa.Instruction) bool { return reaches(inner, goal, depth-1) }) && isUsual(block)
-	})
+	return false
 }
 
 // isUsual reports whether block lies on the way to the function's last return,
 // or in a loop that does, apart from tests that leave early.
-func isUsual(block *ssa.BasicBlock) bool {
-	for _, loop := range ssaindex.Loops(block) {
-		if !slices.ContainsFunc(loop.Header.Preds, func(latch *ssa.BasicBlock) bool { return loop.Blocks[latch] && block.Dominates(latch) }) {
+func (r *Result) isUsual(block *ssa.BasicBlock) bool {
+	for loop := range r.flow().Program.Innermost(block).Outwards() {
+		if loop.Header.Index == 0 {
+			break // the body of a range over a function returns, as any other does
+		}
+		if !slices.ContainsFunc(loop.Header.Preds, func(latch *ssa.BasicBlock) bool { return loop.Contains(latch) && block.Dominates(latch) }) {
 			return false
 		}
-		block = loop.Header
-		if len(block.Preds) > 0 && block.Idom() != nil && strings.HasPrefix(block.Comment, "rangeint") {
+		if block = loop.Header; ssaindex.RoleOf(block) == ssaindex.RangeIntBody {
 			block = block.Idom() // its first test stands ahead of the loop
 		}
 	}

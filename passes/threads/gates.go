@@ -14,82 +14,65 @@ import (
 // Waits reports whether instr can make a goroutine wait for its turn: a channel
 // operation, a semaphore, a join, or a call that leads to one. It errs towards
 // yes, since a wait can only excuse a loop.
-func (r *Result) Waits(instr ssa.Instruction) bool { return r.waitDepth(instr) > 0 }
-
-func (r *Result) waitDepth(instr ssa.Instruction) int {
+func (r *Result) Waits(instr ssa.Instruction) bool {
 	switch instr := instr.(type) {
 	case *ssa.Send:
-		return 1
+		return true
 	case *ssa.UnOp:
-		if instr.Op == token.ARROW && !IsClock(instr.X) {
-			return 1
-		}
+		return instr.Op == token.ARROW && !IsClock(instr.X)
 	case *ssa.Select:
-		if slices.ContainsFunc(instr.States, func(state *ssa.SelectState) bool {
+		return slices.ContainsFunc(instr.States, func(state *ssa.SelectState) bool {
 			return state.Send != nil || !IsClock(state.Chan) && !IsCancellation(state.Chan)
-		}) {
-			return 1
-		}
+		})
 	case *ssa.Call:
-		b := r.calleeBehaviour(instr)
-		if b.Waits > 0 {
-			return b.Waits + 1
-		}
-		if callee := Callee(instr); callee != nil && b.Blocker.Name == "" && knowledge.GuessLimiter(callee) && knowledge.Of(callee).Contract != knowledge.GroupAdd {
-			return 1
-		}
+		// Whether a locked thread waits is worked out by asking this.
+		return RowOf(instr).Block != knowledge.LockedThread && r.calleeBehaviour(instr).Waits
 	}
-	return 0
+	return false
 }
 
 // IsClock reports whether ch is a timer's or a ticker's channel.
 func IsClock(ch ssa.Value) bool {
 	typ, ok := ch.Type().Underlying().(*types.Chan)
-	return ok && typ.Elem().String() == "time.Time"
+	return ok && knowledge.TypeName(typ.Elem()) == "time.Time"
 }
 
 // IsCancellation reports whether ch is the Done channel of a context.
 func IsCancellation(ch ssa.Value) bool {
 	call, ok := ch.(*ssa.Call)
-	return ok && call.Call.IsInvoke() && call.Call.Method.Name() == "Done"
+	return ok && RowOf(call).Conduct == knowledge.GetsDone
 }
 
-// IsSleep reports whether instr calls time.Sleep.
-func IsSleep(instr ssa.Instruction) bool { return isFunc(instr, "time", "Sleep") }
-
-func isFunc(instr ssa.Instruction, path, name string) bool {
-	call, ok := instr.(*ssa.Call)
-	if !ok {
-		return false
+// RowOf returns what is known of the function that an instruction calls, if it is a call.
+func RowOf(instr ssa.Instruction) knowledge.Row {
+	if call, ok := instr.(*ssa.Call); ok {
+		return knowledge.Of(ssaindex.Callee(&call.Call))
 	}
-	callee := Callee(call)
-	return callee != nil && callee.Name() == name && callee.Pkg() != nil && callee.Pkg().Path() == path
+	return knowledge.Row{}
 }
 
-func isMethod(call ssa.CallInstruction, name string) bool {
-	callee := Callee(call)
-	return callee != nil && callee.Name() == name && callee.Signature().Recv() != nil
-}
-
-// isLock recognises an exclusive lock. A read lock lets everyone through.
-func isLock(instr ssa.Instruction) bool {
-	call, ok := instr.(*ssa.Call)
-	return ok && (isMethod(call, "Lock") || isMethod(call, "TryLock"))
+// lockOp returns Acquire or Release for a call on an exclusive lock. A read lock lets everyone through.
+func (r *Result) lockOp(instr ssa.Instruction) knowledge.LockOp {
+	call, ok := instr.(ssa.CallInstruction)
+	if !ok || ssaindex.Callee(call.Common()) == nil {
+		return 0
+	}
+	callee := ssaindex.Callee(call.Common())
+	op := knowledge.Of(callee).Lock
+	if guess := knowledge.GuessLock(callee); op == 0 && guess != 0 && callee.Pkg() != r.pass.Pkg && r.Opaque(call) {
+		op = guess
+	}
+	return op &^ knowledge.IfAvailable
 }
 
 // keepsLock reports whether fn takes a lock for its caller.
-func keepsLock(fn *ssa.Function, gates []ssa.Instruction) bool {
-	if !slices.ContainsFunc(gates, isLock) {
-		return false
-	}
-	for _, block := range fn.Blocks {
-		for _, instr := range block.Instrs {
-			if call, ok := instr.(ssa.CallInstruction); ok && isMethod(call, "Unlock") {
-				return false
-			}
+func (r *Result) keepsLock(fn *ssa.Function, gates []ssa.Instruction) bool {
+	for call := range ssaindex.Instructions[ssa.CallInstruction](fn) {
+		if r.lockOp(call) == knowledge.Release {
+			return false
 		}
 	}
-	return true
+	return slices.ContainsFunc(gates, func(gate ssa.Instruction) bool { return r.lockOp(gate) == knowledge.Acquire })
 }
 
 // gateBefore returns one of gates that may still be closed behind a goroutine
@@ -124,9 +107,9 @@ func (r *Result) opens(instr, gate ssa.Instruction) bool {
 	switch instr := instr.(type) {
 	case *ssa.UnOp:
 		send, ok := gate.(*ssa.Send)
-		return ok && instr.Op == token.ARROW && (isSameRead(instr.X, send.Chan) || r.spawn.Same(instr.Parent(), instr.X, send.Chan))
+		return ok && instr.Op == token.ARROW && r.isSame(instr.X, send.Chan)
 	case *ssa.Call:
-		return isLock(gate) && isMethod(instr, "Unlock")
+		return r.lockOp(gate) == knowledge.Acquire && r.lockOp(instr) == knowledge.Release
 	}
 	return false
 }
@@ -136,13 +119,13 @@ func (r *Result) GateOfCallback(fn *ssa.Function) ssa.Instruction {
 	for _, block := range fn.Blocks {
 		for _, instr := range block.Instrs {
 			call, ok := instr.(*ssa.Call)
-			if !ok || Callee(call) != nil && !slices.ContainsFunc(call.Call.Args, isFuncValue) {
+			if !ok || ssaindex.Callee(&call.Call) != nil && !slices.ContainsFunc(call.Call.Args, isFuncValue) {
 				continue
 			}
 			if _, builtin := call.Call.Value.(*ssa.Builtin); builtin {
 				continue
 			}
-			if gate := r.gateBefore(call, r.function(fn).gates); gate != nil {
+			if gate := r.gateBefore(call, r.functions.Of(fn).gates); gate != nil {
 				return gate
 			} else if r.Waits(call) {
 				return call
@@ -162,29 +145,29 @@ func isFuncValue(v ssa.Value) bool {
 func (r *Result) startsPlainly(instr ssa.Instruction) bool {
 	switch instr := instr.(type) {
 	case *ssa.Go:
-		body := instr.Call.StaticCallee()
-		return (body == nil || r.GateOfCallback(body) == nil) && isUsual(instr.Block())
+		body := r.flow().Program.Body(instr.Call.Value)
+		return (body == nil || r.GateOfCallback(body) == nil) && r.isUsual(instr.Block())
 	case *ssa.Call:
-		return slices.ContainsFunc(instr.Call.Args, isFuncValue) && r.StartsPlainly(instr) && !slices.ContainsFunc(instr.Call.Args, r.isGatedWrapper) && isUsual(instr.Block())
+		return slices.ContainsFunc(instr.Call.Args, isFuncValue) && r.StartsPlainly(instr) && !slices.ContainsFunc(instr.Call.Args, r.isGatedWrapper) && r.isUsual(instr.Block())
 	}
 	return false
 }
 
 // isGatedWrapper reports whether v is a closure that waits before it calls a func value.
 func (r *Result) isGatedWrapper(v ssa.Value) bool {
-	closure, ok := v.(*ssa.MakeClosure)
-	return ok && r.GateOfCallback(closure.Fn.(*ssa.Function)) != nil
+	body := r.flow().Program.Body(v)
+	return body != nil && r.GateOfCallback(body) != nil
 }
 
 // StartsPlainly reports whether a call runs the function that it is given on a
 // new goroutine at once. Whether it waits first is for [Result.Waits] to say.
 func (r *Result) StartsPlainly(call *ssa.Call) bool {
-	return isFunc(call, "sync", "Go") || r.calleeBehaviour(call).Starts
+	return RowOf(call).Contract == knowledge.GroupGo || r.calleeBehaviour(call).Starts
 }
 
-// isSameRead reports whether a and b read one captured variable.
-func isSameRead(a, b ssa.Value) bool {
-	x, ok := a.(*ssa.UnOp)
-	y, also := b.(*ssa.UnOp)
-	return ok && also && x.X == y.X
+// isSame reports whether a and b are one value, or are read from one variable or field.
+func (r *Result) isSame(a, b ssa.Value) bool {
+	x, ok := r.flow().HolderOf(a)
+	y, _ := r.flow().HolderOf(b)
+	return a == b || ok && x == y
 }

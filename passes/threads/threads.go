@@ -7,7 +7,6 @@
 package threads
 
 import (
-	"go/types"
 	"reflect"
 	"strings"
 	"sync"
@@ -16,35 +15,36 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/bodies"
-	"gmplint.example/gmplint/passes/conc"
 	"gmplint.example/gmplint/passes/contain"
+	"gmplint.example/gmplint/passes/flow"
 	"gmplint.example/gmplint/passes/knowledge"
+	"gmplint.example/gmplint/passes/scc"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // Analyzer's result is a *Result.
 var Analyzer = &analysis.Analyzer{
 	Name:       "gmpthreads",
 	Doc:        "find the functions that block in cgo or in a system call",
-	Requires:   []*analysis.Analyzer{conc.Analyzer, contain.Analyzer},
+	Requires:   []*analysis.Analyzer{contain.Analyzer, ssaindex.Analyzer, flow.Analyzer},
 	ResultType: reflect.TypeFor[*Result](),
 	FactTypes:  []analysis.Fact{new(behaviour)},
 	Run:        run,
 }
 
-// A Result answers on demand, for the SSA of package conc. It is not safe for
-// concurrent use.
+// A Result answers on demand, for the package's SSA. It is not safe for concurrent use.
 type Result struct {
 	pass        *analysis.Pass
-	spawn       *conc.Result
-	functions   map[*ssa.Function]*function
+	flow        func() *flow.Index
+	functions   *scc.Summaries[*ssa.Function, function]
 	nonblocking func() bool
 }
 
 // A Blocker is a call that holds its thread.
 type Blocker struct {
-	Name  string // such as os.ReadFile or C.sleep
-	Block knowledge.Block
-	Depth int // the calls that lead to it
+	Name     string // such as os.ReadFile or C.sleep
+	Block    knowledge.Block
+	Indirect bool // other calls lead to it
 }
 
 // IsBrief reports whether the call is slow only when the file system is.
@@ -65,10 +65,11 @@ func (b Blocker) Why() string {
 	return "the network poller does not cover this system call"
 }
 
-// behaviour is the fact for a function that blocks or waits.
+// behaviour is the fact of each exported function whose body was read.
 type behaviour struct {
 	Blocker Blocker // zero if it does not usually block
-	Waits   int     // the depth of a call that can make it wait its turn, from 1; or 0
+	Waits   bool    // something in it can make it wait its turn
+	Opaque  bool    // it may block all the same: in a call that is not followed, or off its usual path
 	Starts  bool    // it starts a goroutine itself, which waits for nothing before it calls a func value
 }
 
@@ -79,8 +80,11 @@ func (b *behaviour) String() string {
 	if b.Blocker.Name != "" {
 		parts = append(parts, "blocks in "+b.Blocker.Name)
 	}
-	if b.Waits > 0 {
+	if b.Waits {
 		parts = append(parts, "waits")
+	}
+	if b.Opaque {
+		parts = append(parts, "opaque")
 	}
 	if b.Starts {
 		parts = append(parts, "starts")
@@ -89,17 +93,27 @@ func (b *behaviour) String() string {
 }
 
 func run(pass *analysis.Pass) (any, error) {
-	r := &Result{pass: pass, spawn: pass.ResultOf[conc.Analyzer].(*conc.Result), functions: map[*ssa.Function]*function{}}
+	r := &Result{pass: pass, flow: func() *flow.Index { return flow.Of(pass) }}
+	r.functions = scc.NewSummaries(scc.Rules[*ssa.Function, function]{
+		Next:      r.callees,
+		Compare:   func(a, b *ssa.Function) int { return r.flow().Program.Compare(a, b) },
+		Summarize: r.summarize,
+		Equal:     func(old, new function) bool { return old.behaviour == new.behaviour },
+		Widen: func(_ *ssa.Function, f function) function {
+			f.Opaque = true
+			return f
+		},
+		MaxSweeps: 8,
+	})
 	r.nonblocking = sync.OnceValue(r.usesNonblockingFiles)
 	if bodies.Foreign(pass) || pass.Pkg.Name() == "main" {
 		return r, nil
 	}
-	for _, fn := range r.spawn.Funcs() {
-		if obj, ok := fn.Object().(*types.Func); ok && obj.Exported() {
+	for _, fn := range ssaindex.Of(pass).Program().Funcs {
+		if obj := ssaindex.Object(fn); obj != nil && obj.Exported() {
 			contain.Of(pass).Run(fn.Pos(), func() {
-				if fact := r.function(fn).behaviour; fact != (behaviour{}) {
-					pass.ExportObjectFact(obj, &fact)
-				}
+				fact := r.functions.Of(fn).behaviour
+				pass.ExportObjectFact(obj, &fact)
 			})
 		}
 	}

@@ -4,6 +4,7 @@
 package asm
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -17,6 +18,9 @@ type Func struct {
 	// held in a register is "".
 	Calls, Jumps []string
 	Loops        bool // it branches backwards
+	// Vectors is set if it uses vector registers, and Computes if it does more with data than
+	// move, compare and mask it. One that has only the first runs at the speed of memory.
+	Vectors, Computes bool
 	// Arguments holds the names by which it reaches into its caller's frame, such as "p_len".
 	Arguments []string
 }
@@ -97,13 +101,23 @@ func (p *parser) statement(text string) {
 		p.current.Calls = append(p.current.Calls, macro.Calls...)
 		p.current.Arguments = append(p.current.Arguments, macro.Arguments...)
 		p.current.Loops = p.current.Loops || macro.Loops
+		p.current.Vectors, p.current.Computes = p.current.Vectors || macro.Vectors, p.current.Computes || macro.Computes
 	case !isBranch(op):
+		vector := vectorRegister.MatchString(last) && !strings.Contains(operands, "(X") // X is no vector on riscv64
+		p.current.Vectors = p.current.Vectors || vector
+		p.current.Computes = p.current.Computes || mixing.MatchString(op) || vector && !moving.MatchString(op)
 	case strings.HasSuffix(last, "(SB)"):
 		p.current.Jumps = append(p.current.Jumps, symbol(last))
 	case p.labels[last], strings.HasPrefix(last, "-") && strings.HasSuffix(last, "(PC)"):
 		p.current.Loops = true
 	}
 }
+
+var (
+	vectorRegister = regexp.MustCompile(`^\[?[XYZV]\d+\b`)
+	moving         = regexp.MustCompile(`MOV|CMP|CMEQ|TEST|BROADCAST|SHUF|UNPCK|DUP|AND|OR|^V(LD|ST|ADDP|UADDLV)`)
+	mixing         = regexp.MustCompile(`MUL|^RO[LR]|CRC|AES|SHA`)
+)
 
 // text starts a function from operands such as "·sum(SB), NOSPLIT, $16-32".
 func (p *parser) text(operands, sizes string) {

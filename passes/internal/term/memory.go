@@ -11,6 +11,9 @@ type Write struct {
 // StreamState is the field that holds the [Cause] for which a stream fails.
 const StreamState = "(stream)"
 
+// Background names the [Object] that is a context which is never done.
+const Background = "(background)"
+
 // A Memory is the writes of a pass so far, oldest first.
 type Memory []Write
 
@@ -18,6 +21,9 @@ type Memory []Write
 func (tb *Table) Read(memory Memory, address *Term, kind Kind) *Term {
 	if address.Op == Field && address.X.IsZero() {
 		return tb.Zero(kind) // of a nil map or channel; through a nil pointer it panics
+	}
+	if address.Op == Field && address.X.X != nil && address.X.X.Name == Background {
+		return tb.Zero(kind) // of its Done channel, which is nil
 	}
 	for i, write := range slices.Backward(memory) {
 		if value := tb.within(write, address, kind); value != nil {

@@ -19,6 +19,9 @@ func (w *walker) callUnlessParks(instr ssa.CallInstruction, callees []callee, p 
 	call := instr.Common()
 	step := Step{Instr: instr, Manner: NeverParks}
 	switch {
+	case knowledge.Of(ssaindex.Callee(call)).Contract == knowledge.RootContext && instr.Value() != nil:
+		then(p.after(step), w.before(instr.Value()))
+		return
 	case w.value(call.Value).Name == cancelName:
 		then(p.after(step))
 		return

@@ -10,6 +10,8 @@ import (
 	"honnef.co/go/tools/go/types/typeutil"
 
 	"gmplint.example/gmplint/passes/internal/term"
+	"gmplint.example/gmplint/passes/knowledge"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // before returns the term of a value that was computed before the walk began.
@@ -69,6 +71,9 @@ func (f *Function) compute(v ssa.Value, operand func(ssa.Value) *term.Term) *ter
 	case *ssa.Slice:
 		return f.slice(v, kind, operand)
 	case *ssa.Call:
+		if knowledge.Of(ssaindex.Callee(&v.Call)).Contract == knowledge.RootContext {
+			return terms.Object(term.Pointer, term.Background)
+		}
 		if builtin, ok := v.Call.Value.(*ssa.Builtin); ok && builtin.Name() == "len" {
 			if x := operand(v.Call.Args[0]); x.Kind == term.Slice || x.Kind == term.String {
 				return terms.Length(kind, x)

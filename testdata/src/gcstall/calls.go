@@ -14,6 +14,8 @@ func length(p []byte) int
 func oneBlock(p []byte)
 func forwards(p []byte)
 func yields(p []byte)
+func search(p []byte) int
+func sweepWords(p *uint64, words uint64)
 
 func Slice(p []byte) {
 	sweep(p) // want `^call of assembly function sweep cannot be preempted, so a large p stalls every goroutine at the next garbage collection `
@@ -26,6 +28,10 @@ func Forwarded(p []byte)         { forwards(p) }               // want `function
 func OwnModule(p []byte)         { kernel.Sum(p) }             // want `function Sum`
 func OtherModule(p []byte)       { fast.Sum(p) }
 func Array(p *[4096]byte, n int) { sweepArray(p, n) }
+func Search(p []byte) int { return search(p) }
+
+func Words(p *uint64, words uint64) { sweepWords(p, words) } // want `a large words `
+
 func NoCount(seed uint64)        { shuffle(seed) }
 func NoLoop(p []byte)            { length(p) }
 func IgnoresLength(p []byte)     { oneBlock(p) }

@@ -65,3 +65,25 @@ next:
 	DECQ CX
 	JG   next
 	RET
+
+TEXT ·search(SB), NOSPLIT, $0-32
+	MOVQ p_base+0(FP), SI
+	MOVQ p_len+8(FP), CX
+
+next:
+	MOVOU    (SI), X1
+	PCMPEQB  X0, X1
+	PMOVMSKB X1, DX
+	ADDQ     $16, SI
+	SUBQ     $16, CX
+	JGT      next
+	MOVQ     DX, ret+24(FP)
+	RET
+
+TEXT ·sweepWords(SB), NOSPLIT, $0-16
+	MOVQ words+8(FP), CX
+
+next:
+	DECQ CX
+	JGT  next
+	RET
