@@ -146,7 +146,7 @@ func (f *finder) loop(loop *Loop, under func(walk.Regime) *walk.Loop) bool {
 	if cycle := under(regime); !loop.checked || loop.sharesCycle() || regime != walk.Cooperative {
 		var spin *steady.Spin
 		spin, tight = f.find(cycle, func(spin *steady.Spin) answer.Answer {
-			if f.inTest(cycle) && !loop.RefusesSignal() && provokes(cycle, spin) {
+			if f.inTest(cycle) && !loop.RefusesSignal() && f.provokes(cycle, spin) {
 				return answer.Unknown("loop has no preemption point, but a test may mean to spin, to provoke a race")
 			}
 			return answer.Of(!awaitsTime(spin) && !f.awaitsPinned(loop, spin) && !spin.Witness.Fails())

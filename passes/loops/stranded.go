@@ -49,8 +49,13 @@ func (f *finder) stranded(cycle *walk.Loop, spin *steady.Spin) (*Spin, answer.An
 // its test cleans up. Any other failure is one that the test does not expect.
 func (f *finder) outlivesTest(cycle *walk.Loop, failure walk.Condition) bool {
 	cause, _ := failure.Failure()
+	return (cause == term.Closed || cause == term.Cancelled) && f.isStarted(cycle)
+}
+
+// isStarted reports whether a go statement runs the function of a loop.
+func (f *finder) isStarted(cycle *walk.Loop) bool {
 	calls, _ := flow.Of(f.pass).Callers(cycle.Function().SSA)
-	return (cause == term.Closed || cause == term.Cancelled) && slices.ContainsFunc(calls, func(call flow.Call) bool { return is[*ssa.Go](call.Instr) })
+	return slices.ContainsFunc(calls, func(call flow.Call) bool { return is[*ssa.Go](call.Instr) })
 }
 
 // failures returns the conditions by which a spin needs something to be over.

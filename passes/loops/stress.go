@@ -37,9 +37,15 @@ func exercises(spin *steady.Spin, inTest bool) bool {
 // provokes matches a loop that runs beside the code under test until it is told to stop:
 //
 //	for !stop.Load() { mu.RLock(); _ = s.field; mu.RUnlock() }
-func provokes(cycle *walk.Loop, spin *steady.Spin) bool {
+func (f *finder) provokes(cycle *walk.Loop, spin *steady.Spin) bool {
 	if spin.Ending != steady.ByOther {
 		return false
+	}
+	// One that a test starts to take something the moment it is free races for it on purpose.
+	if f.isStarted(cycle) && slices.ContainsFunc(spin.Witness.Steps, func(step walk.Step) bool {
+		return knowledge.AtomicOpOf(step.Callee) == knowledge.AtomicCompareAndSwap
+	}) {
+		return true
 	}
 	// Its real work may be in the passes that the spin does not take.
 	for _, block := range cycle.Blocks() {
