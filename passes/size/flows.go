@@ -43,7 +43,7 @@ func (t *Tracer) parameter(p *ssa.Parameter) Size {
 		}
 	}
 	if open || !slices.ContainsFunc(calls, func(call flow.Call) bool { return t.counts(call.Instr) }) {
-		s = s.or(Because(Unknown, p.Pos(), "no call in this package shows all that "+p.Name()+" can be"))
+		s = s.or(Because(Open, p.Pos(), "no call in this package shows all that "+p.Name()+" can be"))
 	}
 	return s
 }
