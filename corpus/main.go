@@ -26,7 +26,7 @@ const usage = `usage:
   corpus diff [flags] OLD NEW              compare two dumps, by kind of change
   corpus precision [flags] FOLDER          lint the listed repositories, and count the labels
   corpus recall [flags] FOLDER             count the listed fixes that take a finding away
-A command lists its flags with -h.`
+a command lists its flags with -h`
 
 func main() {
 	log.SetFlags(0)

@@ -141,3 +141,35 @@ func TestOf(t *testing.T) {
 		t.Error("math.Sqrt does not get the row of its package")
 	}
 }
+
+// The passes follow the func argument of these contracts, so there must be one.
+func TestRunnersTakeAFunc(t *testing.T) {
+	runners := []Contract{GroupGo, RunsLater, RunsOnce, RunsMany, RunsSubtest, RunsBubble, OnceDo, WrapsFunc}
+	wanted := map[string][]key{}
+	for _, e := range library {
+		for _, k := range e.keys() {
+			if IsStandard(k.path) && slices.Contains(runners, e.row.Contract) {
+				wanted[k.path] = append(wanted[k.path], k)
+			}
+		}
+	}
+	pkgs, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes}, slices.Collect(maps.Keys(wanted))...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	isFunc := func(v *types.Var) bool {
+		_, ok := v.Type().Underlying().(*types.Signature)
+		return ok
+	}
+	for _, pkg := range pkgs {
+		for _, k := range wanted[pkg.PkgPath] {
+			fn := pkg.Types.Scope().Lookup(k.name)
+			if k.receiver != "" {
+				fn, _, _ = types.LookupFieldOrMethod(pkg.Types.Scope().Lookup(k.receiver).Type(), true, pkg.Types, k.name)
+			}
+			if fn != nil && !slices.ContainsFunc(slices.Collect(fn.Type().(*types.Signature).Params().Variables()), isFunc) {
+				t.Errorf("%v takes no func", k)
+			}
+		}
+	}
+}

@@ -208,7 +208,7 @@ var library = []entry{
 	{"sort", "Float64s Ints Strings", Row{First: Overwrites}},
 	{"sort", "Slice SliceStable", Row{Contract: RunsMany, First: Overwrites}},
 	{"sort", "Search", Row{Contract: RunsMany}},
-	{"go/ast", "Walk Inspect", Row{Contract: RunsMany}},
+	{"go/ast", "Inspect", Row{Contract: RunsMany}},
 
 	// What fills or forwards an operand. Methods such as Read have their contracts in operands.go.
 	{"io", "ReadFull ReadAtLeast", Row{First: Streams, Later: Later{Overwrites}, Conduct: ReadsStream}},
