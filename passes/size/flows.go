@@ -33,6 +33,9 @@ func (t *Tracer) parameter(p *ssa.Parameter) Size {
 		}
 		return s
 	}
+	if ssaindex.IsLoopBody(fn) { // for piece := range split(data)
+		return Because(Unknown, p.Pos(), "it is what an iterator yields")
+	}
 	var s Size
 	calls, open := t.flow.Callers(fn)
 	for _, call := range calls {

@@ -87,6 +87,7 @@ func TestSizes(t *testing.T) {
 		{"8", `g(p[:8]); if debug { g(p) }`, `func g(q []byte) { use(q) }`},
 		{"large", `g(p[:8]); h(p)`, `var h = g; func g(q []byte) { use(q) }`},
 		{"open", `g(p[:8]); _ = any(g)`, `func g(q []byte) { use(q) }`},
+		{"unknown", `for q := range pieces { use(q) }`, `var pieces func(func([]byte) bool)`},
 		{"8", `_ = f0(p); use(f0(p[:8]))`, helpers(0, "")},
 		{"large", `use(f30(p))`, helpers(30, "f(p)")},
 		{"unknown", `use(f30(p[:8]))`, helpers(30, "f(f(p))")},
