@@ -153,3 +153,15 @@ func TestSyntax(t *testing.T) {
 		t.Errorf("found %T in %T", cur.Node(), loop.Node())
 	}
 }
+
+func TestAStepOfARangeIsNearItsStatement(t *testing.T) {
+	pass, index := passtest.Run[*ssaindex.Index](t, ssaindex.Analyzer, "package p\nfunc f(m map[int]int) { for range m { go f(m) } }")
+	step := slices.Collect(ssaindex.Instructions[*ssa.Next](index.Program().Funcs[0]))[0]
+	cur, ok := ssaindex.SyntaxOf(pass).Near(step)
+	if !ok {
+		t.Fatal("found nothing")
+	}
+	if _, isRange := cur.Node().(*ast.RangeStmt); !isRange {
+		t.Errorf("found %T", cur.Node())
+	}
+}

@@ -64,6 +64,9 @@ func (c Syntax) At(pos token.Pos) (inspector.Cursor, bool) {
 
 // Near returns the syntax of instr, or if it is implicit, of what it is done for.
 func (c Syntax) Near(instr ssa.Instruction) (inspector.Cursor, bool) {
+	if step, ok := instr.(*ssa.Next); ok {
+		return c.At(step.Iter.Pos())
+	}
 	instrs := instr.Block().Instrs
 	for _, next := range instrs[slices.Index(instrs, instr):] {
 		if next.Pos().IsValid() {
