@@ -20,7 +20,7 @@ import (
 const explainUsage = `
   gmplint explain                    list the checks
   gmplint explain CHECK              print a check's manual page
-  gmplint explain [flags] FILE:LINE  say why a loop, goroutine or lock is safe or not
+  gmplint explain [flags] FILE:LINE  say why the code there is safe or not
 `
 
 // runExplain answers a question, so a hazard is no failure.

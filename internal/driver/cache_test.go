@@ -164,11 +164,12 @@ func Dotted() {}
 	} {
 		t.Run(name, func(t *testing.T) {
 			tr := newTree(t, module)
-			before := tr.lint()
+			lint := func() string { return tr.lint("./...") + "\nin all modules\n" + tr.lint() }
+			before := lint()
 			edit(tr)
-			cached := tr.lint()
+			cached := lint()
 			tr.useCache("off")
-			if want := tr.lint(); cached != want || want == before {
+			if want := lint(); cached != want || want == before {
 				t.Errorf("before\n%s\nafter, from the cache\n%s\nwithout it\n%s", before, cached, want)
 			}
 		})

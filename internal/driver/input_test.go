@@ -45,7 +45,8 @@ package deep
 func f(int) { go f(1) }
 `)
 	app := []string{"app/app.go:3: 1", "app/other.go:3: 2"}
-	tr.expect("", app...)
+	tr.expect("", append(app, "nested/deep/n.go:2: 0 =1")...)
+	tr.expect("./...", app...)
 	tr.expect("app/other.go", app...)
 	tr.expect("app/app_plan9.go elsewhere/only_plan9.go ./app", app...)
 	tr.expect("elsewhere/only_plan9.go")
@@ -193,7 +194,7 @@ module example.com/outsider
 package o
 func f(int) { go f(1) }
 `)
-	tr.expect("", "a/a.go:3: 1", "b/b.go:4: 1")
+	tr.expect("", "a/a.go:3: 1", "b/b.go:4: 1", "outsider/o.go:2: 0 =1")
 	tr.expect("work", "a/a.go:3: 1", "b/b.go:4: 1")
 	tr.expect("a/a.go outsider/o.go", "a/a.go:3: 1", "outsider/o.go:2: 0 =1")
 }

@@ -11,7 +11,11 @@ func TestToolchainMustNotBeNewer(t *testing.T) {
 		"go1.27rc1": true, "go1.27.3": true, "devel go1.28-abcdef Mon Jan 4": true,
 	} {
 		err := CheckToolchain(toolchain, "go1.26.8")
-		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "install it again with "+toolchain) {
+		advice := "install it again with GOTOOLCHAIN=" + toolchain
+		if strings.HasPrefix(toolchain, "devel") {
+			advice = "install it again with GOTOOLCHAIN=local"
+		}
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), advice) {
 			t.Errorf("%s: got %v", toolchain, err)
 		}
 	}
