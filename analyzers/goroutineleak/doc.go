@@ -56,8 +56,8 @@
 //
 // # Fix
 //
-// The buffer is added when the channel is local, one goroutine sends on it, and
-// each send is the last thing that the goroutine does.
+// The buffer is added when the channel is local, one goroutine sends on it, each
+// send is the last thing that the goroutine does, and no sibling of it leaks too.
 //
 // # Limits
 //

@@ -35,9 +35,18 @@ func run(pass *analysis.Pass) (any, error) {
 	c := checker{report.New(pass), witness.New(pass)}
 	result := simulate.Of(pass)
 	leaking := map[ssa.Instruction]bool{}
+	leaksIn := map[*ssa.Function]int{}
 	for _, leak := range result.Leaks {
 		leaking[leak.Start] = true
-		c.Add(c.hazard(leak))
+		leaksIn[leak.Start.Parent()]++
+	}
+	for _, leak := range result.Leaks {
+		s := c.hazard(leak)
+		// A leaking sibling may keep the goroutine from its send, and then a buffer only hides the finding.
+		if !leak.Starter && leaksIn[leak.Start.Parent()] == 1 {
+			s.Fix = c.addBuffer(leak)
+		}
+		c.Add(s)
 	}
 	for _, start := range result.Starts {
 		if node := c.source.Node(start.Instr); node != nil && !leaking[start.Instr] {
@@ -106,7 +115,6 @@ func (c checker) hazard(leak simulate.Leak) site.Site {
 	if leak.Exit != nil {
 		reason(s.Leak.Leaves, witness.FuncName(leak.Exit.Parent())+" returns here, and nothing is left that could wake it")
 	}
-	s.Fix = c.addBuffer(leak)
 	return s
 }
 

@@ -129,3 +129,26 @@ func newBuilder() *builder {
 
 func (b *builder) Finish() { close(b.blocks) }
 func (b *builder) Close()  {}
+
+func firstOfAll(asks []func() int) int {
+	answers := make(chan int)
+	exhausted := make(chan bool)
+	var asking sync.WaitGroup
+	asking.Add(len(asks))
+	for _, ask := range asks {
+		go func() { // want `sending on answers`
+			defer asking.Done()
+			answers <- ask()
+		}()
+	}
+	go func() { // want `goroutine can block for ever`
+		asking.Wait()
+		exhausted <- true
+	}()
+	select {
+	case answer := <-answers:
+		return answer
+	case <-exhausted:
+		return 0
+	}
+}
