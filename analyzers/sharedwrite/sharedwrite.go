@@ -171,7 +171,8 @@ func (c checker) hazard(race simulate.Race) site.Site {
 		Race: &site.Race{Name: name, Other: c.source.Span(theirs.Stack.Last())},
 	}
 	s.Race.Access = c.source.Span(mine.Stack.Last())
-	other := witness.FuncName(race.Root)
+	// That is the root, or a method that a caller uses on what the root returned.
+	other := witness.FuncName(theirs.Stack.Instrs[0].Parent())
 	switch {
 	case theirs.Start == mine.Start:
 		other, s.Race.OtherStart = "another goroutine of the same start", s.Stmt

@@ -98,3 +98,19 @@ func uploadAll(u uploader, parts []int) {
 		}()
 	}
 }
+
+type Listener struct{ closed bool }
+
+func Listen(accept func() error) *Listener {
+	l := &Listener{}
+	go func() {
+		for {
+			if accept() != nil && l.closed { // want `goroutine reads l.closed while Close can write it`
+				return
+			}
+		}
+	}()
+	return l
+}
+
+func (l *Listener) Close() { l.closed = true }
