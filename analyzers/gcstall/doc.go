@@ -76,14 +76,14 @@
 //
 // A finding says that a large input can stall the program, not that one arrives.
 // A package cannot see its importers, so an exported function is reported even if
-// all of them pass little, or its limit is tested in another function. Assembly is
-// read only for a backward branch, its kinds of instructions and the lengths that it
-// loads, so a function that stops by itself after a fixed amount is taken to do it all.
+// all of them pass little. Assembly is read only for a backward branch, its kinds of
+// instructions and the lengths that it loads. That it stops early is seen from the
+// loop that goes on with the rest.
 //
 // A call is not judged if its size cannot be followed, as the result of another
 // package's function and the parameters of an internal package cannot, or not in
-// 4,000 steps. Neither are rows and other pieces whose size importers choose, nor
-// chunks with no stack check between them.
+// 4,000 steps. Neither are rows and other pieces whose size importers choose, input
+// that another function may refuse for its size, nor chunks with no stack check between them.
 //
 // Exported assembly of another module, test files, and the runtime's own copying
 // and clearing are not checked. There is no automatic fix, because only the author

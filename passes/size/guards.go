@@ -15,7 +15,8 @@ type spot struct{ block, next *ssa.BasicBlock }
 
 func in(instr ssa.Instruction) spot { return spot{block: instr.Block()} }
 
-// A guard is an edge that is taken only if some value is at most limit.
+// A guard is an edge that is taken only if some value is at most limit. A comparison
+// whose result is returned or kept has no edge.
 type guard struct {
 	edge  spot
 	test  *ssa.BinOp
@@ -37,6 +38,9 @@ func (t *Tracer) guarded(v ssa.Value, size Size, use spot) Size {
 	cut := map[spot]bool{}
 	var lowered Size
 	for _, g := range guards {
+		if g.edge.block == nil {
+			continue
+		}
 		// After "for i := 0; i < len(p); i++", len(p) is at most i because i has caught up.
 		if loop := t.flow.Program.Forest(v.Parent()).Left(g.edge.block, g.edge.next); loop != nil {
 			if _, counts := t.counterOf(g.limit, loop); counts {
@@ -52,10 +56,15 @@ func (t *Tracer) guarded(v ssa.Value, size Size, use spot) Size {
 	if phi, ok := v.(*ssa.Phi); ok {
 		from = phi.Block()
 	}
-	if len(cut) == 0 || t.reaches(from, use, cut) {
-		return size
+	if len(cut) > 0 && !t.reaches(from, use, cut) {
+		return lowered
 	}
-	return lowered
+	if size.Kind >= Open {
+		if call := t.vetter(v, use); call != nil {
+			return Because(Unknown, call.Pos(), "this call may refuse a large one")
+		}
+	}
+	return size
 }
 
 // limit returns the size of a guard's limit, which the same comparison may guard in turn.
@@ -132,6 +141,8 @@ func guardsOf(test *ssa.BinOp, measure ssa.Value) (found []guard) {
 				next = branch.Block().Succs[0]
 			}
 			found = append(found, guard{spot{branch.Block(), next}, test, limit})
+		} else {
+			found = append(found, guard{test: test, limit: limit})
 		}
 	}
 	return found

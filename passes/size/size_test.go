@@ -78,6 +78,13 @@ func TestSizes(t *testing.T) {
 		// Guards.
 		{"<=8", `if len(p) <= 8 { use(p) }`, ""},
 		{"large", `if len(p) > 8 { use(p) }`, ""},
+		{"unknown", `if fits(p) { use(p) }`, `func fits(q []byte) bool { if len(q) > 8 { return false }; return true }`},
+		{"unknown", `if fits(p) { use(p) }`, `func fits(q []byte) bool { return len(q) <= 8 }`},
+		{"unknown", `if vet(p) != nil { return }; use(p)`, `func vet(q []byte) error { return below(len(q)) }; func below(n int) error { if n > 8 { return io.EOF }; return nil }`},
+		{"unknown", `if !fits(len(p)) { return }; use(p)`, `var fits func(int) bool`},
+		{"large", `if some(p) { use(p) }`, `func some(q []byte) bool { if len(q) == 0 { return false }; return true }`},
+		{"large", `if bytes.HasPrefix(p, nil) { use(p) }`, ""},
+		{"large", `if fits(p) { tock() }; use(p)`, `var fits func([]byte) bool; func tock() {}`},
 		{"<=8", `for len(p) > 8 { p = p[8:] }; use(p)`, ""},
 		{"large", `if len(p) > 8 { p = p[8:] }; use(p)`, ""},
 		{"<=20", `if n > 20 { n = 20 }; use(n)`, ""},
