@@ -47,7 +47,7 @@ func (q *Query) overlay(settings Settings) (source.Overlay, error) {
 // editing the user's go.mod. The files that they name last until remove is called.
 func scratchFlags(dir string, settings Settings, overlay source.Overlay) (flags []string, remove func(), err error) {
 	goFlags := target.GoFlags(settings["GOFLAGS"])
-	editsModFile := goFlags.Get("mod") == "mod" && filepath.Base(settings["GOMOD"]) == "go.mod"
+	editsModFile := goFlags.Get("mod") == "mod" && filepath.Base(settings["GOMOD"]) == "go.mod" && !filepath.IsAbs(settings["GOWORK"])
 	if len(overlay) == 0 && !editsModFile {
 		return nil, func() {}, nil
 	}
