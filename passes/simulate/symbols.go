@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gmplint.example/gmplint/passes/bytecode"
+	"gmplint.example/gmplint/passes/internal/term"
 )
 
 // A symbol is a value that is not known. It remembers what the run has assumed
@@ -135,34 +136,12 @@ func (m *machine) count(v value) int64 {
 
 func arithmetic(op token.Token, x, y int64) (int64, bool) {
 	switch op {
-	case token.ADD:
-		return x + y, true
-	case token.SUB:
-		return x - y, true
-	case token.MUL:
-		return x * y, true
-	case token.AND:
-		return x & y, true
-	case token.OR:
-		return x | y, true
-	case token.AND_NOT:
-		return x &^ y, true
 	case least:
 		return min(x, y), true
 	case greatest:
 		return max(x, y), true
 	}
-	switch {
-	case op == token.QUO && y != 0:
-		return x / y, true
-	case op == token.REM && y != 0:
-		return x % y, true
-	case op == token.SHL && y >= 0:
-		return x << y, true
-	case op == token.SHR && y >= 0:
-		return x >> y, true
-	}
-	return 0, false
+	return term.Compute(op, term.Int64, x, y)
 }
 
 func isComparison(op token.Token) bool {

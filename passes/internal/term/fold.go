@@ -56,7 +56,7 @@ func (t *Term) is(op token.Token) bool { return t.Op == Binary && token.Token(t.
 func (tb *Table) simplify(op token.Token, x, y *Term) *Term {
 	switch {
 	case x.Op == Const && y.Op == Const:
-		if n, ok := compute(op, x.Kind, x.Int, y.Int); ok {
+		if n, ok := Compute(op, x.Kind, x.Int, y.Int); ok {
 			return tb.Int(x.Kind, n)
 		}
 	case op == token.ADD && y.Op == Const:
@@ -79,7 +79,8 @@ func (tb *Table) simplify(op token.Token, x, y *Term) *Term {
 	return nil
 }
 
-func compute(op token.Token, kind Kind, x, y int64) (int64, bool) {
+// Compute folds an operation on two integers, before they are cut to their kind. It declines a division of or by a negative number.
+func Compute(op token.Token, kind Kind, x, y int64) (int64, bool) {
 	switch op {
 	case token.ADD:
 		return x + y, true
