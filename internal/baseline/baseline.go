@@ -21,7 +21,7 @@ type entry struct {
 	Function string `json:"function"`
 	Check    string `json:"check"`
 	Subject  string `json:"subject"`
-	Digest   string `json:"digest"` // of the statement; only tells twins apart
+	Digest   string `json:"digest"` // of the statement
 }
 
 // An identity is what stays of a finding while its code is edited, or moved to
@@ -29,6 +29,13 @@ type entry struct {
 type identity struct{ dir, function, check, subject string }
 
 func (e entry) identity() identity { return identity{path.Dir(e.File), e.Function, e.Check, e.Subject} }
+
+// A statement is what stays of a finding while its subject is reworded.
+type statement struct{ dir, function, check, digest string }
+
+func (e entry) statement() statement {
+	return statement{path.Dir(e.File), e.Function, e.Check, e.Digest}
+}
 
 // A Baseline is a set of known findings.
 type Baseline struct {
@@ -74,6 +81,21 @@ func (b *Baseline) Knows(findings []site.Site, overlay source.Overlay) []bool {
 		}
 		if twin := slices.IndexFunc(left[id], func(old entry) bool { return old.Digest == e.Digest }); twin >= 0 {
 			left[id], known[i] = slices.Delete(left[id], twin, twin+1), true
+		}
+	}
+	// A release may word a subject anew. Then the entry has no finding, and its statement is unchanged.
+	orphans := map[statement]int{}
+	for id, old := range b.entries {
+		for _, e := range old {
+			if counts[id] == 0 {
+				orphans[e.statement()]++
+			}
+		}
+	}
+	for i, e := range entries {
+		if !known[i] && orphans[e.statement()] > 0 {
+			orphans[e.statement()]--
+			known[i] = true
 		}
 	}
 	return known

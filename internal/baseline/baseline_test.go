@@ -146,3 +146,17 @@ func TestReadErrors(t *testing.T) {
 		}
 	}
 }
+
+func TestARewordedSubjectStaysKnown(t *testing.T) {
+	dir := t.TempDir()
+	findings := lint(t, filepath.Join(dir, "a.go"), "f done old")
+	b := record(t, dir, findings)
+	old, reworded, second := findings[0], findings[0], findings[0]
+	reworded.Subject, reworded.Message = "polling done", "reworded"
+	second.Subject, second.Message = "ready", "second"
+	for _, findings := range [][]site.Site{{reworded, second}, {second, old}} {
+		if got := fresh(b, findings); !slices.Equal(got, []string{"second"}) {
+			t.Errorf("got %q, want only the second finding", got)
+		}
+	}
+}
