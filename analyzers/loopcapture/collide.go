@@ -21,7 +21,7 @@ func (g *goroutine) collides(write, use access.Access, place access.Place) bool 
 	prepares := write.Trail.Next == nil && ssaindex.Precedes(write.Trail.Instr, g.instr)
 	_, allocated := place.Root.(*ssa.Alloc)
 	own := allocated && place.IsDirect() || isVariable(place)
-	if !own && !write.Is(access.Contents|access.Library) && !prepares && !(write.Trail.Next == nil && endsEachRound(write.Trail.Instr)) {
+	if !own && !write.Is(access.Contents|access.Library) && !prepares && !(write.Trail.Next == nil && g.endsEachRound(write.Trail.Instr)) {
 		return false
 	}
 	// Unseen code may well ignore a part of what it gets.
@@ -39,10 +39,10 @@ func (g *goroutine) collides(write, use access.Access, place access.Place) bool 
 
 // endsEachRound reports whether instr is in the block that leads back to the top
 // of its loop, as a post statement is.
-func endsEachRound(instr ssa.Instruction) bool {
-	loops := ssaindex.Loops(instr.Block())
-	return len(loops) > 0 && !slices.ContainsFunc(loops[0].Header.Preds, func(latch *ssa.BasicBlock) bool {
-		return loops[0].Blocks[latch] && latch != instr.Block()
+func (g *goroutine) endsEachRound(instr ssa.Instruction) bool {
+	loop := g.loop.program.Innermost(instr.Block())
+	return loop != nil && !slices.ContainsFunc(loop.Header.Preds, func(latch *ssa.BasicBlock) bool {
+		return loop.Contains(latch) && latch != instr.Block()
 	})
 }
 
@@ -64,7 +64,10 @@ func isIncrement(instr ssa.Instruction) bool {
 // rounds of the goroutine's own loop: each round then has an element to itself.
 func (g *goroutine) withoutOwnCounter(place access.Place) access.Place {
 	for i, step := range place.Path {
-		if step.Counter != nil && ssaindex.Within(g.instr.Block(), step.Counter.Block()) {
+		if step.Counter == nil {
+			continue
+		}
+		if loop := g.loop.program.Innermost(step.Counter.Block()); loop != nil && loop.Contains(g.instr.Block()) {
 			place.Path = slices.Clone(place.Path)
 			place.Path[i] = access.Step{Kind: access.Index, Lo: access.Unknown, Hi: access.Unknown}
 		}

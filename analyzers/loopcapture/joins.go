@@ -85,7 +85,7 @@ func (c *checker) meets(instr ssa.Instruction, start *conc.Start, use access.Acc
 	found := false
 	for _, block := range use.Trail.Instr.Parent().Blocks {
 		for _, other := range block.Instrs {
-			if receives(other) && (!ssaindex.Precedes(use.Trail.Instr, other) || len(ssaindex.Loops(block)) > 0) {
+			if receives(other) && (!ssaindex.Precedes(use.Trail.Instr, other) || ssaindex.Of(c.pass).Program().Innermost(block) != nil) {
 				return false
 			}
 			found = found || receives(other)

@@ -58,6 +58,9 @@ func (c *checker) laterWrites(g *goroutine, use access.Access, open func(ssa.Ins
 			n++
 		}
 	}
+	if !g.loop.mayReach(use.Place.Prefix(n)) {
+		return new(search)
+	}
 	s := &search{checker: c, g: g, use: use, part: use.Place.Path[n:], open: open, seen: map[pointKey]bool{}}
 	block := g.instr.Block()
 	first := point{block, slices.Index(block.Instrs, g.instr) + 1, handle{array: use.Place.Prefix(n)}, flagsAt(g.instr)}

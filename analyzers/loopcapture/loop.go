@@ -17,12 +17,14 @@ type loop struct {
 	blocks  map[*ssa.BasicBlock]bool
 	changes map[ssa.Instruction][]access.Access // the accesses that may be writes
 	byRoot  map[ssa.Value][]access.Access
-	hazards map[ssa.Value]int // the findings so far, by root
-	refills bool              // it writes the contents of some slice
+	renamed map[access.Key]bool // the arrays that it stores, or merges in a φ-node
+	hazards map[ssa.Value]int   // the findings so far, by root
+	refills bool                // it writes the contents of some slice
 }
 
 // loops finds the loops of one function as they are needed.
 type loops struct {
+	program *ssaindex.Program
 	storage *access.Result
 	cycles  []*ssaindex.Cycle
 	known   map[*ssaindex.Cycle]*loop
@@ -35,7 +37,7 @@ type loops struct {
 
 // findLoops returns nil if nothing in fn repeats.
 func (c *checker) findLoops(fn *ssa.Function) *loops {
-	l := &loops{storage: c.storage, caller: c.repeater(fn)}
+	l := &loops{program: ssaindex.Of(c.pass).Program(), storage: c.storage, caller: c.repeater(fn)}
 	if l.caller == nil && !ssaindex.HasLoop(fn) {
 		return nil
 	}
@@ -102,13 +104,18 @@ func (l *loops) scan(cycle *ssaindex.Cycle) *loop {
 		changes: map[ssa.Instruction][]access.Access{},
 		byRoot:  map[ssa.Value][]access.Access{},
 		hazards: map[ssa.Value]int{},
+		renamed: map[access.Key]bool{},
 	}
 	for _, block := range cycle.Blocks {
 		found.blocks[block] = true
 		for _, instr := range block.Instrs {
-			switch instr.(type) {
+			switch instr := instr.(type) {
 			case *ssa.Defer:
 				continue
+			case *ssa.Phi:
+				for _, edge := range instr.Edges {
+					found.rename(l.storage.Of(edge))
+				}
 			case *ssa.Return:
 				found.changes[instr] = l.lent
 			default:
@@ -116,11 +123,27 @@ func (l *loops) scan(cycle *ssaindex.Cycle) *loop {
 			}
 			for _, change := range found.changes[instr] {
 				found.byRoot[change.Place.Root] = append(found.byRoot[change.Place.Root], change)
+				if change.Stored != nil {
+					found.rename(*change.Stored)
+				}
 				found.refills = found.refills || isLoopWrite(change) && change.Is(access.Contents)
 			}
 		}
 	}
 	return found
+}
+
+func (l *loop) rename(slice access.Place) {
+	array, _ := slice.Array()
+	l.renamed[array.Key()] = true
+}
+
+// mayReach reports whether the loop changes some memory, or gives it another name. It spares most uses a search.
+func (l *loop) mayReach(memory access.Place) bool {
+	return l.renamed[memory.Key()] || slices.ContainsFunc(l.byRoot[memory.Root], func(change access.Access) bool {
+		written, _ := change.Place.Array()
+		return !change.Is(access.Async) && written.Overlaps(memory)
+	})
 }
 
 // isLoopWrite reports whether the loop itself makes a write that can repeat.

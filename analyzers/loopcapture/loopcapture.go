@@ -14,7 +14,6 @@ import (
 	"gmplint.example/gmplint/passes/access"
 	"gmplint.example/gmplint/passes/conc"
 	"gmplint.example/gmplint/passes/contain"
-	"gmplint.example/gmplint/passes/place"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
@@ -101,7 +100,7 @@ func (c *checker) function(fn *ssa.Function) {
 	}
 	for send := range ssaindex.Instructions[ssa.Instruction](fn) {
 		// A test drives both ends in step, so what it sends is read in time.
-		if judged[send] != nil || loops.cycles[send.Block().Index] == nil || place.InTest(fn) {
+		if judged[send] != nil || loops.cycles[send.Block().Index] == nil || ssaindex.InTest(fn) {
 			continue
 		}
 		uses := loops.handOvers(send)

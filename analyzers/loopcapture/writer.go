@@ -11,7 +11,6 @@ import (
 	"gmplint.example/gmplint/analyzers/site"
 	"gmplint.example/gmplint/passes/access"
 	"gmplint.example/gmplint/passes/knowledge"
-	"gmplint.example/gmplint/passes/place"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
@@ -25,7 +24,7 @@ func isWriteMethod(fn *types.Func) bool { return fn != nil && knowledge.Implemen
 //		return len(p), nil
 //	}
 func (c *checker) writer(fn *ssa.Function) {
-	if isWriteMethod(ssaindex.Object(fn)) && !place.InTest(fn) {
+	if isWriteMethod(ssaindex.Object(fn)) && !ssaindex.InTest(fn) {
 		c.retained(fn.Params[1], site.Reason{
 			At:   c.Between(fn.Pos(), fn.Pos()+token.Pos(len(fn.Name()))),
 			Text: "an io.Writer must not retain its argument: io.Copy, bufio, fmt and log use it again once Write returns",
@@ -39,7 +38,7 @@ func (c *checker) handlers(fn *ssa.Function) {
 	for call := range ssaindex.Instructions[*ssa.Call](fn) {
 		for _, arg := range call.Call.Args {
 			handler := ssaindex.Of(c.pass).Program().Body(arg)
-			if handler == nil || handler.Parent() != nil || place.InTest(fn) {
+			if handler == nil || handler.Parent() != nil || ssaindex.InTest(fn) {
 				continue
 			}
 			for _, write := range c.storage.Refills(call, handler) {

@@ -11,6 +11,7 @@ import (
 	"gmplint.example/gmplint/analyzers/site"
 	"gmplint.example/gmplint/passes/closes"
 	"gmplint.example/gmplint/passes/conc"
+	"gmplint.example/gmplint/passes/flow"
 	"gmplint.example/gmplint/passes/knowledge"
 	"gmplint.example/gmplint/passes/size"
 	"gmplint.example/gmplint/passes/ssaindex"
@@ -106,7 +107,7 @@ func (c *checker) nameOf(v ssa.Value) string {
 	} else if data := ssaindex.LengthOperand(v); data != nil {
 		v = data
 	}
-	if h, ok := c.flow.HolderOf(v); ok && h.Field != nil {
+	if h, ok := flow.Of(c.pass, v.Pos()).HolderOf(v); ok && h.Field != nil {
 		return h.Field.Name()
 	} else if ok {
 		v = h.Variable
@@ -118,7 +119,7 @@ func (c *checker) nameOf(v ssa.Value) string {
 
 // repeats reports whether a call is made again and again, other than on an error such as EINTR.
 func (c *checker) repeats(call ssa.Instruction) bool {
-	loop := c.flow.Program.Innermost(call.Block())
+	loop := c.program.Innermost(call.Block())
 	if loop == nil || loop.Parent != nil {
 		return loop != nil
 	}

@@ -41,7 +41,7 @@ type checker struct {
 	spawn   *conc.Result
 	storage *access.Result
 	threads *threads.Result
-	flow    *flow.Index
+	program *ssaindex.Program
 }
 
 func run(pass *analysis.Pass) (any, error) {
@@ -52,7 +52,7 @@ func run(pass *analysis.Pass) (any, error) {
 		spawn:    pass.ResultOf[conc.Analyzer].(*conc.Result),
 		storage:  pass.ResultOf[access.Analyzer].(*access.Result),
 		threads:  pass.ResultOf[threads.Analyzer].(*threads.Result),
-		flow:     flow.Of(pass),
+		program:  ssaindex.Of(pass).Program(),
 	}
 	for _, fn := range c.spawn.Funcs() {
 		contain.Of(pass).Run(fn.Pos(), func() { c.function(fn) })
@@ -61,13 +61,13 @@ func run(pass *analysis.Pass) (any, error) {
 }
 
 func (c *checker) function(fn *ssa.Function) {
-	if len(c.flow.Program.Forest(fn).Loops) == 0 {
+	if len(c.program.Forest(fn).Loops) == 0 {
 		return
 	}
 	sites := map[ssa.Instruction]site.Site{}
 	var order []ssa.Instruction
-	for _, start := range c.spawn.Starts(fn, func(instr ssa.Instruction) bool { return c.flow.Program.Innermost(instr.Block()) != nil }) {
-		loops := slices.Collect(c.flow.Program.Innermost(start.Instr.Block()).Outwards())
+	for _, start := range c.spawn.Starts(fn, func(instr ssa.Instruction) bool { return c.program.Innermost(instr.Block()) != nil }) {
+		loops := slices.Collect(c.program.Innermost(start.Instr.Block()).Outwards())
 		if _, direct := start.Instr.(*ssa.Go); !direct && len(start.Runs) == 0 {
 			continue
 		}

@@ -5,7 +5,6 @@ import (
 	"go/ast"
 	"go/token"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ssa"
@@ -78,10 +77,7 @@ func run(pass *analysis.Pass) (any, error) {
 	return c.Finish(), nil
 }
 
-func (c *checker) inTest(pos token.Pos) bool {
-	file := c.pass.Fset.File(pos)
-	return file != nil && strings.HasSuffix(file.Name(), "_test.go")
-}
+func (c *checker) inTest(pos token.Pos) bool { return ssaindex.InTestFile(c.pass.Fset, pos) }
 
 func hasGoStatement[T ast.Node](root T) bool {
 	for n := range ast.Preorder(root) {

@@ -333,3 +333,44 @@ func TestRunsAtOnce(t *testing.T) {
 	group.Wait()
 	tr.expect("", chainFinding)
 }
+
+func TestPackageIsAnalyzedOnceWithItsTests(t *testing.T) {
+	tr := newTree(t, chain+"-- a/a_test.go --\npackage a\nfunc helper() { go T{}.M() }\n")
+	if got := strings.ReplaceAll(tr.analyzed(), "example.com/m/", ""); got != "a b c d" {
+		t.Errorf("analyzed %s, want each once", got)
+	}
+	tr.expect("", "a/a_test.go:2: 1", chainFinding)
+}
+
+func TestPackagesWhoseTestsImportEachOther(t *testing.T) {
+	tr := newTree(t, chain+`
+-- e/e.go --
+package e
+var n int
+func F() { n++ }
+-- e/e_test.go --
+package e
+import "example.com/m/a"
+func helper() { go a.T{}.M() }
+-- a/a_test.go --
+package a
+import "example.com/m/e"
+func helper() { go e.F() }
+`)
+	tr.expect("", "a/a_test.go:3: 1", chainFinding, "e/e_test.go:3: 1")
+}
+
+func TestIdleTestsAreCheckedForErrors(t *testing.T) {
+	tr := newTree(t, chain+`
+-- d/d_test.go --
+package d
+import "example.com/m/a"
+import "example.com/m/b"
+func TestA(int) { a.F(); b.New() }
+`)
+	tr.expect("./d")
+	tr.edit("d/d_test.go", "a.F()", "a.G()")
+	tr.expect("./d", "problem d/d_test.go:4: undefined: a.G")
+	tr.edit("d/d_test.go", "a.G(); ", "")
+	tr.expect("./d", `problem d/d_test.go:2: "example.com/m/a" imported and not used`)
+}

@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/types/objectpath"
+
+	"gmplint.example/gmplint/internal/driver/store"
 )
 
 // Facts are visible as under go vet: an importer sees those of the objects that
@@ -127,8 +129,8 @@ func (t factTable) all(kind reflect.Type) iter.Seq2[objectpath.Path, analysis.Fa
 }
 
 // encodeFacts returns the facts that reach importers, given the package as they
-// see it, and the bytes of the facts of each object in it.
-func (u *unit) encodeFacts(imported *types.Package) (tables []factTable, byObject map[types.Object][]byte) {
+// see it, and a sum of the facts of each object in it.
+func (u *unit) encodeFacts(imported *types.Package) (tables []factTable, byObject map[types.Object]store.Digest) {
 	type entry struct {
 		kind   string
 		path   objectpath.Path
@@ -151,7 +153,7 @@ func (u *unit) encodeFacts(imported *types.Package) (tables []factTable, byObjec
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.path, b.path)) })
 
-	byObject = map[types.Object][]byte{}
+	byObject = map[types.Object]store.Digest{}
 	var stream *bytes.Buffer
 	var encoder *gob.Encoder
 	for i, e := range entries {
@@ -165,7 +167,7 @@ func (u *unit) encodeFacts(imported *types.Package) (tables []factTable, byObjec
 		must(encoder.Encode(e.fact))
 		table := &tables[len(tables)-1]
 		table.Paths, table.Gob = append(table.Paths, e.path), stream.Bytes()
-		byObject[e.object] = append(append(byObject[e.object], e.kind...), table.Gob[start:]...)
+		byObject[e.object] = store.NewHasher().Digest(byObject[e.object], store.Sum(table.Gob[start:])).Text(e.kind).Sum()
 	}
 	return tables, byObject
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"gmplint.example/gmplint/internal/driver/store"
+	"gmplint.example/gmplint/passes/scc"
 )
 
 // fingerprints let an importer depend on only the names that it mentions. A new
@@ -21,12 +22,11 @@ type declaration struct {
 	own      []store.Digest // of itself, and of what it mentions in other packages
 	mentions []*declaration
 
-	index, low int // for Tarjan's algorithm; 0 until visited
-	print      *store.Digest
+	print *store.Digest
 }
 
 // fingerprint works on the package as it was read from export data.
-func fingerprint(pkg *types.Package, holed bool, facts map[types.Object][]byte, visible map[string]*export) *fingerprints {
+func fingerprint(pkg *types.Package, holed bool, facts map[types.Object]store.Digest, visible map[string]*export) *fingerprints {
 	names := pkg.Scope().Names()
 	decls := make(map[string]*declaration, len(names))
 	for _, name := range names {
@@ -37,7 +37,9 @@ func fingerprint(pkg *types.Package, holed bool, facts map[types.Object][]byte, 
 		var text bytes.Buffer
 		member := func(obj types.Object) {
 			describeName(&text, obj)
-			fmt.Fprintf(&text, "%x;", facts[obj])
+			if sum, ok := facts[obj]; ok {
+				text.Write(sum[:])
+			}
 		}
 		member(obj)
 		describeObject(&text, obj)
@@ -54,12 +56,12 @@ func fingerprint(pkg *types.Package, holed bool, facts map[types.Object][]byte, 
 	}
 
 	prints := &fingerprints{
-		Common: store.NewHasher().Text(pkg.Name(), string(facts[nil])).Bool(holed).Sum(),
+		Common: store.NewHasher().Text(pkg.Name()).Digest(facts[nil]).Bool(holed).Sum(),
 		ByName: make(map[string]store.Digest, len(names)),
 	}
-	var components condenser
+	components := scc.NewFinder(func(decl *declaration) []*declaration { return decl.mentions }, condense)
 	for _, name := range names {
-		components.visit(decls[name])
+		components.Visit(decls[name])
 		prints.ByName[name] = *decls[name].print
 	}
 	return prints
@@ -125,31 +127,8 @@ func describeType(text *bytes.Buffer, t types.Type) *types.TypeName {
 	return nil
 }
 
-// A condenser gives declarations that lead to each other one print.
-type condenser struct {
-	stack   []*declaration
-	visited int
-}
-
-func (c *condenser) visit(decl *declaration) {
-	if decl.index > 0 {
-		return
-	}
-	c.visited++
-	decl.index, decl.low = c.visited, c.visited
-	base := len(c.stack)
-	c.stack = append(c.stack, decl)
-	for _, next := range decl.mentions {
-		if c.visit(next); next.print == nil {
-			decl.low = min(decl.low, next.low)
-		}
-	}
-	if decl.low < decl.index {
-		return
-	}
-
-	component := c.stack[base:]
-	c.stack = c.stack[:base]
+// condense gives declarations that lead to each other one print.
+func condense(component []*declaration) {
 	var parts []store.Digest
 	for _, member := range component {
 		parts = append(parts, member.own...)

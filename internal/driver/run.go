@@ -40,11 +40,14 @@ type node struct {
 	*golist.Package
 	index    int          // in the graph
 	imports  []dependency // once it is planned, only those that it needs
-	below    []int        // all its imports, and its original
+	below    []int        // all its imports, its original, and the variant that it is processed with
 	imported bool         // it is below another
 	// editable is set for code that the user works on. Its results depend on
 	// just the imported names that it mentions, not on whole packages.
 	editable bool
+
+	// A package and its test variant, if they are processed together.
+	plain, variant *node
 
 	unit     *unit // from when it is planned until it is processed
 	findings findings
@@ -159,6 +162,7 @@ func newNodes(graph *golist.Graph) []*node {
 			nodes[index].imported = true
 		}
 	}
+	pairVariants(nodes)
 	return nodes
 }
 
@@ -198,7 +202,20 @@ func (r *run) plan(n *node) {
 // process gives a node its findings and its export, from the cache if it can.
 func (r *run) process(n *node) {
 	u := n.unit
-	n.unit = nil
+	if n.unit = nil; n.export != nil {
+		return // with its test variant
+	}
+	r.complete(u, nil)
+	if n.plain != nil && u.sound && len(u.problems) == 0 {
+		plain := &unit{run: r, node: n.plain}
+		plain.borrowFiles(u)
+		r.complete(plain, u)
+	}
+}
+
+// complete does the work of [run.process]. It takes the facts from the test variant, if that is not nil.
+func (r *run) complete(u, variant *unit) {
+	n := u.node
 	if n.Problem != nil {
 		n.findings.Problems = []site.Problem{*n.Problem}
 		n.adopt(&summary{Holed: true}, nil)
@@ -218,7 +235,7 @@ func (r *run) process(n *node) {
 		summed = recall[summary](r, summaryKey)
 	}
 	needFindings, needSummary := n.Root && found == nil, n.imported && summed == nil
-	if needFindings || needSummary {
+	if needFindings || needSummary && (variant == nil || !u.borrowFacts(variant)) {
 		u.analyze(needFindings)
 	}
 	// The wording of a type error can depend on imported names that the key leaves out.

@@ -69,7 +69,7 @@ func newScheduler(nodes []*node) *scheduler {
 			s.tasks[index].undecided++
 			s.tasks[index].users++
 		}
-		if n.Root {
+		if n.Root || n.variant != nil {
 			s.want(&s.tasks[i])
 		}
 	}
@@ -97,6 +97,9 @@ func (s *scheduler) follow(t *task) {
 	// A variant can mostly reuse the summary of its original.
 	if t.Original >= 0 {
 		s.waitFor(t, &s.tasks[t.Original])
+	}
+	if t.variant != nil {
+		s.waitFor(t, &s.tasks[t.variant.index])
 	}
 	if t.waitsFor == 0 {
 		s.enqueue(t)

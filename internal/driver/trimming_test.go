@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -43,6 +44,45 @@ func TestTrimmingKeepsSummaries(t *testing.T) {
 	}
 }
 
+// TestTestFilesChangeNoFact holds the passes to the promise by which a package shares the analysis of its test variant.
+func TestTestFilesChangeNoFact(t *testing.T) {
+	dir, patterns := cmp.Or(*trimDir, "../.."), []string{"./passes/internal/...", "./passes/preempt", "./passes/effects"}
+	if *trimDir != "" {
+		patterns = []string{"./..."}
+	}
+	queries, err := golist.Split(dir, patterns, golist.Options{Env: os.Environ(), Tests: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	graph, err := queries[0].Load(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var paired sync.Map
+	borrowed := summarizeAll(t, graph, func(n *node) bool {
+		if n.variant != nil {
+			paired.Store(n.Path, true)
+		}
+		return true
+	})
+	own := summarizeAll(t, graph, func(n *node) bool {
+		if n.plain != nil {
+			n.plain = new(*n.plain) // the real one is left to do its own work
+		}
+		return true
+	})
+	compared := 0
+	for path := range paired.Range {
+		if got, want := borrowed[path.(string)], own[path.(string)]; got.Sum != want.Sum {
+			t.Errorf("test files change the summary of %s, in the types or in these facts: %v", path, differingFacts(want, got))
+		}
+		compared++
+	}
+	if compared == 0 {
+		t.Error("no package was processed with its test variant")
+	}
+}
+
 // summaries returns the summary of every package, as a root or as a dependency.
 func summaries(t *testing.T, graph *golist.Graph, asRoots bool) map[string]summary {
 	all := &golist.Package{Path: "example.com/all", Root: true, Original: -1}
@@ -50,11 +90,16 @@ func summaries(t *testing.T, graph *golist.Graph, asRoots bool) map[string]summa
 		pkg.Root = asRoots
 		all.Imports = append(all.Imports, golist.Import{Path: pkg.Path, Index: i})
 	}
+	return summarizeAll(t, &golist.Graph{Settings: graph.Settings, Packages: append(slices.Clip(graph.Packages), all)}, func(n *node) bool { return n.Package != all })
+}
+
+// summarizeAll processes the wanted nodes, and returns their summaries by path.
+func summarizeAll(t *testing.T, graph *golist.Graph, wanted func(*node) bool) map[string]summary {
 	var cfg Config
 	for _, check := range analyzers.All {
 		cfg.Analyzers = append(cfg.Analyzers, check.Analyzer)
 	}
-	r, err := newRun(cfg, &golist.Graph{Settings: graph.Settings, Packages: append(slices.Clip(graph.Packages), all)}, nil)
+	r, err := newRun(cfg, graph, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -63,10 +108,13 @@ func summaries(t *testing.T, graph *golist.Graph, asRoots bool) map[string]summa
 	var mu sync.Mutex
 	found := map[string]summary{}
 	err = schedule(t.Context(), newNodes(r.graph), r.plan, func(n *node) {
-		if n.Package != all {
-			r.process(n)
-			mu.Lock()
-			defer mu.Unlock()
+		if !wanted(n) {
+			return
+		}
+		r.process(n)
+		mu.Lock()
+		defer mu.Unlock()
+		if n.export != nil && n.plain == nil && n.Original < 0 {
 			found[n.Path] = n.export.summary
 		}
 	}, nil)

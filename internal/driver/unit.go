@@ -97,6 +97,10 @@ func (u *unit) typeCheck() {
 	if u.trimmed() {
 		defer hideDropped(u.files)()
 	}
+	// An import with holes gives errors that only the whole package's check knows to leave out.
+	if !u.run.AllSites && !u.FakeC && u.holedImport() == nil {
+		defer u.checkIdleTests(u.emptyIdleTests())
+	}
 	// Growing the large maps would be a tenth of the work. The ratios are typical ones.
 	size := codeSize(u.files)
 	u.info = &types.Info{
@@ -109,12 +113,15 @@ func (u *unit) typeCheck() {
 		Selections:   map[*ast.SelectorExpr]*types.Selection{},
 		FileVersions: map[*ast.File]string{},
 	}
-	config := &types.Config{
+	u.pkg, _ = u.config().Check(u.Path, u.fset, u.files, u.info)
+}
+
+func (u *unit) config() *types.Config {
+	return &types.Config{
 		Importer: u, Sizes: u.run.sizes, GoVersion: u.GoVersion, FakeImportC: u.FakeC,
 		DisableUnusedImportCheck: u.trimmed(),
 		Error:                    u.addTypeError,
 	}
-	u.pkg, _ = config.Check(u.Path, u.fset, u.files, u.info)
 }
 
 // codeSize returns the bytes that the functions take up.
@@ -122,7 +129,9 @@ func codeSize(files []*ast.File) (size int) {
 	for _, file := range files {
 		for _, decl := range file.Decls {
 			if fn, ok := decl.(*ast.FuncDecl); ok {
-				size += int(fn.End() - fn.Pos())
+				if fn.Body == nil || len(fn.Body.List) > 0 {
+					size += int(fn.End() - fn.Pos())
+				}
 			}
 		}
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // headroom is how much further than usual the heap grows between collections.
-const headroom = 160 << 20
+const headroom = 128 << 20
 
 // large is the size past which a heap no longer doubles, but grows by at most half.
 const large = 256 << 20

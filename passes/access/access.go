@@ -62,7 +62,7 @@ func run(pass *analysis.Pass) (any, error) {
 		Compare: func(a, b *ssa.Function) int { return r.program().Compare(a, b) },
 		Equal:   func(old, new []Access) bool { return len(old) == len(new) },
 	})
-	for fn := range place.Exported(pass) {
+	for fn := range ssaindex.Exported(pass) {
 		contain.Of(pass).Run(fn.Pos(), func() { r.export(fn) })
 	}
 	return r, nil

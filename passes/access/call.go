@@ -63,12 +63,11 @@ func (r *Result) targets(instr ssa.CallInstruction) (targets []flow.Target, open
 	if !worth || call.StaticCallee() != nil || ssaindex.Builtin(call) != "" {
 		return nil, true
 	}
-	found, open := flow.Of(r.pass).Callees(call)
+	found, open := flow.Of(r.pass, instr.Parent().Pos()).Callees(call)
 	for _, target := range found {
-		switch {
-		case target.Body == nil || len(target.Body.Params) < len(call.Args):
+		if target.Body == nil || len(target.Body.Params) < len(call.Args) {
 			open = true
-		case !place.InTest(target.Body) || place.InTest(instr.Parent()): // else a stub
+		} else {
 			targets = append(targets, target)
 		}
 	}

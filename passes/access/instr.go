@@ -110,6 +110,10 @@ func (r *Result) handedRun(instr ssa.Instruction, run conc.Run, limit horizon, y
 			r.restate(r.summaries.Of(run.Func), run.Func, nil, limit, yield)
 		}
 	}
+	// c := dial(); c.OnError(func() { ... }): the heap does not know that the literal comes later.
+	if run.Closure != nil && run.Closure.Parent() == instr.Parent() && ssaindex.Precedes(instr, run.Closure) {
+		return
+	}
 	_, direct := instr.(*ssa.Go)
 	for _, operand := range instr.Operands(nil) {
 		// pool.Submit(newTask(buf))

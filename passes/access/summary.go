@@ -21,13 +21,14 @@ const (
 	private  class = iota // no caller can observe it
 	captured              // what a literal shares with the function around it
 	given                 // in what a parameter refers to, or in a slice or map of that
+	guarded               // likewise, where that is an object with a mutex of its own and so keeps its own order
 	beyond                // in an object that a parameter's points to
 	global
 	classes
 )
 
 // budgets keep the cost linear. What exceeds one leaves a gap: see [Access.IsGap].
-var budgets = [classes]int{captured: 2000, given: 256, beyond: 48, global: 48}
+var budgets = [classes]int{captured: 2000, given: 256, guarded: 24, beyond: 24, global: 24}
 
 func classOf(access Access, fn *ssa.Function) class {
 	switch root := access.Place.Root.(type) {
@@ -55,6 +56,20 @@ func classOf(access Access, fn *ssa.Function) class {
 		return captured
 	}
 	return private
+}
+
+func hasMutex(t types.Type) bool {
+	pointer, ok := t.Underlying().(*types.Pointer)
+	if !ok {
+		return false
+	}
+	fields, ok := pointer.Elem().Underlying().(*types.Struct)
+	for i := 0; ok && i < fields.NumFields(); i++ {
+		if name := knowledge.TypeName(fields.Field(i).Type()); name == "sync.Mutex" || name == "sync.RWMutex" {
+			return true
+		}
+	}
+	return false
 }
 
 // encloses reports whether inner is a literal somewhere inside outer.
@@ -107,11 +122,19 @@ func (r *Result) summarize(fn *ssa.Function) []Access {
 		instr    ssa.Instruction
 		waits    answer.Answer
 	)
+	var objects []ssa.Value
+	for _, param := range fn.Params {
+		if hasMutex(param.Type()) {
+			objects = append(objects, param)
+		}
+	}
 	latest := map[key]int{} // -1 while there is only a first
 	add := func(access Access) {
 		c := classOf(access, fn)
 		if c == private {
 			return
+		} else if (c == given || c == beyond) && slices.Contains(objects, access.Place.Root) {
+			c = guarded
 		}
 		if at == nil {
 			at, waits = new(r.at(instr)), answer.Unknown("")

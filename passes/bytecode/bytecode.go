@@ -8,7 +8,6 @@ import (
 	"go/types"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/tools/go/analysis"
@@ -38,8 +37,9 @@ func (*bundle) AFact() {}
 
 // The limits of a fact, in instructions. A caller takes what is left out for opaque.
 const (
-	maxPlain  = 40 // for a function that does not coordinate
-	maxBundle = 800
+	maxPlain   = 40 // for a function that does not coordinate
+	maxBundle  = 800
+	maxMethods = 4 // of an interface all of whose methods go with a value that is put into it
 )
 
 // A Library holds the code that one package can reach. It is safe for concurrent use.
@@ -62,7 +62,7 @@ func run(pass *analysis.Pass) (any, error) {
 	index := ssaindex.Of(pass)
 	whole := sync.OnceValue(func() *Library { return newLibrary(pass, index.Program()) })
 	switch {
-	case !bodies.Foreign(pass) && pass.Pkg.Name() != "main" && !strings.HasSuffix(pass.Pkg.Name(), "_test"):
+	case ssaindex.HasImporters(pass):
 		whole().export()
 	case knowledge.RunsGoroutines(pass.Pkg.Path()):
 		newLibrary(pass, index.Excerpt(func(n ast.Node) bool {
@@ -217,17 +217,29 @@ func dereference(t types.Type) (types.Type, bool) {
 }
 
 func (l *Library) export() {
-	for _, fn := range l.program.Funcs {
+	for _, fn := range l.program.NonTest {
 		obj := ssaindex.Object(fn)
-		if obj == nil || !obj.Exported() || ssaindex.InTestFile(l.pass.Fset, fn.Pos()) {
+		if obj == nil || !obj.Exported() {
 			continue
 		}
 		contain.Of(l.pass).Run(fn.Pos(), func() {
-			if t := l.traits.Of(fn); t.Weight <= maxPlain || t.Halts || t.Coordinates && t.Weight <= maxBundle {
+			if t := l.traits.Of(fn); t.Weight <= maxPlain || t.Halts || t.Weight <= maxBundle && (t.Synchronises || t.Coordinates && passesFuncs(fn.Signature)) {
 				l.pass.ExportObjectFact(obj, l.bundle(l.body(l.static(fn).Name)))
 			}
 		})
 	}
+}
+
+// passesFuncs reports whether a function may call its caller's code, itself or as an iterator.
+func passesFuncs(signature *types.Signature) bool {
+	return slices.ContainsFunc(slices.AppendSeq(slices.Collect(signature.Params().Variables()), signature.Results().Variables()), func(v *types.Var) bool {
+		t := v.Type().Underlying()
+		if list, ok := t.(*types.Slice); ok {
+			t = list.Elem().Underlying()
+		}
+		_, isFunc := t.(*types.Signature)
+		return isFunc
+	})
 }
 
 // bundle gathers callees breadth first, so that what is left out is the deepest.
@@ -247,7 +259,9 @@ func (l *Library) bundle(first *Code) *bundle {
 		}
 		for _, t := range codes[i].Types {
 			for _, method := range t.Methods {
-				add(method.Callee)
+				if fn := l.sources[method.Callee.Name]; fn == nil || l.traits.Of(fn).Synchronises || len(t.Methods) <= maxMethods {
+					add(method.Callee)
+				}
 			}
 		}
 	}

@@ -13,10 +13,11 @@ import (
 
 // Traits say what a function and its static callees are like, without running them.
 type Traits struct {
-	Weight      int32 // their instructions, up to [MaxWeight]
-	Launch      int32 // 1 if it starts a goroutine itself, 2 if a callee does, and so on; 0 if none does
-	Coordinates bool  // they use a channel, a lock or the like, or call a func that they are given
-	Halts       bool  // it never returns
+	Weight       int32 // their instructions, up to [MaxWeight]
+	Launch       int32 // 1 if it starts a goroutine itself, 2 if a callee does, and so on; 0 if none does
+	Coordinates  bool  // they use a channel, a lock or the like, or call a func that they are given
+	Synchronises bool  // the first of those
+	Halts        bool  // it never returns
 }
 
 // MaxWeight is the weight of all functions that are too large to follow without a reason.
@@ -27,7 +28,7 @@ func (l *Library) newTraits() *scc.Summaries[*ssa.Function, Traits] {
 		Next: l.program.Mentions, Compare: l.program.Compare, Summarize: l.summarize,
 		// The weight of a cycle never settles, and need not.
 		Equal: func(a, b Traits) bool {
-			return a.Weight > 0 && a.Launch == b.Launch && a.Coordinates == b.Coordinates && a.Halts == b.Halts
+			return a.Weight > 0 && a.Launch == b.Launch && a.Coordinates == b.Coordinates && a.Synchronises == b.Synchronises && a.Halts == b.Halts
 		},
 		Widen:     func(_ *ssa.Function, t Traits) Traits { return t },
 		MaxSweeps: 4,
@@ -37,7 +38,7 @@ func (l *Library) newTraits() *scc.Summaries[*ssa.Function, Traits] {
 func (l *Library) summarize(fn *ssa.Function) Traits {
 	t := Traits{Halts: l.halts(fn)}
 	include := func(other Traits) {
-		t.Weight, t.Coordinates = t.Weight+other.Weight, t.Coordinates || other.Coordinates
+		t.Weight, t.Coordinates, t.Synchronises = t.Weight+other.Weight, t.Coordinates || other.Coordinates, t.Synchronises || other.Synchronises
 	}
 	for _, other := range l.program.Mentions(fn) {
 		if other != fn {
@@ -50,19 +51,21 @@ func (l *Library) summarize(fn *ssa.Function) Traits {
 			if depth := l.launch(instr); depth > 0 && (t.Launch == 0 || depth < t.Launch) {
 				t.Launch = depth
 			}
-			t.Coordinates = t.Coordinates || coordinates(instr)
+			t.Synchronises = t.Synchronises || synchronises(instr)
 			if call, ok := instr.(ssa.CallInstruction); ok {
+				t.Coordinates = t.Coordinates || ssaindex.Callee(call.Common()) == nil && ssaindex.Builtin(call.Common()) == ""
 				if imported := l.imported(ssaindex.Callee(call.Common())); imported != nil {
 					include(imported.Traits)
 				}
 			}
 		}
 	}
-	t.Weight, t.Coordinates = min(t.Weight, MaxWeight), t.Coordinates || t.Launch > 0
+	t.Synchronises = t.Synchronises || t.Launch > 0
+	t.Weight, t.Coordinates = min(t.Weight, MaxWeight), t.Coordinates || t.Synchronises
 	return t
 }
 
-func coordinates(instr ssa.Instruction) bool {
+func synchronises(instr ssa.Instruction) bool {
 	switch instr := instr.(type) {
 	case *ssa.Send, *ssa.Select, *ssa.MakeChan:
 		return true
@@ -74,7 +77,7 @@ func coordinates(instr ssa.Instruction) bool {
 			return name == "close"
 		}
 		callee := ssaindex.Callee(call)
-		return callee == nil || knowledge.ModelOf(callee, true).Coordinates()
+		return callee != nil && knowledge.ModelOf(callee, true).Coordinates()
 	}
 	return false
 }

@@ -6,6 +6,7 @@
 package closes
 
 import (
+	"go/token"
 	"go/types"
 	"reflect"
 	"slices"
@@ -27,13 +28,15 @@ var Analyzer = &analysis.Analyzer{
 	Doc:        "find what closes a channel, a stream or a context",
 	Requires:   []*analysis.Analyzer{contain.Analyzer, ssaindex.Analyzer, flow.Analyzer},
 	FactTypes:  []analysis.Fact{new(handle)},
-	ResultType: reflect.TypeFor[func() *Index](),
+	ResultType: reflect.TypeFor[flow.Views[*Index]](),
 	Run:        run,
 }
 
-// Of returns the index of a pass that requires [Analyzer]. Like [flow.Of], it is
+// Of returns the index for the code at pos, to a pass that requires [Analyzer]. Like [flow.Of], it is
 // not for the facts of a foreign package.
-func Of(pass *analysis.Pass) *Index { return pass.ResultOf[Analyzer].(func() *Index)() }
+func Of(pass *analysis.Pass, pos token.Pos) *Index {
+	return pass.ResultOf[Analyzer].(flow.Views[*Index]).At(pos)
+}
 
 // An Index answers for the values of [ssaindex.Index.Program]. It is safe for concurrent use.
 type Index struct {
@@ -48,16 +51,22 @@ type Index struct {
 }
 
 func run(pass *analysis.Pass) (any, error) {
-	index := sync.OnceValue(func() *Index { return newIndex(pass) })
+	values := pass.ResultOf[flow.Analyzer].(flow.Views[*flow.Index])
+	index := flow.NewViews(pass, func(tests bool) *Index {
+		if tests {
+			return newIndex(pass, values.With())
+		}
+		return newIndex(pass, values.Without())
+	})
 	if handles := exportedHandles(pass); len(handles) > 0 && !bodies.Foreign(pass) {
-		contain.Of(pass).Run(handles[0].Pos(), func() { index().export(handles) })
+		contain.Of(pass).Run(handles[0].Pos(), func() { index.Without().export(handles) })
 	}
 	return index, nil
 }
 
-func newIndex(pass *analysis.Pass) *Index {
-	x := &Index{Flow: flow.Of(pass), pass: pass, syntax: ssaindex.SyntaxOf(pass), methods: map[string][]ssa.CallInstruction{}}
-	for _, fn := range x.Flow.Program.Funcs {
+func newIndex(pass *analysis.Pass, values *flow.Index) *Index {
+	x := &Index{Flow: values, pass: pass, syntax: ssaindex.SyntaxOf(pass), methods: map[string][]ssa.CallInstruction{}}
+	for _, fn := range x.Flow.Functions() {
 		for call := range ssaindex.Instructions[ssa.CallInstruction](fn) {
 			if !x.Flow.Live(call.Block()) {
 				continue
@@ -135,7 +144,7 @@ func (x *Index) replaces(closing ssa.CallInstruction, channel *source) bool {
 			}
 			// The old one may be swapped out first, and then closed.
 			old, isLoad := closing.Common().Args[0].(*ssa.UnOp)
-			return reaches(closing, store) || isLoad && ssaindex.Precedes(old, store)
+			return ssaindex.Reaches(closing, store) || isLoad && ssaindex.Precedes(old, store)
 		})
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/closes"
+	"gmplint.example/gmplint/passes/flow"
 	"gmplint.example/gmplint/passes/passtest"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
@@ -19,8 +20,8 @@ type s struct{ data, quit chan int; l net.Listener }
 
 // strands asks about the call of wait, which stands for a loop. A second operand is its way out.
 func strands(t *testing.T, source string) string {
-	_, index := passtest.Run[func() *closes.Index](t, closes.Analyzer, preamble+source)
-	for _, fn := range index().Flow.Program.Funcs {
+	_, index := passtest.Run[flow.Views[*closes.Index]](t, closes.Analyzer, preamble+source)
+	for _, fn := range index.Without().Flow.Program.Funcs {
 		for call := range ssaindex.Instructions[*ssa.Call](fn) {
 			if callee := ssaindex.Callee(&call.Call); callee == nil || callee.Name() != "wait" {
 				continue
@@ -31,7 +32,7 @@ func strands(t *testing.T, source string) string {
 					w.Ends, w.Exits = true, append(w.Exits, store.Val)
 				}
 			}
-			if got, _ := index().Strands(w); !got.IsUnknown() {
+			if got, _ := index.Without().Strands(w); !got.IsUnknown() {
 				return got.String()
 			}
 			return "unknown"

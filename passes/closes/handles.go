@@ -32,7 +32,7 @@ func exportedHandles(pass *analysis.Pass) (found []types.Object) {
 				t = signature.Results().At(0).Type()
 			}
 		}
-		if obj.Exported() && obj.Pkg() == pass.Pkg && isChannel(t) {
+		if obj.Exported() && obj.Pkg() == pass.Pkg && isChannel(t) && !ssaindex.InTestFile(pass.Fset, obj.Pos()) {
 			found = append(found, obj)
 		}
 	}

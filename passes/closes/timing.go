@@ -150,7 +150,7 @@ func (x *Index) order(closing, loop ssa.Instruction) (before, after bool) {
 			case c.Parent() != l.Parent() || c.Instruction == l.Instruction:
 			case !is[*ssa.Defer](c.Instruction) && ssaindex.Precedes(c.Instruction, l.Instruction):
 				before = true
-			case l.concurrent || !is[*ssa.Defer](c.Instruction) && reaches(c.Instruction, l.Instruction):
+			case l.concurrent || !is[*ssa.Defer](c.Instruction) && ssaindex.Reaches(c.Instruction, l.Instruction):
 				overlaps = true
 			default:
 				after = true
@@ -158,14 +158,6 @@ func (x *Index) order(closing, loop ssa.Instruction) (before, after bool) {
 		}
 	}
 	return before, after && !before && !overlaps
-}
-
-func reaches(from, to ssa.Instruction) (found bool) {
-	ssaindex.Walk(from, func(instr ssa.Instruction) bool {
-		found = found || instr == to
-		return !found
-	})
-	return found
 }
 
 // pauses reports whether an instruction is seen to wait.

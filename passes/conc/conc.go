@@ -57,11 +57,9 @@ type Result struct {
 func run(pass *analysis.Pass) (any, error) {
 	r := &Result{pass: pass}
 	switch {
-	case !bodies.Foreign(pass):
-		if pass.Pkg.Name() != "main" {
-			r.program().exportFacts()
-		}
-	case !knowledge.IsStandard(pass.Pkg.Path()):
+	case ssaindex.HasImporters(pass):
+		r.program().exportFacts()
+	case bodies.Foreign(pass) && !knowledge.IsStandard(pass.Pkg.Path()):
 		if wanted := taskAPI(pass); len(wanted) > 0 {
 			newProgram(pass, true, ssaindex.Of(pass).Excerpt(func(n ast.Node) bool { return wanted[n] })).exportFacts()
 		}
@@ -90,7 +88,7 @@ func (r *Result) Starts(fn *ssa.Function, wanted func(ssa.Instruction) bool) []*
 	defer r.mu.Unlock()
 	p, may := r.program(), false
 	for instr := range ssaindex.Instructions[ssa.Instruction](fn) {
-		may = may || wanted(instr) && p.mayStart(instr)
+		may = may || wanted(instr) && p.mayStart(instr) && !p.startsNothing(instr)
 	}
 	if !may {
 		return nil

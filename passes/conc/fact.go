@@ -4,8 +4,6 @@ import (
 	"go/types"
 	"slices"
 	"strings"
-
-	"gmplint.example/gmplint/passes/place"
 )
 
 // A fact is the summary of an exported function. It holds the summaries of the
@@ -53,9 +51,9 @@ func (f *fact) String() string {
 const maxFactDepth = 2
 
 func (p *program) exportFacts() {
-	for _, fn := range p.code.Funcs {
+	for _, fn := range p.code.NonTest {
 		obj, ok := fn.Object().(*types.Func)
-		if !ok || !obj.Exported() || place.InTest(fn) {
+		if !ok || !obj.Exported() {
 			continue
 		}
 		p.log.Run(fn.Pos(), func() {

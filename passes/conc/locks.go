@@ -53,7 +53,7 @@ func (b *builder) lock(op knowledge.LockOp, mutex ssa.Value) {
 func (p *program) isHandedOver(mutex ssa.Value) bool {
 	if p.handedLocks == nil {
 		p.handedLocks = map[token.Pos]bool{}
-		for _, fn := range p.code.Funcs {
+		for _, fn := range p.code.NonTest {
 			for instr := range ssaindex.Instructions[ssa.CallInstruction](fn) {
 				call := instr.Common()
 				if _, starts := instr.(*ssa.Go); starts {

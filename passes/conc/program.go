@@ -12,7 +12,6 @@ import (
 
 	"gmplint.example/gmplint/passes/contain"
 	"gmplint.example/gmplint/passes/knowledge"
-	"gmplint.example/gmplint/passes/place"
 	"gmplint.example/gmplint/passes/scc"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
@@ -48,6 +47,7 @@ type program struct {
 	// Storage that is used over and over.
 	traces     spares[*trace]
 	queues     spares[[]Node]
+	sets       spares[NodeSet]
 	compressed []event
 	draft      summary
 }
@@ -78,7 +78,7 @@ const sweeps = 2
 func newProgram(pass *analysis.Pass, foreign bool, code *ssaindex.Program) *program {
 	p := &program{
 		pass: pass, log: contain.Of(pass), foreign: foreign, code: code,
-		statuses: statusVariables(code.Funcs), initialised: map[types.Object]bool{},
+		statuses: statusVariables(code.NonTest), initialised: map[types.Object]bool{},
 		trackedTypes: map[types.Type]bool{}, streams: map[*types.Named]direction{},
 		labels: newLabels(), typeLabels: map[types.Type]label{}, runs: newInterner[Run, int32](Run{}),
 		targets: []*target{nil}, funcTargets: map[Run]*target{}, typeTargets: map[[2]label]*target{},
@@ -232,7 +232,7 @@ func (p *program) orderOf(fn *ssa.Function) (s *Order) {
 		return p.recent[i]
 	}
 	p.log.Run(fn.Pos(), func() {
-		t, _ := p.build(fn, !place.InTest(fn))
+		t, _ := p.build(fn, !ssaindex.InTest(fn))
 		s = newOrder(p.keep(t))
 		p.recent = append(p.recent[max(0, len(p.recent)+1-maxRecent):], s)
 	})
@@ -274,6 +274,20 @@ func (p *program) mayStart(instr ssa.Instruction) bool {
 		return ssaindex.Callee(call) == nil || contractOf(call) != knowledge.NoContract && takesFunc(ssaindex.Callee(call))
 	}
 	return false
+}
+
+// startsNothing reports whether the making of its function's summary has shown an
+// instruction to leave no goroutine running, and an order could not show more.
+func (p *program) startsNothing(instr ssa.Instruction) bool {
+	call, ok := instr.(*ssa.Call)
+	if !ok || ssaindex.InTest(instr.Parent()) {
+		return false
+	}
+	if callee := ssaindex.Callee(&call.Call); callee == nil || takesFunc(callee) || p.presetTypes(&call.Call, true) != nil {
+		return false
+	}
+	p.summaryOf(instr.Parent())
+	return p.function(instr.Parent()).launches[instr] == nil
 }
 
 // goesParallel reports whether a subtest may call Parallel, itself or in a helper.

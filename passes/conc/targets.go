@@ -10,7 +10,6 @@ import (
 
 	"gmplint.example/gmplint/passes/flow"
 	"gmplint.example/gmplint/passes/knowledge"
-	"gmplint.example/gmplint/passes/place"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
@@ -216,11 +215,11 @@ func (p *program) preset(v ssa.Value) []*target {
 
 // funcsOf returns the functions that a value may be, if all are known and capture nothing.
 func (p *program) funcsOf(v ssa.Value) []*target {
-	found, open := flow.Of(p.pass).Funcs(v)
+	found, open := flow.Of(p.pass, posOf(v)).Funcs(v)
 	var targets []*target
 	for _, f := range found {
 		switch {
-		case isStub(f, v.Parent()):
+
 		case open || f.Closure != nil || f.Wrapped: // what it captures is not in this heap
 			return nil
 		case f.Body != nil:
@@ -249,8 +248,7 @@ func (p *program) presetTypes(call *ssa.CallCommon, thorough bool) []*target {
 	if p.foreign || !call.IsInvoke() || !p.tracked(call.Value.Type()) || !generic && !global && !thorough {
 		return nil
 	}
-	found, open := flow.Of(p.pass).Callees(call)
-	found = slices.DeleteFunc(found, func(f flow.Target) bool { return isStub(f, call.Value.Parent()) })
+	found, open := flow.Of(p.pass, posOf(call.Value)).Callees(call)
 	if open || !global && len(found) != 1 {
 		return nil
 	}
@@ -273,9 +271,12 @@ func (p *program) presetTypes(call *ssa.CallCommon, thorough bool) []*target {
 	return targets
 }
 
-// isStub reports whether a target is a test's, and its user is not.
-func isStub(target flow.Target, user *ssa.Function) bool {
-	return target.Body != nil && place.InTest(target.Body) && !place.InTest(user)
+// posOf returns the position of the function that has v, if one does.
+func posOf(v ssa.Value) token.Pos {
+	if v.Parent() == nil {
+		return token.NoPos
+	}
+	return v.Parent().Pos()
 }
 
 // maxSelectors bounds the steps from a global to a value that is read from it.

@@ -12,7 +12,7 @@ func (t *trace) setOf(nodes ...Node) NodeSet { return newSet(len(t.Events), node
 // search visits the nodes that edges lead to, nearest first, until one is a
 // goal. It goes past a node if through is nil or accepts it.
 func (t *trace) search(from []Node, edges func(Node) []Node, goal, through func(Node) bool) (seen NodeSet, found bool) {
-	seen = t.setOf()
+	seen = append(t.prog.sets.take()[:0], make(NodeSet, len(t.Events)/64+1)...)
 	work := t.prog.queues.take()[:0]
 	defer func() { t.prog.queues.give(work) }()
 	for next, i := from, 0; ; i++ {
@@ -44,7 +44,8 @@ func (t *trace) Walk(from []Node, through func(Node) bool) NodeSet {
 
 // LeadsTo reports whether a path from just after n comes to a goal.
 func (t *trace) LeadsTo(n Node, goal, through func(Node) bool) bool {
-	_, found := t.search(t.next(n), t.next, goal, through)
+	seen, found := t.search(t.next(n), t.next, goal, through)
+	t.prog.sets.give(seen)
 	return found
 }
 

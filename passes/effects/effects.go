@@ -120,12 +120,12 @@ func run(pass *analysis.Pass) (any, error) {
 	for _, file := range pass.Files {
 		for _, decl := range file.Decls {
 			decl, ok := decl.(*ast.FuncDecl)
-			if !ok || foreign && !bodies.Matters(decl) {
+			if !ok || foreign && !bodies.Matters(decl) || ssaindex.Of(pass).IsIdle(decl.Pos()) {
 				continue
 			}
 			if fn, ok := pass.TypesInfo.Defs[decl.Name].(*types.Func); ok && decl.Body != nil {
 				r.decls[fn] = decl
-				if fn.Exported() {
+				if fn.Exported() && !ssaindex.InTestFile(pass.Fset, decl.Pos()) {
 					exported = append(exported, fn)
 				}
 			}

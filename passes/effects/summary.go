@@ -2,6 +2,7 @@ package effects
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 
@@ -22,7 +23,7 @@ import (
 // Engine returns a walker of the whole package. It is not for the facts of a foreign one.
 func (r *Result) Engine(regime walk.Regime) *walk.Engine {
 	engine := r.engine(regime, ssaindex.Of(r.pass).Program())
-	engine.Closes = func() *closes.Index { return closes.Of(r.pass) }
+	engine.Closes = func(pos token.Pos) *closes.Index { return closes.Of(r.pass, pos) }
 	return engine
 }
 
@@ -55,13 +56,13 @@ func (r *Result) summarise(unchecked, polled []*types.Func, facts map[*types.Fun
 	}
 	spins := make(map[*ssa.Function]steady.Ending)
 	each(unchecked, func(body *ssa.Function, f *fact) {
-		f.Effect.Summary = cooperative.Function(body).Summary()
+		f.Effect.Summary = cooperative.Summary(body)
 		if r.compiler.Func(ssaindex.Object(body)).Inlinable == preempt.Yes {
 			f.Spins = r.spinOf(cooperative, body, spins)
 		}
 	})
 	each(polled, func(body *ssa.Function, f *fact) {
-		if summary := parking.Function(body).Summary(); summary != nil && summary.Returns() {
+		if summary := parking.Summary(body); summary != nil && summary.Returns() {
 			f.Effect.Polling = summary
 		} else if !foreign {
 			// Importers would otherwise go by what its signature promises.
@@ -123,7 +124,7 @@ const maxGetterBytes = 1000
 func (r *Result) isPolled(fn *types.Func, foreign bool) bool {
 	body := r.decls[fn].Body
 	if !foreign {
-		return !ssaindex.InTestFile(r.pass.Fset, body.Pos())
+		return true
 	}
 	if bodies.ForeignPackage(r.pass.Pkg.Path(), nil) || fn.Signature().Results().Len() == 0 || body.End()-body.Pos() > maxGetterBytes {
 		return false // the standard library has rows instead

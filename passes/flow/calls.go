@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"go/ast"
 	"go/types"
-	"maps"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -90,21 +89,28 @@ func (x *Index) methods(call *ssa.CallCommon, nesting int) (targets []Target, op
 			}
 			continue
 		}
-		obj, path, _ := types.LookupFieldOrMethod(dynamic[i], false, call.Method.Pkg(), call.Method.Name())
-		fn, ok := obj.(*types.Func)
-		if !ok || !sameArity(fn.Signature(), call.Method.Signature()) {
+		fn, promoted := x.method(dynamic[i], call.Method)
+		if fn == nil || !sameArity(fn.Signature(), call.Method.Signature()) {
 			continue // an assertion on the way has turned this type down
 		} else if types.IsInterface(fn.Signature().Recv().Type()) {
 			open = true // it is promoted from an embedded interface
 			continue
 		}
 		_, byPointer := types.Unalias(fn.Signature().Recv().Type()).(*types.Pointer)
-		target := Target{Func: fn.Origin(), Body: x.Program.Func(fn), Wrapped: !byPointer || len(path) > 1}
+		target := Target{Func: fn.Origin(), Body: x.Program.Func(fn), Wrapped: !byPointer || promoted}
 		if !slices.Contains(targets, target) {
 			targets = append(targets, target)
 		}
 	}
 	return targets, open
+}
+
+// method returns what a type has for the method of an interface, or nil.
+func (x *Index) method(t types.Type, abstract *types.Func) (fn *types.Func, promoted bool) {
+	if selection := x.methodSets.MethodSet(t).Lookup(abstract.Pkg(), abstract.Name()); selection != nil {
+		return selection.Obj().(*types.Func), len(selection.Index()) > 1
+	}
+	return nil, false
 }
 
 // sameArity does not compare the types, which may be type parameters.
@@ -116,13 +122,18 @@ func sameArity(a, b *types.Signature) bool {
 func (x *Index) dynamicTypes(v ssa.Value, nesting int) (dynamic []types.Type, open bool) {
 	origins := x.trace(v, nesting)
 	open = origins.Open
+	add := func(t types.Type) {
+		if !slices.ContainsFunc(dynamic, func(known types.Type) bool { return types.Identical(known, t) }) {
+			dynamic = append(dynamic, t)
+		}
+	}
 	for _, origin := range origins.Values {
 		switch origin := origin.(type) {
 		case *ssa.Const:
 		case *ssa.MakeInterface:
-			dynamic = append(dynamic, origin.X.Type())
+			add(origin.X.Type())
 		case *ssa.ChangeType:
-			dynamic = append(dynamic, origin.X.Type())
+			add(origin.X.Type())
 		default:
 			open = true
 		}
@@ -140,7 +151,7 @@ func (x *Index) implementations(abstract *types.Named) (found []types.Type) {
 	}
 	for _, name := range x.pkg.Scope().Names() {
 		obj, ok := x.pkg.Scope().Lookup(name).(*types.TypeName)
-		if !ok || obj.IsAlias() || types.IsInterface(obj.Type()) || obj.Type().(*types.Named).TypeParams() != nil {
+		if !ok || !x.sees(obj.Pos()) || obj.IsAlias() || types.IsInterface(obj.Type()) || obj.Type().(*types.Named).TypeParams() != nil {
 			continue
 		}
 		if pointer := types.NewPointer(obj.Type()); types.Implements(pointer, abstract.Underlying().(*types.Interface)) {
@@ -182,13 +193,21 @@ func declares(generic types.Object, param *types.TypeParam) bool {
 
 func (x *Index) findInstances() map[types.Object][]*types.TypeList {
 	instances := map[types.Object][]*types.TypeList{}
-	fset := x.Program.Pkg.Prog.Fset
-	for _, id := range slices.SortedFunc(maps.Keys(x.info.Instances), func(a, b *ast.Ident) int {
-		return cmp.Or(cmp.Compare(fset.File(a.Pos()).Name(), fset.File(b.Pos()).Name()), cmp.Compare(a.Pos(), b.Pos()))
+	for _, id := range slices.SortedFunc(x.instantiations, func(a, b *ast.Ident) int {
+		return cmp.Or(cmp.Compare(x.fset.File(a.Pos()).Name(), x.fset.File(b.Pos()).Name()), cmp.Compare(a.Pos(), b.Pos()))
 	}) {
 		instances[x.info.Uses[id]] = append(instances[x.info.Uses[id]], x.info.Instances[id].TypeArgs)
 	}
 	return instances
+}
+
+// instantiations yields the names of generics that the code in the index instantiates.
+func (x *Index) instantiations(yield func(*ast.Ident) bool) {
+	for id := range x.info.Instances {
+		if x.sees(id.Pos()) && !x.isIdle(id.Pos()) && !yield(id) {
+			return
+		}
+	}
 }
 
 // A Call is a call, go or defer statement that can reach a certain function.
@@ -246,13 +265,13 @@ func (x *Index) calledUnseen(fn *ssa.Function) bool {
 // findExposed finds the methods that can be called through an interface or a type parameter.
 func (x *Index) findExposed() map[*types.Func]bool {
 	exposed, all := map[*types.Func]bool{}, slices.Clone(x.boxed)
-	for _, instance := range x.info.Instances {
-		all = slices.AppendSeq(all, instance.TypeArgs.Types())
+	for id := range x.instantiations {
+		all = slices.AppendSeq(all, x.info.Instances[id].TypeArgs.Types())
 	}
 	var seen typeutil.Map
 	for _, t := range all {
 		if seen.Set(t, true) == nil {
-			for method := range types.NewMethodSet(t).Methods() {
+			for method := range x.methodSets.MethodSet(t).Methods() {
 				exposed[method.Obj().(*types.Func).Origin()] = true
 			}
 		}

@@ -10,12 +10,16 @@ package flow
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
+	"iter"
 	"reflect"
+	"slices"
 	"sync"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ssa"
+	"golang.org/x/tools/go/types/typeutil"
 
 	"gmplint.example/gmplint/passes/ssaindex"
 )
@@ -25,22 +29,47 @@ var Analyzer = &analysis.Analyzer{
 	Name:       "gmpflow",
 	Doc:        "trace values and dynamic calls within a package",
 	Requires:   []*analysis.Analyzer{ssaindex.Analyzer},
-	ResultType: reflect.TypeFor[func() *Index](),
+	ResultType: reflect.TypeFor[Views[*Index]](),
 	Run: func(pass *analysis.Pass) (any, error) {
 		ssa := ssaindex.Of(pass)
-		return sync.OnceValue(func() *Index { return newIndex(pass.Pkg, pass.TypesInfo, ssa.Program()) }), nil
+		return NewViews(pass, func(tests bool) *Index { return newIndex(pass, ssa.Program(), tests) }), nil
 	},
 }
 
-// Of returns the index of a pass that requires [Analyzer]. The first call builds
-// the whole package's SSA, so no fact of a foreign package may depend on it.
-func Of(pass *analysis.Pass) *Index { return pass.ResultOf[Analyzer].(func() *Index)() }
+// Of returns the index for the code at pos, to a pass that requires [Analyzer]. The first
+// call builds the whole package's SSA, so no fact of a foreign package may depend on it.
+func Of(pass *analysis.Pass, pos token.Pos) *Index {
+	return pass.ResultOf[Analyzer].(Views[*Index]).At(pos)
+}
+
+// Views are an index of a package without its tests, and one with them. What tests store,
+// call and close counts only for tests, so all else gets the same facts and findings in a test binary.
+type Views[T any] struct {
+	fset          *token.FileSet
+	Without, With func() T
+}
+
+// NewViews builds each view when it is first asked for.
+func NewViews[T any](pass *analysis.Pass, build func(tests bool) T) Views[T] {
+	return Views[T]{pass.Fset, sync.OnceValue(func() T { return build(false) }), sync.OnceValue(func() T { return build(true) })}
+}
+
+// At returns the view for the code at pos.
+func (v Views[T]) At(pos token.Pos) T {
+	if ssaindex.InTestFile(v.fset, pos) {
+		return v.With()
+	}
+	return v.Without()
+}
 
 // An Index answers for the values of [ssaindex.Index.Program]. It is safe for
 // concurrent use. The slices that it returns are shared, and must not be changed.
 type Index struct {
 	Program *ssaindex.Program
 
+	fset     *token.FileSet
+	tests    bool
+	isIdle   func(token.Pos) bool
 	pkg      *types.Package
 	info     *types.Info
 	dead     map[*ssa.BasicBlock]bool
@@ -54,14 +83,15 @@ type Index struct {
 	zeroed       func() map[Holder]bool
 	exposed      func() map[*types.Func]bool
 	instances    func() map[types.Object][]*types.TypeList
+	methodSets   typeutil.MethodSetCache
 	origins      sync.Map // from query to *Origins
 	implementers sync.Map // from *types.Named to []types.Type
 	callers      sync.Map // from *ssa.Function to callers
 }
 
-func newIndex(pkg *types.Package, info *types.Info, program *ssaindex.Program) *Index {
+func newIndex(pass *analysis.Pass, program *ssaindex.Program, tests bool) *Index {
 	x := &Index{
-		Program: program, pkg: pkg, info: info,
+		Program: program, fset: pass.Fset, tests: tests, isIdle: ssaindex.Of(pass).IsIdle, pkg: pass.Pkg, info: pass.TypesInfo,
 		dead: map[*ssa.BasicBlock]bool{}, holders: map[Holder]*accesses{}, bindings: map[*ssa.FreeVar]ssa.Value{},
 		mentions: map[*ssa.Function][]ssa.Instruction{}, forms: map[*ssa.Function][]*ssa.Function{},
 		invokes: map[string][]ssa.CallInstruction{},
@@ -69,9 +99,9 @@ func newIndex(pkg *types.Package, info *types.Info, program *ssaindex.Program) *
 	x.zeroed, x.exposed, x.instances = sync.OnceValue(x.findZeroed), sync.OnceValue(x.findExposed), sync.OnceValue(x.findInstances)
 	var operands []*ssa.Value
 	// Parents come first, so a literal is mentioned and bound before it is read.
-	for _, fn := range program.Funcs {
+	for _, fn := range x.Functions() {
 		x.markDead(fn)
-		for instr := range ssaindex.Instructions[ssa.Instruction](fn) {
+		for instr := range x.instructions(fn) {
 			if x.Live(instr.Block()) {
 				operands = instr.Operands(operands[:0])
 				x.add(instr, operands)
@@ -80,6 +110,33 @@ func newIndex(pkg *types.Package, info *types.Info, program *ssaindex.Program) *
 	}
 	x.openTables()
 	return x
+}
+
+// Functions returns those of the program that the index covers.
+func (x *Index) Functions() []*ssa.Function {
+	if x.tests {
+		return x.Program.Funcs
+	}
+	return x.Program.NonTest
+}
+
+func (x *Index) sees(pos token.Pos) bool { return x.tests || !ssaindex.InTestFile(x.fset, pos) }
+
+// instructions yields those of fn that the index covers. The package's initializer serves test files too.
+func (x *Index) instructions(fn *ssa.Function) iter.Seq[ssa.Instruction] {
+	if fn.Syntax() != nil || x.tests {
+		return ssaindex.Instructions[ssa.Instruction](fn)
+	}
+	all, seen := slices.Collect(ssaindex.Instructions[ssa.Instruction](fn)), true
+	for i, instr := range slices.Backward(all) {
+		if instr.Pos().IsValid() { // an implicit one serves the next
+			seen = x.sees(instr.Pos())
+		}
+		if !seen {
+			all[i] = nil
+		}
+	}
+	return slices.Values(slices.DeleteFunc(all, func(instr ssa.Instruction) bool { return instr == nil }))
 }
 
 // Live reports whether a block can run, which what "if debug" guards cannot.
@@ -158,7 +215,7 @@ func (x *Index) add(instr ssa.Instruction, operands []*ssa.Value) {
 // openTables opens what is set by an initial value that the SSA leaves out.
 func (x *Index) openTables() {
 	for _, initializer := range x.info.InitOrder {
-		if x.Program.Pkg == nil || x.Program.Pkg.Var(initializer.Lhs[0].Name()) == nil {
+		if x.Program.Pkg == nil || x.Program.Pkg.Var(initializer.Lhs[0].Name()) == nil || !x.sees(initializer.Rhs.Pos()) {
 			continue
 		}
 		h := Holder{Variable: x.Program.Pkg.Var(initializer.Lhs[0].Name())}

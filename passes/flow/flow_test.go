@@ -18,11 +18,11 @@ func probe(t *testing.T, source string) (*flow.Index, *ssa.CallCommon) {
 	if !strings.HasPrefix(source, "package") {
 		source = "package p\n" + source
 	}
-	_, index := passtest.Run[func() *flow.Index](t, flow.Analyzer, source+"\nfunc a() {}; func b() {}; func sink[T any](T) {}")
-	for _, fn := range index().Program.Funcs {
+	_, index := passtest.Run[flow.Views[*flow.Index]](t, flow.Analyzer, source+"\nfunc a() {}; func b() {}; func sink[T any](T) {}")
+	for _, fn := range index.Without().Program.Funcs {
 		if fn.Name() == "probe" {
 			calls := slices.Collect(ssaindex.Instructions[*ssa.Call](fn))
-			return index(), calls[len(calls)-1].Common()
+			return index.Without(), calls[len(calls)-1].Common()
 		}
 	}
 	t.Fatal("no probe")

@@ -161,8 +161,8 @@ func (x *Index) findZeroed() map[Holder]bool {
 		}
 		zeroed[h] = zeroed[h] || t != types.Typ[types.Invalid]
 	}
-	for _, fn := range x.Program.Funcs {
-		for instr := range ssaindex.Instructions[ssa.Instruction](fn) {
+	for _, fn := range x.Functions() {
+		for instr := range x.instructions(fn) {
 			switch instr := instr.(type) {
 			case *ssa.Alloc:
 				visit(Holder{Variable: instr}, instr.Type().Underlying().(*types.Pointer).Elem(), unconditional(instr))
@@ -178,7 +178,7 @@ func (x *Index) findZeroed() map[Holder]bool {
 		}
 	}
 	for _, member := range x.Program.Pkg.Members {
-		if global, ok := member.(*ssa.Global); ok && global.Object() != nil {
+		if global, ok := member.(*ssa.Global); ok && global.Object() != nil && x.sees(global.Pos()) {
 			if h := (Holder{Variable: global}); x.holders[h] == nil || len(x.holders[h].stores) == 0 || !x.holders[h].initialized {
 				zeroed[h] = true
 				all(global.Object().Type())

@@ -74,7 +74,7 @@ func (x *index) releasesOnSuccess(f *extent, fn *ssa.Function) bool {
 
 func (x *index) anyReleasedExit(f *extent, fn *ssa.Function, test func(*ssa.Return) bool) bool {
 	for exit := range ssaindex.Instructions[*ssa.Return](fn) {
-		follows := slices.ContainsFunc(f.acquires, func(acquire ssa.Instruction) bool { return x.reaches(acquire, exit) })
+		follows := slices.ContainsFunc(f.acquires, func(acquire ssa.Instruction) bool { return ssaindex.Reaches(acquire, exit) })
 		if follows && f.heldExits[exit] == nil && test(exit) {
 			return true
 		}

@@ -61,7 +61,7 @@ func (x *index) extentOf(fn *ssa.Function, steps []step, c class) *extent {
 			return !releases(instr)
 		})
 		// defer mu.Unlock(); mu.Lock()
-		if slices.ContainsFunc(deferred, func(d ssa.Instruction) bool { return x.reaches(d, acquire) && !x.reaches(acquire, d) }) {
+		if slices.ContainsFunc(deferred, func(d ssa.Instruction) bool { return ssaindex.Reaches(d, acquire) && !ssaindex.Reaches(acquire, d) }) {
 			f.released = true
 			for _, d := range deferred {
 				matched[d] = true
@@ -83,7 +83,7 @@ func (x *index) extentOf(fn *ssa.Function, steps []step, c class) *extent {
 			f.orphans = append(f.orphans, instr)
 			f.releasesByFlag = f.releasesByFlag && matched[instr]
 			f.entersHeld = f.entersHeld || releases(instr) && slices.ContainsFunc(f.acquires, func(acquire ssa.Instruction) bool {
-				return x.reaches(instr, acquire) && (!matched[instr] || len(f.heldExits) > 0 && !x.precedes(f.acquires, instr))
+				return ssaindex.Reaches(instr, acquire) && (!matched[instr] || len(f.heldExits) > 0 && !x.precedes(f.acquires, instr))
 			})
 		}
 		return !slices.Contains(f.acquires, instr)
@@ -124,12 +124,4 @@ func (x *index) halts(call *ssa.Call) bool {
 		x.halting[call] = halts
 	}
 	return halts
-}
-
-func (x *index) reaches(from, to ssa.Instruction) (found bool) {
-	ssaindex.Walk(from, func(instr ssa.Instruction) bool {
-		found = found || instr == to
-		return !found
-	})
-	return found
 }

@@ -60,7 +60,7 @@ func (g *guide) Toward(branch *ssa.BasicBlock, holding bool) int {
 
 func (g *guide) TurnsAway(to *ssa.BasicBlock) bool {
 	first := to.Instrs[0]
-	return first != g.acquire && first != g.goal && !g.reaches(first, g.acquire) && !g.reaches(first, g.goal)
+	return first != g.acquire && first != g.goal && !ssaindex.Reaches(first, g.acquire) && !ssaindex.Reaches(first, g.goal)
 }
 
 // route returns, by block, the distance to a goal that passes no release; 0 where there is none.

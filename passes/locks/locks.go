@@ -7,6 +7,7 @@
 package locks
 
 import (
+	"go/token"
 	"go/types"
 	"maps"
 	"reflect"
@@ -18,7 +19,6 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/answer"
-	"gmplint.example/gmplint/passes/bodies"
 	"gmplint.example/gmplint/passes/bytecode"
 	"gmplint.example/gmplint/passes/contain"
 	"gmplint.example/gmplint/passes/flow"
@@ -70,19 +70,19 @@ type index struct {
 func run(pass *analysis.Pass) (any, error) {
 	indexed := sync.OnceValue(func() *index {
 		x := &index{
-			pass: pass, program: ssaindex.Of(pass).Program(), library: bytecode.Of(pass), values: flow.Of(pass), places: pass.ResultOf[place.Analyzer].(*place.Result),
+			pass: pass, program: ssaindex.Of(pass).Program(), library: bytecode.Of(pass), values: flow.Of(pass, token.NoPos), places: pass.ResultOf[place.Analyzer].(*place.Result),
 			imports: map[*types.Func]summary{}, targets: map[ssa.CallInstruction]*ssa.Function{}, steps: map[*ssa.Function][]step{}, halting: map[*ssa.Call]bool{},
 		}
 		x.summaries, x.census = x.newSummaries(), sync.OnceValue(x.takeCensus)
 		return x
 	})
-	if !bodies.Foreign(pass) && pass.Pkg.Name() != "main" && !strings.HasSuffix(pass.Pkg.Name(), "_test") {
-		indexed().export()
+	for fn := range ssaindex.Exported(pass) {
+		contain.Of(pass).Run(fn.Pos(), func() { indexed().export(fn) })
 	}
 	return sync.OnceValue(func() (all []Acquisition) {
-		for _, fn := range indexed().program.Funcs {
-			// A test that got stuck for sure would have been mended, and tests set up odd states on purpose.
-			if fn.Syntax() == nil || ssaindex.InTestFile(fn.Prog.Fset, fn.Pos()) {
+		// A test that got stuck for sure would have been mended, and tests set up odd states on purpose.
+		for _, fn := range ssaindex.Of(pass).Program().NonTest {
+			if fn.Syntax() == nil {
 				continue
 			}
 			contain.Of(pass).Run(fn.Pos(), func() { all = append(all, indexed().acquisitions(fn)...) })
@@ -91,15 +91,9 @@ func run(pass *analysis.Pass) (any, error) {
 	}), nil
 }
 
-func (x *index) export() {
-	for _, fn := range x.program.Funcs {
-		if obj := ssaindex.Object(fn); obj != nil && obj.Exported() && !ssaindex.InTestFile(fn.Prog.Fset, fn.Pos()) {
-			contain.Of(x.pass).Run(fn.Pos(), func() {
-				if s := x.summaries.Of(fn); len(s.takes)+len(s.releases) > 0 {
-					x.pass.ExportObjectFact(obj, s.export())
-				}
-			})
-		}
+func (x *index) export(fn *ssa.Function) {
+	if s := x.summaries.Of(fn); len(s.takes)+len(s.releases) > 0 {
+		x.pass.ExportObjectFact(fn.Object(), s.export())
 	}
 }
 

@@ -33,10 +33,7 @@ type need struct {
 
 func (x *index) takeCensus() *census {
 	c := &census{orphaned: map[class]bool{}, partners: map[need][]partner{}, users: map[meeting][]*ssa.Function{}, buffered: map[class]bool{}, written: map[class]bool{}}
-	for _, fn := range x.program.Funcs {
-		if ssaindex.InTestFile(fn.Prog.Fset, fn.Pos()) {
-			continue
-		}
+	for _, fn := range x.program.NonTest {
 		for _, released := range x.summaries.Of(fn).releases {
 			c.orphaned[released] = c.orphaned[released] || fn.Parent() == nil
 		}

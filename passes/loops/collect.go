@@ -13,6 +13,7 @@ import (
 
 	"gmplint.example/gmplint/passes/contain"
 	"gmplint.example/gmplint/passes/internal/steady"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // An extent is the text in which a loop's code lies.
@@ -22,6 +23,7 @@ type extent struct{ pos, end token.Pos }
 type shape struct {
 	nosplit   bool
 	pinners   []*function
+	idle      []*Loop         // those of idle tests, which are not judged
 	handovers []*ast.CallExpr // the calls of functions that have a [needsOpen]
 }
 
@@ -30,7 +32,11 @@ func (f *finder) collect() shape {
 	c := &collector{finder: f, constants: make(map[types.Object]float64), lastGoto: make(map[*function]map[types.Object]ast.Stmt)}
 	for _, file := range f.pass.Files {
 		for _, decl := range file.Decls {
-			contain.Of(f.pass).Run(decl.Pos(), func() { c.declaration(decl) })
+			if ssaindex.Of(f.pass).IsIdle(decl.Pos()) {
+				c.idleTest(decl)
+			} else {
+				contain.Of(f.pass).Run(decl.Pos(), func() { c.declaration(decl) })
+			}
 		}
 	}
 	for _, loop := range f.loops {
@@ -59,6 +65,16 @@ type collector struct {
 	shape
 	constants map[types.Object]float64 // the last constant assigned to each variable
 	lastGoto  map[*function]map[types.Object]ast.Stmt
+}
+
+func (c *collector) idleTest(decl ast.Decl) {
+	const why = "loop is in a test that starts no goroutine and has only counted loops, which is not analyzed"
+	owner := &function{syntax: decl, unit: decl}
+	for node := range ast.Preorder(decl) {
+		if is[*ast.ForStmt](node) || is[*ast.RangeStmt](node) {
+			c.idle = append(c.idle, &Loop{Node: node, TightDoubt: why, BusyDoubt: why, owner: owner})
+		}
+	}
 }
 
 func (c *collector) declaration(decl ast.Decl) {

@@ -14,7 +14,7 @@ import (
 // If byFlag is set, so can one that assigns a variable which the loop's exit tests read.
 func (f *finder) exitsOf(cycle *walk.Loop, choice *ssa.Select, except int, byFlag bool) (exits []ssa.Value) {
 	tested := testedBy(cycle)
-	index := flow.Of(f.pass)
+	index := flow.Of(f.pass, cycle.Pos())
 	setsFlag := func(block *ssa.BasicBlock) bool {
 		return slices.ContainsFunc(tested, func(v ssa.Value) bool {
 			if phi, ok := v.(*ssa.Phi); ok {

@@ -46,7 +46,7 @@ func (f *finder) exportNeeds() {
 	for _, file := range f.pass.Files {
 		for _, decl := range file.Decls {
 			decl, ok := decl.(*ast.FuncDecl)
-			if !ok || decl.Body == nil || !decl.Name.IsExported() {
+			if !ok || decl.Body == nil || !decl.Name.IsExported() || ssaindex.InTestFile(f.pass.Fset, decl.Pos()) {
 				continue
 			}
 			if fn, ok := f.info.Defs[decl.Name].(*types.Func); ok && takesChannel(fn) && holds(decl.Body, func(n ast.Node) bool { return is[*ast.ForStmt](n) }) {
@@ -91,7 +91,7 @@ func (f *finder) needOf(cycle *walk.Loop, spin *steady.Spin, param int) (neededC
 	if possible != answer.Yes || r.On != fn.Params[param] || r.Drains {
 		return need, false
 	}
-	if seen := r.expected || len(closes.Of(f.pass).Of(r.On)) > 0; seen && f.closedChannel(cycle, spin, failing[0], new(Spin)) == answer.Yes {
+	if seen := r.expected || len(closes.Of(f.pass, fn.Pos()).Of(r.On)) > 0; seen && f.closedChannel(cycle, spin, failing[0], new(Spin)) == answer.Yes {
 		return need, false
 	}
 	for _, exit := range r.Exits {
@@ -124,7 +124,7 @@ func (f *finder) handover(syntax *ast.CallExpr) {
 		if call.Common().Signature().Recv() != nil {
 			i--
 		}
-		if busy, c := closes.Of(f.pass).Strands(w); busy == answer.Yes && i < len(syntax.Args) {
+		if busy, c := closes.Of(f.pass, syntax.Pos()).Strands(w); busy == answer.Yes && i < len(syntax.Args) {
 			spin := &Spin{Ending: EndsByOther, Form: ClosedArm, Polled: syntax.Args[i : i+1], Names: []string{types.ExprString(syntax.Args[i])}}
 			spin.Closer = closerSyntax(f.engine(walk.Parking).Function(call.Parent()), c)
 			f.loops = append(f.loops, &Loop{Node: syntax, Busy: spin})

@@ -9,6 +9,7 @@ import (
 
 	"gmplint.example/gmplint/passes/flow"
 	"gmplint.example/gmplint/passes/preempt"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // A use is a place where code is compiled: a node of a function.
@@ -36,6 +37,9 @@ func (f *finder) findHosts(pins pins) {
 	}
 	for _, file := range f.pass.Files {
 		ast.PreorderStack(file, nil, func(node ast.Node, stack []ast.Node) bool {
+			if _, isDecl := node.(ast.Decl); isDecl && ssaindex.Of(f.pass).IsIdle(node.Pos()) {
+				return false
+			}
 			h.visit(node, stack, pins)
 			return true
 		})
@@ -129,7 +133,7 @@ func (h *hosting) place(loop *Loop, at use, seen map[*function]bool) {
 		fn := h.info.Defs[decl.Name].(*types.Func)
 		if compiled := h.compiler.Func(fn); compiled.Nosplit {
 			certain := compiled.Inlinable == preempt.No || h.entered[fn] || h.enteredByInterface(fn)
-			if certain || flow.Of(h.pass).Importable(fn) || !h.used[fn] && len(h.invocations(fn)) == 0 {
+			if certain || flow.Of(h.pass, fn.Pos()).Importable(fn) || !h.used[fn] && len(h.invocations(fn)) == 0 {
 				loop.UnlessInlined = !certain && (len(loop.Hosts) == 0 || loop.UnlessInlined)
 				loop.Hosts = append(loop.Hosts, decl)
 			}
@@ -149,14 +153,14 @@ func (h *hosting) enteredByInterface(fn *types.Func) bool {
 	}
 	_, byPointer := types.Unalias(recv.Type()).(*types.Pointer)
 	return byPointer && slices.ContainsFunc(h.invocations(fn), func(call flow.Call) bool {
-		targets, open := flow.Of(h.pass).Callees(call.Instr.Common())
+		targets, open := flow.Of(h.pass, fn.Pos()).Callees(call.Instr.Common())
 		return open || slices.ContainsFunc(targets, func(t flow.Target) bool { return t.Func == fn && !t.Wrapped })
 	})
 }
 
 // invocations returns the calls through interfaces that can reach fn.
 func (h *hosting) invocations(fn *types.Func) []flow.Call {
-	index := flow.Of(h.pass)
+	index := flow.Of(h.pass, fn.Pos())
 	calls, _ := index.Callers(index.Program.Func(fn))
 	return slices.DeleteFunc(slices.Clone(calls), func(call flow.Call) bool { return !call.Instr.Common().IsInvoke() })
 }

@@ -95,7 +95,7 @@ func (f *finder) tightIteration(loop *Loop, body *ssa.Function) *Spin {
 
 // isEndless reports whether the iterator that is handed a loop's body never runs out, and never waits.
 func (f *finder) isEndless(body *ssa.Function) bool {
-	index := flow.Of(f.pass)
+	index := flow.Of(f.pass, body.Pos())
 	for call := range ssaindex.Instructions[*ssa.Call](body.Parent()) {
 		if len(call.Call.Args) != 1 || index.Program.Body(call.Call.Args[0]) != body {
 			continue

@@ -78,7 +78,7 @@ func (f *finder) reached(call *ast.CallExpr) []flow.Target {
 		return []flow.Target{{Func: fn.Origin()}}
 	}
 	if instr := f.callAt(call); instr != nil {
-		if targets, open := flow.Of(f.pass).Callees(instr.Common()); !open {
+		if targets, open := flow.Of(f.pass, call.Pos()).Callees(instr.Common()); !open {
 			return targets
 		}
 	}
@@ -234,7 +234,7 @@ func (f *finder) find(cycle *walk.Loop, accept func(*steady.Spin) answer.Answer)
 
 // stored returns the integer constants that the package passes to atomic operations on what read reads.
 func (f *finder) stored(read ssa.Instruction) []int64 {
-	index := flow.Of(f.pass)
+	index := flow.Of(f.pass, read.Parent().Pos())
 	variable := func(instr ssa.Instruction) (flow.Holder, bool) {
 		call, ok := instr.(*ssa.Call)
 		if !ok || knowledge.AtomicOpOf(ssaindex.Callee(&call.Call)) == "" {
@@ -248,14 +248,14 @@ func (f *finder) stored(read ssa.Instruction) []int64 {
 		}
 		return flow.Holder{Variable: call.Call.Args[0]}, true // a pointer stands for what it points to
 	}
-	if f.atomics == nil {
-		f.atomics = make(map[flow.Holder][]int64)
-		for _, fn := range index.Program.Funcs {
+	if f.atomics[index] == nil {
+		f.atomics[index] = make(map[flow.Holder][]int64)
+		for _, fn := range index.Functions() {
 			for call := range ssaindex.Instructions[*ssa.Call](fn) {
 				if h, ok := variable(call); ok {
 					for _, arg := range call.Call.Args {
 						if n, ok := ssaindex.Integer(arg); ok {
-							f.atomics[h] = append(f.atomics[h], n)
+							f.atomics[index][h] = append(f.atomics[index][h], n)
 						}
 					}
 				}
@@ -263,12 +263,12 @@ func (f *finder) stored(read ssa.Instruction) []int64 {
 		}
 	}
 	h, _ := variable(read)
-	return f.atomics[h]
+	return f.atomics[index][h]
 }
 
 // constantArgument returns the constant that every caller passes for a parameter, or nil.
 func (f *finder) constantArgument(param *ssa.Parameter) *ssa.Const {
-	origins := flow.Of(f.pass).Origins(param)
+	origins := flow.Of(f.pass, param.Pos()).Origins(param)
 	if origins.Open || len(origins.Holders) > 0 || len(origins.Values) == 0 {
 		return nil
 	}

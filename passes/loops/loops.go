@@ -161,7 +161,7 @@ type finder struct {
 	matched   map[*ssa.Function]map[*ssaindex.Natural]*Loop
 	audit     bool
 	calls     map[token.Pos]ssa.CallInstruction // by their left parenthesis
-	atomics   map[flow.Holder][]int64
+	atomics   map[*flow.Index]map[flow.Holder][]int64
 	engines   [walk.Unyielding + 1]*walk.Engine
 	decls     map[*types.Func]*ast.FuncDecl
 	functions map[ast.Node]*function
@@ -188,6 +188,7 @@ func newFinder(pass *analysis.Pass, audit bool) *finder {
 		functions: make(map[ast.Node]*function),
 
 		matched:       make(map[*ssa.Function]map[*ssaindex.Natural]*Loop),
+		atomics:       make(map[*flow.Index]map[flow.Holder][]int64),
 		hugeArguments: make(map[types.Object]int64),
 	}
 }
@@ -210,7 +211,7 @@ func (f *finder) findAll() *Result {
 	for _, call := range shape.handovers {
 		contain.Of(f.pass).Run(call.Pos(), func() { f.handover(call) })
 	}
-	return &Result{Loops: f.loops, finder: f}
+	return &Result{Loops: append(f.loops, shape.idle...), finder: f}
 }
 
 // engine returns the package's walker for a regime.

@@ -54,7 +54,7 @@ func (f *finder) outlivesTest(cycle *walk.Loop, failure walk.Condition) bool {
 
 // isStarted reports whether a go statement runs the function of a loop.
 func (f *finder) isStarted(cycle *walk.Loop) bool {
-	calls, _ := flow.Of(f.pass).Callers(cycle.Function().SSA)
+	calls, _ := flow.Of(f.pass, cycle.Pos()).Callers(cycle.Function().SSA)
 	return slices.ContainsFunc(calls, func(call flow.Call) bool { return is[*ssa.Go](call.Instr) })
 }
 
@@ -103,7 +103,7 @@ func (f *finder) failingCall(cycle *walk.Loop, spin *steady.Spin, failure walk.C
 		}
 		if operand := failingOperand(call.Common(), cause); operand != nil {
 			var c closes.Close
-			busy, c = closes.Of(f.pass).Strands(closes.Waiter{At: call, On: outerContext(cycle, operand)})
+			busy, c = closes.Of(f.pass, cycle.Pos()).Strands(closes.Waiter{At: call, On: outerContext(cycle, operand)})
 			d.Closer = closerSyntax(cycle.Function(), c)
 		}
 	}
@@ -235,7 +235,7 @@ func (f *finder) closedChannel(cycle *walk.Loop, spin *steady.Spin, closed walk.
 	if r.channel != nil {
 		d.Polled, d.Names = []ast.Expr{r.channel}, []string{types.ExprString(r.channel)}
 	}
-	index := closes.Of(f.pass)
+	index := closes.Of(f.pass, cycle.Pos())
 	// On a channel of data, a break may be meant to skip the rest of the case.
 	if r.meant && !index.IsOwned(r.Waiter) && (closes.IsSignal(r.On.Type()) || len(index.Of(r.On)) == 0) {
 		return answer.Yes

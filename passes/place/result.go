@@ -1,15 +1,12 @@
 package place
 
 import (
-	"iter"
 	"reflect"
-	"strings"
 	"sync"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ssa"
 
-	"gmplint.example/gmplint/passes/bodies"
 	"gmplint.example/gmplint/passes/contain"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
@@ -58,30 +55,10 @@ func run(pass *analysis.Pass) (any, error) {
 		globals:     map[string]*hiddenGlobal{},
 		provisional: map[question]Place{},
 	}
-	for fn := range Exported(pass) {
+	for fn := range ssaindex.Exported(pass) {
 		contain.Of(pass).Run(fn.Pos(), func() { r.exportReturns(fn) })
 	}
 	return r, nil
-}
-
-// Exported yields the functions that importers can call, if the package is the user's own.
-func Exported(pass *analysis.Pass) iter.Seq[*ssa.Function] {
-	return func(yield func(*ssa.Function) bool) {
-		if bodies.Foreign(pass) || pass.Pkg.Name() == "main" || strings.HasSuffix(pass.Pkg.Name(), "_test") {
-			return
-		}
-		for _, fn := range ssaindex.Of(pass).Program().Funcs {
-			if obj := fn.Object(); obj != nil && obj.Exported() && !InTest(fn) && !yield(fn) {
-				return
-			}
-		}
-	}
-}
-
-// InTest reports whether fn is declared in a test file.
-func InTest(fn *ssa.Function) bool {
-	file := fn.Prog.Fset.File(fn.Pos())
-	return file != nil && strings.HasSuffix(file.Name(), "_test.go")
 }
 
 // lock begins a call from outside, and unlock ends it.

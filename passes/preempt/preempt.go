@@ -10,11 +10,14 @@ import (
 	"go/ast"
 	"go/types"
 	"reflect"
+	"slices"
 	"sync"
 
 	"golang.org/x/tools/go/analysis"
 
+	"gmplint.example/gmplint/passes/bodies"
 	"gmplint.example/gmplint/passes/contain"
+	"gmplint.example/gmplint/passes/ssaindex"
 	"gmplint.example/gmplint/passes/target"
 )
 
@@ -84,19 +87,27 @@ type Result struct {
 
 func run(pass *analysis.Pass) (any, error) {
 	m := newModel(pass, target.Of(pass))
-	// This order fixes where cycles of calls are cut, whatever is asked later,
-	// and whether or not a driver has dropped what no exported function leads to.
-	for _, exported := range []bool{true, false} {
-		for _, fn := range m.order {
-			if fn.Exported() != exported {
-				continue
-			}
-			contain.Of(pass).Run(fn.Pos(), func() {
-				if s := m.summaryOf(fn); exported && !s.ordinary() {
-					pass.ExportObjectFact(fn, s)
-				}
-			})
+	// This order fixes where cycles of calls are cut, whatever is asked later, with or without
+	// test files, and whether or not a driver has dropped what no exported function leads to.
+	rank := func(fn *types.Func) int {
+		switch {
+		case ssaindex.InTestFile(pass.Fset, fn.Pos()):
+			return 2
+		case fn.Exported():
+			return 0
 		}
+		return 1
+	}
+	slices.SortStableFunc(m.order, func(a, b *types.Func) int { return rank(a) - rank(b) })
+	for _, fn := range m.order {
+		if rank(fn) == 2 && bodies.IsTest(m.decls[fn]) {
+			continue // it is in no cycle
+		}
+		contain.Of(pass).Run(fn.Pos(), func() {
+			if s := m.summaryOf(fn); fn.Exported() && !s.ordinary() {
+				pass.ExportObjectFact(fn, s)
+			}
+		})
 	}
 	return &Result{Target: target.Of(pass), model: m}, nil
 }

@@ -56,7 +56,7 @@ func (m *machine) bind(g *goroutine, c call) call {
 func (m *machine) bindMethod(g *goroutine, c call, method bytecode.Method, receiver value) call {
 	for _, step := range method.Path {
 		if step == bytecode.Indirect {
-			receiver = m.dereference(receiver).read()
+			receiver = m.read(m.dereference(receiver))
 		} else {
 			receiver = m.kid(m.dereference(receiver), number(int64(step)))
 		}
@@ -175,7 +175,8 @@ func (m *machine) follows(g *goroutine, c call, t bytecode.Traits) bool {
 }
 
 func (m *machine) enter(g *goroutine, code *bytecode.Code, c call, done func(value)) {
-	f := &frame{code: code, registers: make([]value, code.Registers), done: done, deferred: c.deferred}
+	f := m.frames.one()
+	f.code, f.registers, f.done, f.deferred = code, m.values.list(int(code.Registers)), done, c.deferred
 	f.madeBefore, f.recursive = len(m.channels), slices.ContainsFunc(g.stack, func(caller *frame) bool { return caller.code == code })
 	copy(f.registers[:code.Params], c.args)
 	copy(f.registers[code.Params:], c.bindings)
@@ -188,7 +189,7 @@ func (m *machine) iterate(g *goroutine, body value, left int64, done func(value)
 		done(nil)
 		return
 	}
-	m.invoke(g, callOf(body, new(symbol), new(symbol)), func(more value) {
+	m.invoke(g, callOf(body, m.unknown(), m.unknown()), func(more value) {
 		if resolved(more) == nil {
 			left = 1
 		}
@@ -199,15 +200,15 @@ func (m *machine) iterate(g *goroutine, body value, left int64, done func(value)
 // callBack calls a func once, or for a walk twice unless it fails.
 func (m *machine) callBack(g *goroutine, fn value, again bool, done func(value)) {
 	if _, known := resolved(fn).(*closure); !known {
-		done(new(symbol))
+		done(m.unknown())
 		return
 	}
 	g.guessed = g.guessed || again
-	m.invoke(g, callOf(fn, new(symbol), new(symbol), new(symbol)), func(result value) {
+	m.invoke(g, callOf(fn, m.unknown(), m.unknown(), m.unknown()), func(result value) {
 		if again && resolved(result) == nil {
 			m.callBack(g, fn, false, done)
 		} else {
-			done(new(symbol))
+			done(m.unknown())
 		}
 	})
 }
@@ -263,14 +264,14 @@ type result struct {
 //	if cfg.Async() { <-done }
 func (m *machine) unknownResult(g *goroutine, c call) value {
 	if c.flags&bytecode.Scalar == 0 || len(g.stack) == 0 {
-		return new(symbol)
+		return m.unknown()
 	}
 	key := derivation{op: calls, x: text(c.callee.Name)}
 	for _, arg := range c.args {
 		key.y = m.derive(derivation{calls, key.y, resolved(arg)})
 	}
 	if earlier, ok := m.results[key]; !ok || earlier.at == g.instr() {
-		m.results[key] = result{new(symbol), g.instr()}
+		m.results[key] = result{m.unknown(), g.instr()}
 	}
 	return m.results[key].value
 }
@@ -317,7 +318,7 @@ func (m *machine) builtin(g *goroutine, c call) value {
 	case "clear":
 		each(c.args, m.expose)
 	}
-	return new(symbol)
+	return m.unknown()
 }
 
 // model runs a library function, and reports whether it is one that is known.
@@ -333,7 +334,7 @@ func (m *machine) model(g *goroutine, c call, done func(value)) bool {
 		m.failed = true
 		done(nil)
 	case model == knowledge.MakesError:
-		done(nonzero())
+		done(m.nonzero())
 	case model == knowledge.Yields:
 		if !g.takeUrge() {
 			g.state = pausing

@@ -158,9 +158,9 @@ func (m *machine) communicate(g *goroutine, in *bytecode.Instr) {
 				results = append(results, taken.value)
 			}
 		}
-		f.finish(tuple(results...))
+		f.finish(m.tuple(results...))
 	case in.Flags&bytecode.CommaOk != 0:
-		f.finish(tuple(taken.value, taken.ok))
+		f.finish(m.tuple(taken.value, taken.ok))
 	default:
 		f.finish(taken.value)
 	}
@@ -268,7 +268,7 @@ func (m *machine) complete(g *goroutine, o offer, index int) *outcome {
 }
 
 func (m *machine) completeFromOutside(g *goroutine, o offer, index int) *outcome {
-	ch, taken := o.channel, &outcome{index, new(symbol), truth(true)}
+	ch, taken := o.channel, &outcome{index, m.unknown(), truth(true)}
 	switch {
 	case ch.context != nil:
 		m.cancel(nil, ch.context.source())
@@ -283,7 +283,7 @@ func (m *machine) completeFromOutside(g *goroutine, o offer, index int) *outcome
 		g.clock.joinMaybe(m.outside)
 		g.clock.joinMaybe(m.signals)
 		if g.guessed = true; ch.exposed && !o.sends {
-			taken.ok = new(symbol)
+			taken.ok = m.unknown()
 		}
 	}
 	return taken

@@ -24,10 +24,10 @@ func hasUnknownKey(c *cell) bool {
 // blur gives up on the elements of a container, once it is not known which of them is meant.
 func (m *machine) blur(container *cell) {
 	for _, kid := range container.kids {
-		m.expose(kid.read())
+		m.expose(m.read(kid))
 	}
 	if _, unknown := resolved(container.content).(*symbol); !unknown && len(container.kids) > 0 {
-		container.content = new(symbol)
+		container.content = m.unknown()
 	}
 }
 
@@ -52,10 +52,10 @@ func (m *machine) reslice(of, low, high value, toEnd bool) value {
 	case toEnd && low == nil && whole.array == nil:
 		return of
 	case !toEnd && high == nil:
-		return slice{array: new(cell)}
+		return slice{array: m.cell(nil)}
 	}
 	m.expose(of)
-	return new(symbol)
+	return m.unknown()
 }
 
 func (m *machine) length(g *goroutine, of value) value {
@@ -72,10 +72,10 @@ func (m *machine) length(g *goroutine, of value) value {
 		if !of.exposed {
 			return number(int64(len(of.buffer)))
 		}
-		return new(symbol)
+		return m.unknown()
 	case *symbol:
 		if of.channel != nil {
-			return new(symbol)
+			return m.unknown()
 		}
 	}
 	return resolved(m.derive(derivation{op: measures, x: of}))
@@ -95,15 +95,15 @@ func (m *machine) touchElements(g *goroutine, of value, n int64, kind accessKind
 
 // appended always makes a new array: sharing of spare capacity is not modelled.
 func (m *machine) appended(parts ...value) value {
-	result := slice{array: new(cell)}
+	result := slice{array: m.cell(nil)}
 	for _, part := range parts {
 		s, ok := part.(slice)
 		if part != nil && (!ok || s.count > maxElements) {
 			each(parts, m.expose)
-			return nonzero()
+			return m.nonzero()
 		}
 		for i := range s.count {
-			m.write(m.kid(result.array, number(result.count)), m.kid(s.array, number(s.start+i)).read())
+			m.write(m.kid(result.array, number(result.count)), m.read(m.kid(s.array, number(s.start+i))))
 			result.count++
 		}
 	}
@@ -117,7 +117,7 @@ func (m *machine) lookup(g *goroutine, in, key value) (v, found value) {
 	}
 	m.touch(g, entries, reads)
 	if entry := entries.find(key); entry != nil {
-		return entry.read(), truth(true)
+		return m.read(entry), truth(true)
 	}
 	if _, unknown := key.(*symbol); unknown || slices.ContainsFunc(entries.kids, hasUnknownKey) {
 		m.blur(entries)
@@ -138,7 +138,7 @@ func (m *machine) remove(g *goroutine, from, key value) {
 	if entries := m.target(from); entries != nil {
 		m.touch(g, entries, writes)
 		if entries.content != nil {
-			entries.content = new(symbol) // or the entry would come back
+			entries.content = m.unknown() // or the entry would come back
 		}
 		entries.kids = slices.DeleteFunc(slices.Clone(entries.kids), func(entry *cell) bool { return resolved(entry.key) == key })
 	}
@@ -150,20 +150,20 @@ func (m *machine) next(g *goroutine, it *iterator) value {
 	it.next++
 	switch over := resolved(it.over).(type) {
 	case nil:
-		return tuple(nil, nil, nil)
+		return m.tuple(nil, nil, nil)
 	case table:
 		if m.touch(g, over.cell, reads); n < int64(len(over.kids)) {
-			return tuple(truth(true), over.kids[n].key, over.kids[n].read())
+			return m.tuple(truth(true), over.kids[n].key, m.read(over.kids[n]))
 		}
 		if len(over.kids) > 0 || over.content == nil {
-			return tuple(nil, nil, nil)
+			return m.tuple(nil, nil, nil)
 		}
 	}
 	if n >= m.count(m.length(g, resolved(it.over))) {
-		return tuple(nil, nil, nil)
+		return m.tuple(nil, nil, nil)
 	}
 	key := m.derive(derivation{keys, resolved(it.over), number(n)})
 	v, found := m.lookup(g, resolved(it.over), key)
 	m.assume(g, found, true)
-	return tuple(truth(true), key, v)
+	return m.tuple(truth(true), key, v)
 }

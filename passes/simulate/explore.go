@@ -35,6 +35,7 @@ var plans = []plan{
 // An explorer makes the runs of one root, and gathers what they show.
 type explorer struct {
 	*Result
+	*store
 	library *bytecode.Library
 	root    *ssa.Function
 	isTest  bool
@@ -58,11 +59,12 @@ type race struct {
 func (e *explorer) cover(c choice) { e.covered[c] = true }
 
 func newExplorer(r *Result, library *bytecode.Library, root *ssa.Function) *explorer {
-	return &explorer{Result: r, library: library, root: root, covered: map[choice]bool{}, doubted: map[pair]bool{}, races: map[pair]bool{}}
+	return &explorer{Result: r, store: stores.Get().(*store), library: library, root: root, covered: map[choice]bool{}, doubted: map[pair]bool{}, races: map[pair]bool{}}
 }
 
 func (r *Result) explore(library *bytecode.Library, root *ssa.Function, isTest bool) {
 	e := newExplorer(r, library, root)
+	defer stores.Put(e.store)
 	e.isTest = isTest
 	share := 1
 	if isTest {
@@ -96,19 +98,17 @@ func (r *Result) explore(library *bytecode.Library, root *ssa.Function, isTest b
 
 // newMachine returns a machine, its first goroutine, and a call of the root with unknown operands.
 func (e *explorer) newMachine(p plan, random *rand.Rand) (*machine, *goroutine, call) {
-	m := &machine{
-		explorer: e, plan: p, random: random, derived: map[derivation]*symbol{}, optional: map[*symbol]bool{},
-		globals: map[string]*cell{}, leanings: map[*bytecode.Instr]int{}, results: map[derivation]result{},
-	}
+	e.reset()
+	m := &machine{explorer: e, plan: p, random: random}
 	c := call{callee: e.library.Callee(e.root), forced: true}
 	for range e.root.Params {
-		c.args = append(c.args, new(symbol))
+		c.args = append(c.args, m.unknown())
 	}
 	if e.root.Signature.Recv() != nil {
-		c.args[0] = nonzero()
+		c.args[0] = m.nonzero()
 	}
 	for range e.root.FreeVars {
-		c.bindings = append(c.bindings, nonzero())
+		c.bindings = append(c.bindings, m.nonzero())
 	}
 	g := m.spawn(nil)
 	g.test = new(subtest)
@@ -168,7 +168,7 @@ func (m *machine) closeOwner(g *goroutine, args []value, results value) {
 		if !ok || method.Callee.Name == m.library.Callee(m.root).Name {
 			continue
 		}
-		c := m.bindMethod(g, call{args: []value{nil, new(symbol), new(symbol)}, forced: true}, method, unboxed(owner))
+		c := m.bindMethod(g, call{args: []value{nil, m.unknown(), m.unknown()}, forced: true}, method, unboxed(owner))
 		if code := m.library.Body(c.callee.Name); code != nil && code.Func() != nil {
 			g.state, g.exit, g.path, m.closer = runnable, point{}, nil, code.Func()
 			m.enter(g, code, c, func(value) { g.state = finished })

@@ -176,7 +176,7 @@ func (m *machine) isClosedElsewhere(g *goroutine) bool {
 
 func closedFields(program *ssaindex.Program) map[*types.Var]bool {
 	closed := map[*types.Var]bool{}
-	for _, fn := range program.Funcs {
+	for _, fn := range program.NonTest {
 		for call := range ssaindex.Instructions[ssa.CallInstruction](fn) {
 			if ssaindex.Builtin(call.Common()) == "close" {
 				if load, ok := call.Common().Args[0].(*ssa.UnOp); ok {

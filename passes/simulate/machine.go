@@ -43,12 +43,6 @@ type machine struct {
 	steps      int
 	traversals int
 
-	derived  map[derivation]*symbol
-	optional map[*symbol]bool
-	globals  map[string]*cell
-	leanings map[*bytecode.Instr]int // for each choice, the side that this run prefers
-	results  map[derivation]result
-
 	// What opaque calls, and operations on exposed objects, have released.
 	outside, signals clock
 
@@ -79,6 +73,7 @@ type goroutine struct {
 	stack       []*frame
 	origin      []point // the stack of its starter, at the start
 	parent      *goroutine
+	store       *store
 	state       state
 	clock, born clock // now, and at its start
 	held        []hold
@@ -139,7 +134,7 @@ func (g *goroutine) here() point { return point{g.top().code, g.top().pc} }
 
 // points returns the calls that g is in, outermost first.
 func (g *goroutine) points() []point {
-	points := make([]point, len(g.stack))
+	points := g.store.points.list(len(g.stack))
 	for i, f := range g.stack {
 		points[i] = point{f.code, f.pc}
 		if f.deferred.code != nil && i > 0 {
@@ -151,7 +146,7 @@ func (g *goroutine) points() []point {
 
 // spawn adds a goroutine, which must then be given a call.
 func (m *machine) spawn(parent *goroutine) *goroutine {
-	g := &goroutine{id: len(m.goroutines), parent: parent}
+	g := &goroutine{id: len(m.goroutines), parent: parent, store: m.store}
 	if parent != nil {
 		g.origin, g.clock, g.doubtful = parent.points(), slices.Clone(parent.clock), parent.doubtful
 		g.born = slices.Clone(g.clock)

@@ -4,7 +4,6 @@ import (
 	"go/types"
 	"math/rand/v2"
 	"slices"
-	"time"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -68,10 +67,10 @@ type probing struct {
 // Jam returns a run that shows the probe's suspicion to be true, or nil.
 func (p Probe) Jam(library *bytecode.Library) *Jam {
 	e := newExplorer(&Result{startIndex: map[ssa.Instruction]int{}}, library, p.Acquire.Parent())
+	defer stores.Put(e.store)
 	random := rand.New(rand.NewPCG(1, 1))
 	runs := probeRuns
-	defer func(t time.Time) {
-	}(time.Now())
+
 	if p.Partner != nil {
 		runs *= 3
 	}
@@ -157,7 +156,7 @@ func (m *machine) locked(g *goroutine, h *hold) {
 			c.args = append(c.args, m.sameAs(g, param.Type()))
 		}
 		for _, variable := range p.Partner.FreeVars {
-			c.bindings = append(c.bindings, &cell{content: m.sameAs(g, variable.Type().(*types.Pointer).Elem())})
+			c.bindings = append(c.bindings, m.cell(m.sameAs(g, variable.Type().(*types.Pointer).Elem())))
 		}
 		m.start(g, c, func(*goroutine) {
 			if p.Group {
@@ -182,7 +181,7 @@ func (m *machine) sameAs(root *goroutine, t types.Type) value {
 			return root.entry.args[i]
 		}
 	}
-	return nonzero()
+	return m.nonzero()
 }
 
 func (m *machine) returned(g *goroutine) {
@@ -279,7 +278,7 @@ func (m *machine) insists(g *goroutine, holds bool) bool {
 	f := g.top()
 	register := g.instr().Args[0]
 	if f.registers[register] = truth(!holds); flag != branch.Cond {
-		f.registers[f.code.Instrs[slices.IndexFunc(f.code.Instrs, func(in bytecode.Instr) bool { return in.Dst == register })].Args[0]] = nonzero()
+		f.registers[f.code.Instrs[slices.IndexFunc(f.code.Instrs, func(in bytecode.Instr) bool { return in.Dst == register })].Args[0]] = m.nonzero()
 	}
 	return true
 }
@@ -323,7 +322,7 @@ func (m *machine) guided(g *goroutine, c call) call {
 	if box, name := m.probe.Implicit(instr); box != nil && c.deferred.code == nil {
 		if method, ok := m.library.MethodOf(box.X.Type(), name); ok {
 			receiver := unboxed(g.top().registers[at.code.Register(box)])
-			return m.bindMethod(g, call{args: []value{nil, new(symbol)}, forced: true}, method, receiver)
+			return m.bindMethod(g, call{args: []value{nil, m.unknown()}, forced: true}, method, receiver)
 		}
 	}
 	if c.callee.Kind == bytecode.Dynamic || c.callee.Kind == bytecode.Interface {

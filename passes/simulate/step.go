@@ -19,7 +19,7 @@ func (m *machine) operand(f *frame, o bytecode.Operand) value {
 		return &closure{callee: f.code.Callees[k.Int]}
 	case bytecode.Global:
 		if m.globals[k.Text] == nil {
-			m.globals[k.Text] = m.target(new(symbol))
+			m.globals[k.Text] = m.target(m.unknown())
 		}
 		return m.globals[k.Text]
 	}
@@ -27,7 +27,7 @@ func (m *machine) operand(f *frame, o bytecode.Operand) value {
 }
 
 func (m *machine) operands(f *frame, in *bytecode.Instr) []value {
-	values := make([]value, len(in.Args))
+	values := m.values.list(len(in.Args))
 	for i, o := range in.Args {
 		values[i] = m.operand(f, o)
 	}
@@ -100,11 +100,13 @@ func (m *machine) compute(g *goroutine, in *bytecode.Instr) value {
 	case bytecode.Move:
 		return arg(0)
 	case bytecode.Alloc:
-		return &cell{length: int64(in.X)}
+		variable := m.cell(nil)
+		variable.length = int64(in.X)
+		return variable
 	case bytecode.Load:
 		c := m.dereference(arg(0))
 		m.touch(g, c, reads)
-		v := c.read()
+		v := m.read(c)
 		if s, ok := v.(*symbol); ok && in.Args[0] < 0 && in.Flags&bytecode.OnError != 0 && len(s.not) == 0 {
 			s.not = append(s.not, nil) // var ErrClosed = errors.New(...)
 		}
@@ -126,9 +128,9 @@ func (m *machine) compute(g *goroutine, in *bytecode.Instr) value {
 	case bytecode.Slice:
 		return m.reslice(arg(0), arg(1), arg(2), in.Flags&bytecode.ToEnd != 0)
 	case bytecode.MakeSlice:
-		return slice{array: new(cell), count: max(m.count(arg(0)), 0)}
+		return slice{array: m.cell(nil), count: max(m.count(arg(0)), 0)}
 	case bytecode.MakeMap:
-		return table{new(cell)}
+		return table{m.cell(nil)}
 	case bytecode.MakeChan:
 		return m.newChannel(g, channel{capacity: m.count(arg(0)), fixed: in.Args[0] < 0})
 	case bytecode.MakeClosure:
@@ -142,7 +144,7 @@ func (m *machine) compute(g *goroutine, in *bytecode.Instr) value {
 	case bytecode.Lookup:
 		v, found := m.lookup(g, arg(0), arg(1))
 		if in.Flags&bytecode.CommaOk != 0 {
-			return tuple(v, found)
+			return m.tuple(v, found)
 		}
 		return v
 	case bytecode.MapUpdate:
@@ -153,7 +155,7 @@ func (m *machine) compute(g *goroutine, in *bytecode.Instr) value {
 		return m.next(g, arg(0).(*iterator))
 	default:
 		each(m.operands(f, in), m.expose)
-		return new(symbol)
+		return m.unknown()
 	}
 	return nil
 }
@@ -163,7 +165,7 @@ func (m *machine) dereference(pointer value) *cell {
 	c := m.target(pointer)
 	if c == nil {
 		m.halted = true
-		return new(cell)
+		return m.cell(nil)
 	}
 	return c
 }
@@ -173,7 +175,7 @@ func (m *machine) assert(v value, code *bytecode.Code, in *bytecode.Instr) value
 	switch from := v.(type) {
 	case nil:
 	case boxed:
-		result, ok = v, new(symbol)
+		result, ok = v, m.unknown()
 		if in.X >= 0 {
 			result = from.value
 			if wanted := code.Types[in.X].Name; wanted != "" && from.typ.Name != "" {
@@ -181,7 +183,7 @@ func (m *machine) assert(v value, code *bytecode.Code, in *bytecode.Instr) value
 			}
 		}
 	default:
-		result, ok = v, new(symbol)
+		result, ok = v, m.unknown()
 		if in.X >= 0 {
 			ok = m.derive(derivation{asserts, v, text(code.Types[in.X].Name)})
 		}
@@ -193,7 +195,7 @@ func (m *machine) assert(v value, code *bytecode.Code, in *bytecode.Instr) value
 	if ok == nil {
 		result = nil
 	}
-	return tuple(result, ok)
+	return m.tuple(result, ok)
 }
 
 func (m *machine) branch(g *goroutine, in *bytecode.Instr) {
@@ -298,6 +300,6 @@ func (m *machine) leave(g *goroutine, results []value) {
 	if len(results) == 1 {
 		f.done(results[0])
 	} else {
-		f.done(tuple(results...))
+		f.done(m.tuple(results...))
 	}
 }

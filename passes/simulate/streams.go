@@ -26,7 +26,7 @@ func (m *machine) usePipe(g *goroutine, c call, done func(value)) bool {
 	if c.callee.Model == knowledge.OpensPipe {
 		reader := &pipeEnd{made: g.points()}
 		reader.other = &pipeEnd{other: reader, writes: true, made: reader.made}
-		done(tuple(reader, reader.other))
+		done(m.tuple(reader, reader.other))
 		return true
 	}
 	end, ok := unboxed(c.args[0]).(*pipeEnd)
@@ -40,7 +40,7 @@ func (m *machine) usePipe(g *goroutine, c call, done func(value)) bool {
 		done(nil)
 	case end.writes:
 		if m.writePipe(g, end) {
-			done(new(symbol))
+			done(m.unknown())
 		}
 	default:
 		m.expose(end)
@@ -105,7 +105,7 @@ func (m *machine) readPiece(g *goroutine, end *pipeEnd, c call, done func(value)
 	g.clock.join(writer.clock)
 	var failure value
 	if !more {
-		failure = nonzero()
+		failure = m.nonzero()
 	}
 	switch results := make([]value, c.callee.Results); {
 	case c.flags&bytecode.Scalar != 0:
@@ -114,9 +114,9 @@ func (m *machine) readPiece(g *goroutine, end *pipeEnd, c call, done func(value)
 		done(failure)
 	default:
 		for i := range results {
-			results[i] = new(symbol)
+			results[i] = m.unknown()
 		}
-		done(tuple(append(results[:max(len(results)-1, 0)], failure)...))
+		done(m.tuple(append(results[:max(len(results)-1, 0)], failure)...))
 	}
 }
 
@@ -137,14 +137,14 @@ func (m *machine) useStream(g *goroutine, c call, done func(value)) {
 	var used []value
 	switch c.callee.Model {
 	case knowledge.MakesStateful:
-		done(&stream{state: new(cell)})
+		done(&stream{state: m.cell(nil)})
 		return
 	case knowledge.WrapsStreams:
 		wrapper := &stream{inner: c.args[:1]}
 		if list, ok := c.args[0].(slice); ok {
 			wrapper.inner = nil
 			for i := range list.count {
-				wrapper.inner = append(wrapper.inner, m.kid(list.array, number(list.start+i)).read())
+				wrapper.inner = append(wrapper.inner, m.read(m.kid(list.array, number(list.start+i))))
 			}
 		}
 		done(wrapper)
@@ -154,7 +154,7 @@ func (m *machine) useStream(g *goroutine, c call, done func(value)) {
 			done(&stream{inner: c.args[:1]})
 		} else {
 			m.expose(c.args[0])
-			done(nonzero())
+			done(m.nonzero())
 		}
 		return
 	case knowledge.ReadsReceiver, knowledge.ChangesReceiver:
@@ -179,7 +179,7 @@ func (m *machine) readWrapped(g *goroutine, end *pipeEnd, c call, done func(valu
 	each(c.args[1:], m.expose)
 	switch {
 	case c.callee.Model == knowledge.ReadsReceiver:
-		done(new(symbol))
+		done(m.unknown())
 	case c.flags&bytecode.Repeats != 0:
 		m.readPiece(g, end, c, done)
 	default:
@@ -197,11 +197,11 @@ func (m *machine) useObject(g *goroutine, c call, done func(value)) {
 		m.touch(g, target, kind)
 		m.blur(target)
 		if target.content == nil {
-			target.content = new(symbol)
+			target.content = m.unknown()
 		}
 	}
 	each(c.args[1:], m.expose)
-	done(new(symbol))
+	done(m.unknown())
 }
 
 // moveBytes reads or writes each stream. Those that are not known make the call an opaque one.
@@ -227,7 +227,7 @@ func (m *machine) moveBytes(g *goroutine, used []value, done func(value)) {
 		for _, v := range known {
 			m.useObject(g, call{args: []value{v}}, func(value) {})
 		}
-		done(new(symbol))
+		done(m.unknown())
 	}
 	if unknown == nil {
 		finish(nil)
@@ -251,7 +251,7 @@ func (m *machine) throughStream(g *goroutine, c call, done func(value)) bool {
 		if c.callee.Name == "Write" || c.callee.Name == "Reset" {
 			m.touch(g, s.state, changes)
 		}
-		done(new(symbol))
+		done(m.unknown())
 		return true
 	}
 	for _, arg := range c.args {

@@ -30,7 +30,7 @@ func (m *machine) runTest(g *goroutine, c call, done func(value)) bool {
 			break
 		}
 		if g.running == nil {
-			g.running = m.start(g, callOf(c.args[2], new(symbol)), m.endTest)
+			g.running = m.start(g, callOf(c.args[2], m.unknown()), m.endTest)
 			g.running.test = new(subtest)
 			g.test.children = append(g.test.children, g.running.test)
 		}
@@ -38,7 +38,7 @@ func (m *machine) runTest(g *goroutine, c call, done func(value)) bool {
 		if child := g.running.test; child.parallel || child.ended() {
 			g.running = nil
 			child.joinInto(&g.clock)
-			done(new(symbol))
+			done(m.unknown())
 		} else {
 			m.block(g, wait{operation: locks, objects: []holder{&root.gate}})
 		}

@@ -21,6 +21,7 @@ type symbol struct {
 	low, high int64
 	not       []value // what it differs from; nil among them for zero
 	match     *symbol // another that it was taken to equal
+	optional  bool    // it is a stored pointer that was compared with nil
 	stored    bool    // it was in memory before the run, or is of a global
 
 	members, sibling *symbol  // its fields and elements, as a list
@@ -59,23 +60,23 @@ func resolved(v value) value {
 	}
 }
 
-func nonzero() *symbol { return &symbol{not: []value{nil}} }
-
-func (s *symbol) member(key value) value {
+func (m *machine) memberOfSymbol(s *symbol, key value) value {
 	for known := s.members; known != nil; known = known.sibling {
 		if resolved(known.y) == key {
 			return resolved(known)
 		}
 	}
-	s.members = &symbol{derivation: derivation{selects, s, key}, stored: s.stored, sibling: s.members}
-	return s.members
+	made := m.unknown()
+	made.derivation, made.stored, made.sibling = derivation{selects, s, key}, s.stored, s.members
+	s.members = made
+	return made
 }
 
 func (m *machine) derive(d derivation) *symbol {
 	s := m.derived[d]
 	if s == nil {
-		s = &symbol{derivation: d}
-		if d.op == measures {
+		s = m.unknown()
+		if s.derivation = d; d.op == measures {
 			s.narrow(0, math.MaxInt64)
 		}
 		m.derived[d] = s
@@ -157,7 +158,7 @@ func (m *machine) binary(op token.Token, x, y value, flags bytecode.Flags) value
 	if isComparison(op) {
 		// A pointer that the program keeps in a field is nil only in states that cannot be shown to arise.
 		if s, ok := x.(*symbol); ok && y == nil && s.stored && flags&(bytecode.OnReference|bytecode.OnError) == bytecode.OnReference {
-			m.optional[s] = true
+			s.optional = true
 		}
 		if holds, known := m.compare(op, x, y); known {
 			return truth(holds)
@@ -292,7 +293,7 @@ func (m *machine) assumeEqual(g *goroutine, x, y value, holds bool) {
 		}
 	default:
 		s.settled, s.is = true, y
-		g.doubtful = g.doubtful || y == nil && m.optional[s]
+		g.doubtful = g.doubtful || y == nil && s.optional
 	}
 }
 

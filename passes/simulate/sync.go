@@ -45,12 +45,12 @@ func (m *machine) synchronize(g *goroutine, c call, done func(value)) bool {
 	model := c.callee.Model
 	switch {
 	case model == knowledge.MakesCond:
-		cond := new(cell)
+		cond := m.cell(nil)
 		m.write(m.kid(cond, condLocker), c.args[0])
 		done(cond)
 		return true
 	case model == knowledge.MakesOnce:
-		done(&closure{bytecode.Callee{Model: knowledge.CallsOnce}, []value{new(cell), c.args[0]}})
+		done(&closure{bytecode.Callee{Model: knowledge.CallsOnce}, []value{m.cell(nil), c.args[0]}})
 		return true
 	case model > knowledge.AddsAtomic:
 		return false
@@ -186,7 +186,7 @@ func (m *machine) callOnce(g *goroutine, once *cell, fn value, done func(value))
 func (m *machine) waitOnCond(g *goroutine, cond *cell, done func(value)) {
 	s := cond.state(g)
 	if g.sleep == nil {
-		locker := m.target(m.kid(cond, condLocker).read())
+		locker := m.target(m.read(m.kid(cond, condLocker)))
 		i := slices.IndexFunc(g.held, func(h hold) bool { return h.mutex == locker })
 		if i < 0 {
 			g.state = setAside // which mutex it releases is unknown
@@ -210,11 +210,11 @@ type sleep struct {
 }
 
 func (m *machine) atomic(g *goroutine, model knowledge.Model, variable *cell, args []value) value {
-	old := variable.read()
+	old := m.read(variable)
 	g.clock.join(variable.clock)
 	if variable.exposed && variable.sync == nil {
 		g.clock.joinMaybe(m.outside)
-		old = new(symbol) // any goroutine may change it at any time
+		old = m.unknown() // any goroutine may change it at any time
 	}
 	result, stored := old, old
 	switch model {

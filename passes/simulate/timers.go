@@ -64,7 +64,7 @@ func (m *machine) contextOf(v value) *context {
 		return v.context
 	}
 	m.expose(v) // the user's own implementation
-	return m.contextOf(new(symbol))
+	return m.contextOf(m.unknown())
 }
 
 // cancel is done by g, or by the outside world if that is nil.
@@ -101,7 +101,7 @@ func (m *machine) keepTime(g *goroutine, c call, done func(value)) bool {
 			child.hope = onTime
 		}
 		child.canceler = &cell{sync: &syncState{attached: child}}
-		done(tuple(child, &closure{bytecode.Callee{Model: knowledge.CancelsContext}, []value{child.canceler}}))
+		done(m.tuple(child, &closure{bytecode.Callee{Model: knowledge.CancelsContext}, []value{child.canceler}}))
 	case knowledge.CancelsContext:
 		m.cancel(g, c.bindings[0].(*cell).sync.attached.(*context))
 		done(nil)
@@ -131,7 +131,7 @@ func (m *machine) contextError(g *goroutine, c *context) value {
 		return nil
 	}
 	g.clock.join(c.done.clock)
-	return nonzero()
+	return m.nonzero()
 }
 
 func isDistant(delay value) bool {
@@ -193,11 +193,11 @@ func (m *machine) startOnCancel(g *goroutine, ctx *context, fn value) value {
 // setTimer returns whether the timer was running.
 func (m *machine) setTimer(g *goroutine, timer *cell, running bool) value {
 	if timer.sync == nil {
-		return new(symbol)
+		return m.unknown()
 	}
 	ch, ok := timer.sync.attached.(*channel)
 	if !ok {
-		return new(symbol)
+		return m.unknown()
 	}
 	was := ch.hope == onTime
 	if ch.stopped, ch.hope = !running, none; running {

@@ -140,23 +140,27 @@ func (m *machine) kid(c *cell, key value) *cell {
 	key = resolved(key)
 	kid := c.find(key)
 	if kid == nil {
-		kid = &cell{parent: c, key: key, content: m.member(c.content, key)}
-		kid.exposed = c.exposed
+		kid = m.cell(m.member(c.content, key))
+		kid.parent, kid.key, kid.exposed = c, key, c.exposed
+		if len(c.kids) == cap(c.kids) {
+			c.kids = append(m.lists.list(2*len(c.kids) + 2)[:0], c.kids...)
+		}
 		c.kids = append(c.kids, kid)
 	}
 	return kid
 }
 
 // read returns a cell's value, or a copy of its parts.
-func (c *cell) read() value {
+func (m *machine) read(c *cell) value {
 	if len(c.kids) == 0 {
 		return resolved(c.content)
 	}
-	snapshot := new(cell)
-	for _, kid := range c.kids {
-		snapshot.kids = append(snapshot.kids, &cell{key: kid.key, content: kid.read()})
+	snapshot := m.cell(c.content)
+	snapshot.kids = m.lists.list(len(c.kids))
+	for i, kid := range c.kids {
+		snapshot.kids[i] = m.cell(m.read(kid))
+		snapshot.kids[i].key = kid.key
 	}
-	snapshot.content = c.content
 	return record{snapshot}
 }
 
@@ -186,17 +190,17 @@ func (m *machine) member(of, key value) value {
 		}
 		return m.member(of.content, key)
 	case *symbol:
-		return of.member(key)
+		return m.memberOfSymbol(of, key)
 	}
 	return nil
 }
 
-func tuple(values ...value) value {
-	parts := make([]cell, len(values)+1)
-	whole := &parts[len(values)]
+func (m *machine) tuple(values ...value) value {
+	whole := m.cell(nil)
+	whole.kids = m.lists.list(len(values))
 	for i, v := range values {
-		parts[i].key, parts[i].content = number(int64(i)), v
-		whole.kids = append(whole.kids, &parts[i])
+		whole.kids[i] = m.cell(v)
+		whole.kids[i].key = number(int64(i))
 	}
 	return record{whole}
 }
@@ -214,7 +218,7 @@ func (m *machine) target(v value) *cell {
 		return v.state
 	case *symbol:
 		if v.target == nil {
-			v.target = &cell{content: &symbol{stored: true}}
+			v.target = m.cell(m.inMemory())
 			v.target.exposed = true
 		}
 		return v.target
@@ -271,7 +275,7 @@ func (m *machine) expose(v value) {
 		if c, ok := h.(*cell); ok {
 			switch resolved(c.content).(type) {
 			case nil, integer, text:
-				c.content = &symbol{stored: true}
+				c.content = m.inMemory()
 			}
 		}
 		return true

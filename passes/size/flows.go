@@ -12,12 +12,6 @@ import (
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
-// counts reports whether an instruction is one whose sizes matter: a benchmark's
-// large buffer says nothing of the code that it measures.
-func (t *Tracer) counts(instr ssa.Instruction) bool {
-	return t.tests || !ssaindex.InTestFile(t.pass.Fset, instr.Pos())
-}
-
 // parameter joins what the callers pass.
 func (t *Tracer) parameter(p *ssa.Parameter) Size {
 	fn := p.Parent()
@@ -41,11 +35,11 @@ func (t *Tracer) parameter(p *ssa.Parameter) Size {
 	for _, call := range calls {
 		if arg := call.Arg(p); arg == nil {
 			open = true
-		} else if t.counts(call.Instr) {
+		} else {
 			s = s.or(t.outermost.size(arg, in(call.Instr)).after(call.Instr.Pos(), nameOf(call.Instr.Parent())+" passes it to "+nameOf(fn)))
 		}
 	}
-	if open || !slices.ContainsFunc(calls, func(call flow.Call) bool { return t.counts(call.Instr) }) {
+	if open || len(calls) == 0 {
 		s = s.or(Because(Open, p.Pos(), "no call in this package shows all that "+p.Name()+" can be"))
 	}
 	return s
@@ -85,9 +79,7 @@ func (t *Tracer) stored(h flow.Holder) Size {
 	var s Size
 	stores, open := t.flow.Stores(h)
 	for _, store := range stores {
-		if !t.counts(store) {
-			continue
-		}
+
 		value := t.size(store.Val, in(store))
 		if obj := h.Object(); obj != nil {
 			value = value.after(store.Pos(), "it is stored in "+obj.Name())

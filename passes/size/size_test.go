@@ -2,6 +2,7 @@ package size_test
 
 import (
 	"fmt"
+	"go/token"
 	"strings"
 	"testing"
 
@@ -24,8 +25,8 @@ type s struct{ own, Shared []byte; Body io.Reader }
 
 // ask traces the argument of use, or the loop around tick. Sizes up to 100 are small.
 func ask(t *testing.T, body, rest string) string {
-	pass, _ := passtest.Run[func() *flow.Index](t, flow.Analyzer, preamble+rest+"\nfunc F(p []byte, n int, r io.Reader, v *s) {\n"+body+"\n}")
-	program := flow.Of(pass).Program
+	pass, _ := passtest.Run[flow.Views[*flow.Index]](t, flow.Analyzer, preamble+rest+"\nfunc F(p []byte, n int, r io.Reader, v *s) {\n"+body+"\n}")
+	program := flow.Of(pass, token.NoPos).Program
 	for _, fn := range program.Funcs {
 		for call := range ssaindex.Instructions[*ssa.Call](fn) {
 			var got size.Iterations

@@ -37,10 +37,10 @@ type search struct {
 	// OtherInputs is set if one derives from a parsed number, the size of a file or a copied stream.
 	OtherInputs bool
 
-	pass      *analysis.Pass
-	flow      *flow.Index
-	small     int64
-	tests     bool // sizes that come from test files count
+	pass  *analysis.Pass
+	flow  *flow.Index
+	small int64
+
 	outermost *Tracer
 	holders   map[flow.Holder]Size
 	counting  map[*ssaindex.Natural]bool
@@ -51,7 +51,7 @@ type search struct {
 // The pass must require [flow.Analyzer].
 func New(pass *analysis.Pass, pos token.Pos, small int64) *Tracer {
 	s := &search{
-		pass: pass, flow: flow.Of(pass), small: small, tests: ssaindex.InTestFile(pass.Fset, pos),
+		pass: pass, flow: flow.Of(pass, pos), small: small,
 		holders: map[flow.Holder]Size{}, counting: map[*ssaindex.Natural]bool{},
 	}
 	s.outermost = s.tracer(nil)

@@ -72,7 +72,9 @@ func (p *Program) add(fn *ssa.Function) {
 	if fn == nil || fn.Blocks == nil {
 		return
 	}
-	p.Funcs = append(p.Funcs, fn)
+	if p.Funcs = append(p.Funcs, fn); !InTest(fn) {
+		p.NonTest = append(p.NonTest, fn)
+	}
 	if obj := Object(fn); obj != nil {
 		p.declared[obj] = fn
 	}

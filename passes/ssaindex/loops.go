@@ -76,17 +76,19 @@ func Precedes(a, b ssa.Instruction) bool {
 	return slices.Index(a.Block().Instrs, a) < slices.Index(a.Block().Instrs, b)
 }
 
-// Within reports whether block is a part of the loop that starts at header.
-func Within(block, header *ssa.BasicBlock) bool {
-	loop, ok := loopAt(header)
-	return ok && loop.Blocks[block]
+// Reaches reports whether a path leads from just after one instruction to another.
+func Reaches(from, to ssa.Instruction) (found bool) {
+	Walk(from, func(instr ssa.Instruction) bool {
+		found = found || instr == to
+		return !found
+	})
+	return found
 }
 
 // Walk visits the instructions that can follow from, until visit returns false
 // on a path. It enters each block once.
 func Walk(from ssa.Instruction, visit func(ssa.Instruction) bool) {
-	entered := map[*ssa.BasicBlock]bool{}
-	var pending []*ssa.BasicBlock
+	entered, pending := make([]bool, len(from.Parent().Blocks)), make([]*ssa.BasicBlock, 0, 16)
 	scan := func(block *ssa.BasicBlock, first int) {
 		for _, instr := range block.Instrs[first:] {
 			if !visit(instr) {
@@ -99,50 +101,9 @@ func Walk(from ssa.Instruction, visit func(ssa.Instruction) bool) {
 	for len(pending) > 0 {
 		block := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
-		if !entered[block] {
-			entered[block] = true
+		if !entered[block.Index] {
+			entered[block.Index] = true
 			scan(block, 0)
 		}
 	}
-}
-
-// A Loop is a header and the blocks from which it is entered again.
-type Loop struct {
-	Header *ssa.BasicBlock
-	Blocks map[*ssa.BasicBlock]bool
-}
-
-// Loops returns the loops that repeat block, innermost first.
-func Loops(block *ssa.BasicBlock) []Loop {
-	var loops []Loop
-	for header, n := block, 0; header != nil && n < maxNesting; header, n = header.Idom(), n+1 {
-		if loop, ok := loopAt(header); ok && loop.Blocks[block] {
-			loops = append(loops, loop)
-		}
-	}
-	return loops
-}
-
-// maxNesting bounds the dominators that are looked at in a very long function.
-const maxNesting = 200
-
-func loopAt(header *ssa.BasicBlock) (Loop, bool) {
-	var pending []*ssa.BasicBlock
-	for _, latch := range predecessors(header) {
-		if header.Dominates(latch) {
-			pending = append(pending, latch)
-		}
-	}
-	if len(pending) == 0 {
-		return Loop{}, false
-	}
-	loop := Loop{header, map[*ssa.BasicBlock]bool{header: true}}
-	for len(pending) > 0 {
-		block := pending[len(pending)-1]
-		if pending = pending[:len(pending)-1]; !loop.Blocks[block] {
-			loop.Blocks[block] = true
-			pending = append(pending, block.Preds...)
-		}
-	}
-	return loop, true
 }

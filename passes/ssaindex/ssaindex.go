@@ -30,6 +30,7 @@ var Analyzer = &analysis.Analyzer{
 type Index struct {
 	pass    *analysis.Pass
 	program func() *Program
+	idle    func() map[ast.Decl]bool
 	syntax  Syntax
 }
 
@@ -38,8 +39,12 @@ func Of(pass *analysis.Pass) *Index { return pass.ResultOf[Analyzer].(*Index) }
 
 func run(pass *analysis.Pass) (any, error) {
 	x := &Index{pass: pass, syntax: newSyntax(pass.Files)}
+	x.idle = sync.OnceValue(func() map[ast.Decl]bool { return findIdleTests(pass) })
 	x.program = sync.OnceValue(func() *Program {
 		return x.Excerpt(func(n ast.Node) bool {
+			if x.IsIdle(n.Pos()) {
+				return false
+			}
 			decl, ok := n.(*ast.FuncDecl)
 			return ok && !bodies.Dropped(decl) || !ok && !isTable(pass.TypesInfo, n)
 		})
@@ -48,7 +53,7 @@ func run(pass *analysis.Pass) (any, error) {
 }
 
 // Program returns the SSA of the whole package, which all passes and checks share.
-// Only initial values that are mere tables of constants are left out.
+// Only idle tests, and initial values that are mere tables of constants, are left out.
 func (x *Index) Program() *Program { return x.program() }
 
 // Excerpt builds a separate SSA of the declarations that wanted accepts. It offers
@@ -103,6 +108,9 @@ type Program struct {
 	// Funcs has the declared functions and all function literals inside them,
 	// parents first. The package initializer comes first, if it sets a variable.
 	Funcs []*ssa.Function
+
+	// NonTest has those of Funcs that are not in a test file.
+	NonTest []*ssa.Function
 
 	declared map[*types.Func]*ssa.Function
 	forests  sync.Map // from *ssa.Function to *Forest

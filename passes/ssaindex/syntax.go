@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"slices"
+	"sort"
 	"sync"
 
 	"golang.org/x/tools/go/analysis"
@@ -12,36 +13,60 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-// Syntax finds the source of instructions. It indexes only the files that it is asked about.
-type Syntax struct{ files []indexedFile }
-
-type indexedFile struct {
-	*ast.File
-	root func() inspector.Cursor
+// Syntax finds the source of instructions. It indexes only the top-level declarations that it is asked about.
+type Syntax struct {
+	files []*ast.File // by position
+	roots *sync.Map   // from ast.Decl to inspector.Cursor
 }
 
-func newSyntax(files []*ast.File) (s Syntax) {
-	for _, file := range files {
-		s.files = append(s.files, indexedFile{file, sync.OnceValue(func() inspector.Cursor { return inspector.New([]*ast.File{file}).Root() })})
-	}
-	return s
+func newSyntax(files []*ast.File) Syntax {
+	return Syntax{slices.SortedFunc(slices.Values(files), func(a, b *ast.File) int { return int(a.FileStart - b.FileStart) }), new(sync.Map)}
 }
 
 // SyntaxOf returns the syntax of a pass that requires [Analyzer].
 func SyntaxOf(pass *analysis.Pass) Syntax { return Of(pass).syntax }
 
-func (c Syntax) rootAt(pos token.Pos) (inspector.Cursor, bool) {
-	for _, file := range c.files {
-		if file.FileStart <= pos && pos <= file.FileEnd {
-			return file.root(), true
-		}
+// File returns the file that holds pos, or nil.
+func (c Syntax) File(pos token.Pos) *ast.File {
+	if i := sort.Search(len(c.files), func(i int) bool { return c.files[i].FileEnd >= pos }); i < len(c.files) && c.files[i].FileStart <= pos {
+		return c.files[i]
 	}
-	return inspector.Cursor{}, false
+	return nil
 }
 
-// Node returns the cursor of a node. Cursors of two files cannot be compared by Contains.
+// Decl returns the top-level declaration that holds pos, or nil.
+func (c Syntax) Decl(pos token.Pos) ast.Decl {
+	if file := c.File(pos); file != nil {
+		if i := declAt(file, pos); i < len(file.Decls) && file.Decls[i].Pos() <= pos {
+			return file.Decls[i]
+		}
+	}
+	return nil
+}
+
+func declAt(file *ast.File, pos token.Pos) int {
+	return sort.Search(len(file.Decls), func(i int) bool { return file.Decls[i].End() > pos })
+}
+
+// Root returns a cursor whose one child is a file with nothing but the declaration at pos.
+func (c Syntax) Root(pos token.Pos) (inspector.Cursor, bool) {
+	decl := c.Decl(pos)
+	if decl == nil {
+		return inspector.Cursor{}, false
+	}
+	root, ok := c.roots.Load(decl)
+	if !ok {
+		alone := *c.File(pos)
+		// The inspector reserves room for all from the package clause on.
+		alone.Doc, alone.Package, alone.Decls = nil, decl.Pos(), []ast.Decl{decl}
+		root, _ = c.roots.LoadOrStore(decl, inspector.New([]*ast.File{&alone}).Root())
+	}
+	return root.(inspector.Cursor), true
+}
+
+// Node returns the cursor of a node. Cursors of two declarations cannot be compared by Contains.
 func (c Syntax) Node(node ast.Node) (inspector.Cursor, bool) {
-	root, ok := c.rootAt(node.Pos())
+	root, ok := c.Root(node.Pos())
 	if !ok {
 		return root, false
 	}
@@ -51,7 +76,7 @@ func (c Syntax) Node(node ast.Node) (inspector.Cursor, bool) {
 // At returns the node that has a token at pos. For the name in a selector, it is
 // the whole selector.
 func (c Syntax) At(pos token.Pos) (inspector.Cursor, bool) {
-	root, ok := c.rootAt(pos)
+	root, ok := c.Root(pos)
 	if !ok {
 		return root, false
 	}

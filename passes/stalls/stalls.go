@@ -71,7 +71,7 @@ func run(pass *analysis.Pass) (any, error) {
 	if len(nosplit) == 0 && !f.namesSweeper() {
 		return result, nil
 	}
-	f.flow = flow.Of(pass)
+	f.flow = flow.Of(pass, token.NoPos)
 	add := func(pos token.Pos, judge func(*size.Tracer) *Work) {
 		contain.Of(pass).Run(pos, func() {
 			t := size.New(pass, pos, small)
@@ -86,7 +86,7 @@ func run(pass *analysis.Pass) (any, error) {
 			}
 		})
 	}
-	for _, fn := range f.flow.Program.Funcs {
+	for _, fn := range f.flow.Functions() {
 		for call := range ssaindex.Instructions[*ssa.Call](fn) {
 			if !f.flow.Live(call.Block()) || ssaindex.InTestFile(pass.Fset, call.Pos()) {
 				continue

@@ -49,7 +49,7 @@ func (r *Result) Opaque(call ssa.CallInstruction) bool { return r.calleeBehaviou
 
 // callees returns the functions whose summaries that of fn rests on.
 func (r *Result) callees(fn *ssa.Function) []*ssa.Function {
-	found := r.flow().Program.Mentions(fn)
+	found := r.program().Mentions(fn)
 	for call := range ssaindex.Instructions[ssa.CallInstruction](fn) {
 		if target, ok := r.target(call); ok && target.Body != nil {
 			found = append(found, target.Body)
@@ -60,7 +60,7 @@ func (r *Result) callees(fn *ssa.Function) []*ssa.Function {
 
 // target returns the one function that a call can reach.
 func (r *Result) target(call ssa.CallInstruction) (flow.Target, bool) {
-	targets, open := r.flow().Callees(call.Common())
+	targets, open := flow.Of(r.pass, call.Parent().Pos()).Callees(call.Common())
 	if open || len(targets) != 1 {
 		return flow.Target{}, false
 	}
@@ -188,7 +188,7 @@ func (r *Result) UsuallyReaches(call, goal ssa.Instruction) bool {
 		if !ok {
 			continue
 		}
-		if fn := r.flow().Program.Body(call.Call.Value); fn != nil && !entered[fn] {
+		if fn := r.program().Body(call.Call.Value); fn != nil && !entered[fn] {
 			entered[fn] = true
 			for inner := range ssaindex.Instructions[ssa.CallInstruction](fn) {
 				if r.isUsual(inner.Block()) {
@@ -203,7 +203,7 @@ func (r *Result) UsuallyReaches(call, goal ssa.Instruction) bool {
 // isUsual reports whether block lies on the way to the function's last return,
 // or in a loop that does, apart from tests that leave early.
 func (r *Result) isUsual(block *ssa.BasicBlock) bool {
-	for loop := range r.flow().Program.Innermost(block).Outwards() {
+	for loop := range r.program().Innermost(block).Outwards() {
 		if loop.Header.Index == 0 {
 			break // the body of a range over a function returns, as any other does
 		}

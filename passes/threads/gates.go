@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"gmplint.example/gmplint/passes/flow"
 	"gmplint.example/gmplint/passes/knowledge"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
@@ -145,7 +146,7 @@ func isFuncValue(v ssa.Value) bool {
 func (r *Result) startsPlainly(instr ssa.Instruction) bool {
 	switch instr := instr.(type) {
 	case *ssa.Go:
-		body := r.flow().Program.Body(instr.Call.Value)
+		body := r.program().Body(instr.Call.Value)
 		return (body == nil || r.GateOfCallback(body) == nil) && r.isUsual(instr.Block())
 	case *ssa.Call:
 		return slices.ContainsFunc(instr.Call.Args, isFuncValue) && r.StartsPlainly(instr) && !slices.ContainsFunc(instr.Call.Args, r.isGatedWrapper) && r.isUsual(instr.Block())
@@ -155,7 +156,7 @@ func (r *Result) startsPlainly(instr ssa.Instruction) bool {
 
 // isGatedWrapper reports whether v is a closure that waits before it calls a func value.
 func (r *Result) isGatedWrapper(v ssa.Value) bool {
-	body := r.flow().Program.Body(v)
+	body := r.program().Body(v)
 	return body != nil && r.GateOfCallback(body) != nil
 }
 
@@ -167,7 +168,7 @@ func (r *Result) StartsPlainly(call *ssa.Call) bool {
 
 // isSame reports whether a and b are one value, or are read from one variable or field.
 func (r *Result) isSame(a, b ssa.Value) bool {
-	x, ok := r.flow().HolderOf(a)
-	y, _ := r.flow().HolderOf(b)
+	x, ok := flow.Of(r.pass, a.Pos()).HolderOf(a)
+	y, _ := flow.Of(r.pass, b.Pos()).HolderOf(b)
 	return a == b || ok && x == y
 }

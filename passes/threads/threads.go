@@ -14,7 +14,6 @@ import (
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ssa"
 
-	"gmplint.example/gmplint/passes/bodies"
 	"gmplint.example/gmplint/passes/contain"
 	"gmplint.example/gmplint/passes/flow"
 	"gmplint.example/gmplint/passes/knowledge"
@@ -34,8 +33,8 @@ var Analyzer = &analysis.Analyzer{
 
 // A Result answers on demand, for the package's SSA. It is not safe for concurrent use.
 type Result struct {
-	pass        *analysis.Pass
-	flow        func() *flow.Index
+	pass *analysis.Pass
+
 	functions   *scc.Summaries[*ssa.Function, function]
 	nonblocking func() bool
 }
@@ -93,10 +92,10 @@ func (b *behaviour) String() string {
 }
 
 func run(pass *analysis.Pass) (any, error) {
-	r := &Result{pass: pass, flow: func() *flow.Index { return flow.Of(pass) }}
+	r := &Result{pass: pass}
 	r.functions = scc.NewSummaries(scc.Rules[*ssa.Function, function]{
 		Next:      r.callees,
-		Compare:   func(a, b *ssa.Function) int { return r.flow().Program.Compare(a, b) },
+		Compare:   func(a, b *ssa.Function) int { return r.program().Compare(a, b) },
 		Summarize: r.summarize,
 		Equal:     func(old, new function) bool { return old.behaviour == new.behaviour },
 		Widen: func(_ *ssa.Function, f function) function {
@@ -106,19 +105,13 @@ func run(pass *analysis.Pass) (any, error) {
 		MaxSweeps: 8,
 	})
 	r.nonblocking = sync.OnceValue(r.usesNonblockingFiles)
-	if bodies.Foreign(pass) || pass.Pkg.Name() == "main" {
-		return r, nil
-	}
-	for _, fn := range ssaindex.Of(pass).Program().Funcs {
-		if obj := ssaindex.Object(fn); obj != nil && obj.Exported() {
-			contain.Of(pass).Run(fn.Pos(), func() {
-				fact := r.functions.Of(fn).behaviour
-				pass.ExportObjectFact(obj, &fact)
-			})
-		}
+	for fn := range ssaindex.Exported(pass) {
+		contain.Of(pass).Run(fn.Pos(), func() { pass.ExportObjectFact(fn.Object(), new(r.functions.Of(fn).behaviour)) })
 	}
 	return r, nil
 }
+
+func (r *Result) program() *ssaindex.Program { return ssaindex.Of(r.pass).Program() }
 
 // usesNonblockingFiles reports whether the package may have a poller of its own.
 func (r *Result) usesNonblockingFiles() bool {

@@ -1,6 +1,7 @@
 package premise
 
 import (
+	"bytes"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -8,32 +9,38 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"sync"
 )
 
 // otherFiles describes the files of the package's folder that this build leaves
 // out: those of other targets and tags, tests, and assembly.
 type otherFiles struct {
-	declared, words map[string]bool
+	declared map[string]bool
+	texts    [][]byte
 }
-
-var word = regexp.MustCompile(`[\pL\pN_]+`)
 
 // DeclaredElsewhere reports whether another build declares name, as a method or at package level.
 func (c *Code) DeclaredElsewhere(name string) bool { return c.otherFiles().declared[name] }
 
-// NamedElsewhere reports whether a file of another build has name in it.
-func (c *Code) NamedElsewhere(name string) bool { return c.otherFiles().words[name] }
+// NamedElsewhere reports whether a file of another build, or an idle test, has name in it.
+func (c *Code) NamedElsewhere(name string) bool {
+	word := regexp.MustCompile(`(^|[^\pL\pN_])` + regexp.QuoteMeta(name) + `($|[^\pL\pN_])`)
+	return slices.ContainsFunc(c.otherFiles().texts, func(text []byte) bool { return bytes.Contains(text, []byte(name)) && word.Match(text) })
+}
 
 // otherFiles reads the folder itself, because Pass.IgnoredFiles never lists tests.
 func (c *Code) otherFiles() *otherFiles {
 	if c.others != nil {
 		return c.others
 	}
-	c.others = &otherFiles{map[string]bool{}, map[string]bool{}}
+	c.others = &otherFiles{declared: map[string]bool{}}
 	var own, dirs []string
 	for _, file := range c.pass.Files {
 		name := c.pass.Fset.File(file.FileStart).Name()
 		own, dirs = append(own, filepath.Clean(name)), append(dirs, filepath.Dir(name))
+	}
+	for _, file := range c.pass.Files {
+		c.addIdleTests(file)
 	}
 	slices.Sort(dirs)
 	for _, dir := range slices.Compact(dirs) { // cgo's copies are in a second folder
@@ -49,9 +56,7 @@ func (c *Code) otherFiles() *otherFiles {
 }
 
 func (o *otherFiles) add(text []byte, pkg string) {
-	for _, name := range word.FindAll(text, -1) {
-		o.words[string(name)] = true
-	}
+	o.texts = append(o.texts, text)
 	file, _ := parser.ParseFile(token.NewFileSet(), "", text, parser.SkipObjectResolution)
 	ast.Inspect(file, func(node ast.Node) bool {
 		switch node := node.(type) {
@@ -78,4 +83,17 @@ func (c *Code) Predeclared(pos token.Pos, names ...string) bool {
 		_, obj := c.pass.Pkg.Scope().Innermost(pos).LookupParent(name, pos)
 		return obj == nil || obj.Pkg() != nil || c.DeclaredElsewhere(name)
 	})
+}
+
+// addIdleTests goes by the file's text, since a driver may have emptied them.
+func (c *Code) addIdleTests(file *ast.File) {
+	source := c.pass.Fset.File(file.FileStart)
+	read := sync.OnceValues(func() ([]byte, error) { return c.pass.ReadFile(source.Name()) })
+	for _, decl := range file.Decls {
+		if c.index.IsIdle(decl.Pos()) {
+			if text, _ := read(); len(text) == source.Size() {
+				c.others.texts = append(c.others.texts, text[source.Offset(decl.Pos()):source.Offset(decl.End())])
+			}
+		}
+	}
 }

@@ -14,42 +14,64 @@ import (
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/types/typeutil"
+
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // Code is the code of one package.
 type Code struct {
 	*types.Info
 	pass   *analysis.Pass
-	root   inspector.Cursor
+	index  *ssaindex.Index
+	syntax ssaindex.Syntax
 	uses   map[token.Pos][]inspector.Cursor // by declaration, which a generic's instances share
 	others *otherFiles
 }
 
-// New indexes the package of a pass.
+// New returns the code of a pass that requires [ssaindex.Analyzer].
 func New(pass *analysis.Pass) *Code {
-	c := &Code{Info: pass.TypesInfo, pass: pass, root: inspector.New(pass.Files).Root(), uses: map[token.Pos][]inspector.Cursor{}}
-	for cur := range c.root.Preorder((*ast.Ident)(nil)) {
-		if obj := c.Uses[cur.Node().(*ast.Ident)]; obj != nil {
-			if cur.ParentEdgeKind() == edge.SelectorExpr_Sel {
-				cur = cur.Parent()
-			}
-			c.uses[obj.Pos()] = append(c.uses[obj.Pos()], cur)
-		}
-	}
-	return c
+	return &Code{Info: pass.TypesInfo, pass: pass, index: ssaindex.Of(pass), syntax: ssaindex.SyntaxOf(pass), uses: map[token.Pos][]inspector.Cursor{}}
 }
 
 // Find returns the cursor of a node of the package.
 func (c *Code) Find(node ast.Node) inspector.Cursor {
-	cur, _ := c.root.FindByPos(node.Pos(), node.End())
+	root, _ := c.syntax.Root(node.Pos())
+	cur, _ := root.FindByPos(node.Pos(), node.End())
 	for cur.Node() != node {
 		cur = cur.Parent()
 	}
 	return cur
 }
 
-// Mentions returns the identifiers and selectors that refer to obj.
-func (c *Code) Mentions(obj types.Object) []inspector.Cursor { return c.uses[obj.Pos()] }
+// Mentions returns the identifiers and selectors that refer to obj. For those in idle tests, see [Code.NamedElsewhere].
+func (c *Code) Mentions(obj types.Object) []inspector.Cursor {
+	mentions, known := c.uses[obj.Pos()]
+	if known {
+		return mentions
+	}
+	refers := func(used types.Object) bool {
+		return used != nil && used.Pos() == obj.Pos() && used.Name() == obj.Name()
+	}
+	if v, ok := obj.(*types.Var); ok && IsLocal(v) {
+		if root, ok := c.syntax.Root(v.Pos()); ok {
+			for cur := range root.Preorder((*ast.Ident)(nil)) {
+				if refers(c.Uses[cur.Node().(*ast.Ident)]) {
+					mentions = append(mentions, cur)
+				}
+			}
+		}
+	} else {
+		for id, used := range c.Uses {
+			if refers(used) && !c.index.IsIdle(id.Pos()) {
+				cur, _ := c.syntax.At(id.Pos())
+				mentions = append(mentions, cur)
+			}
+		}
+		slices.SortFunc(mentions, func(a, b inspector.Cursor) int { return int(a.Node().Pos() - b.Node().Pos()) })
+	}
+	c.uses[obj.Pos()] = mentions
+	return mentions
+}
 
 // Within returns the mentions of obj inside node.
 func (c *Code) Within(node ast.Node, obj types.Object) []inspector.Cursor {
@@ -149,15 +171,14 @@ func (c *Code) Steady(e ast.Expr) bool {
 	if !IsLocal(v) {
 		return c.Types[e].Value != nil || c.Types[e].IsNil()
 	}
-	decl, _ := c.root.FindByPos(v.Pos(), v.Pos()+1)
+	decl, _ := c.syntax.At(v.Pos())
 	_, ranges := decl.Parent().Node().(*ast.RangeStmt)
 	return v.Kind() != types.ResultVar && (!ranges || c.AtLeast(e, "go1.22")) && !slices.ContainsFunc(c.Mentions(v), c.Writes)
 }
 
 // AtLeast reports whether the file of node may rely on a release of Go.
 func (c *Code) AtLeast(node ast.Node, release string) bool {
-	i := slices.IndexFunc(c.pass.Files, func(file *ast.File) bool { return Holds(file, node.Pos()) })
-	return version.Compare(c.FileVersions[c.pass.Files[i]], release) >= 0
+	return version.Compare(c.FileVersions[c.syntax.File(node.Pos())], release) >= 0
 }
 
 // Name returns the full name of the function, method or builtin that call names, or "".
@@ -176,7 +197,7 @@ func (c *Code) Name(call *ast.CallExpr) string {
 func (c *Code) Callee(call *ast.CallExpr) (*types.Tuple, *ast.BlockStmt) {
 	fun := ast.Unparen(call.Fun)
 	if v := c.Var(fun); v != nil && c.Steady(fun) { // f := func() { ... }
-		name, _ := c.root.FindByPos(v.Pos(), v.Pos()+1)
+		name, _ := c.syntax.At(v.Pos())
 		if assign, ok := name.Parent().Node().(*ast.AssignStmt); ok && len(assign.Lhs) == 1 {
 			fun = assign.Rhs[0]
 		}
@@ -186,7 +207,7 @@ func (c *Code) Callee(call *ast.CallExpr) (*types.Tuple, *ast.BlockStmt) {
 	}
 	if fn := typeutil.StaticCallee(c.Info, call); fn != nil && fn.Pkg() == c.pass.Pkg && !c.DeclaredElsewhere(fn.Name()) {
 		// A method expression takes the receiver among its arguments.
-		if name, ok := c.root.FindByPos(fn.Pos(), fn.Pos()+1); ok && c.TypeOf(fun).(*types.Signature).Params().Len() == fn.Signature().Params().Len() {
+		if name, ok := c.syntax.At(fn.Pos()); ok && c.TypeOf(fun).(*types.Signature).Params().Len() == fn.Signature().Params().Len() {
 			return fn.Origin().Signature().Params(), name.Parent().Node().(*ast.FuncDecl).Body
 		}
 	}

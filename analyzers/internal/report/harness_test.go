@@ -11,6 +11,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"gmplint.example/gmplint/passes/contain"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // stubs imports any path as a package with the one function F.
@@ -39,12 +40,16 @@ func load(t *testing.T, text string) *analysis.Pass {
 	if err != nil {
 		t.Fatalf("%v in\n%s", err, text)
 	}
-	return &analysis.Pass{
+	pass := &analysis.Pass{
 		Analyzer: &analysis.Analyzer{Name: "spin"}, Fset: fset, Files: []*ast.File{file}, Pkg: pkg, TypesInfo: info,
 		ResultOf: map[*analysis.Analyzer]any{contain.Analyzer: new(contain.Log)},
 		ReadFile: func(string) ([]byte, error) { return []byte(text), nil },
 		Report:   func(analysis.Diagnostic) {},
 	}
+	if pass.ResultOf[ssaindex.Analyzer], err = ssaindex.Analyzer.Run(pass); err != nil {
+		t.Fatal(err)
+	}
+	return pass
 }
 
 func nodes[N ast.Node](pass *analysis.Pass) (found []N) {

@@ -84,14 +84,7 @@ func (r *Reporter) suppressAll() {
 }
 
 // File returns the file of the package that holds pos, or nil.
-func (r *Reporter) File(pos token.Pos) *ast.File {
-	for _, file := range r.pass.Files {
-		if file.FileStart <= pos && pos <= file.FileEnd {
-			return file
-		}
-	}
-	return nil
-}
+func (r *Reporter) File(pos token.Pos) *ast.File { return ssaindex.SyntaxOf(r.pass).File(pos) }
 
 // enclosing names the top-level declaration that holds pos.
 func (r *Reporter) enclosing(pos token.Pos) string {

@@ -47,7 +47,7 @@ func (w *walker) call(instr ssa.CallInstruction, p Path, then next) {
 	// A caller that passes a target with no preemption point gets it for sure. One
 	// that is kept in a field may be a default, which is replaced before it is used.
 	chosen := len(free) < len(callees)
-	if len(free) > 0 && (!chosen || len(w.engine.Closes().Flow.Origins(call.Value).Holders) == 0) {
+	if len(free) > 0 && (!chosen || len(w.closes().Flow.Origins(call.Value).Holders) == 0) {
 		for _, c := range free {
 			if w.enter(c, Step{Instr: instr, Manner: w.manner(call, c), Callee: c.object, Chosen: len(callees) > 1}, p, then) {
 				return
@@ -79,7 +79,7 @@ func (w *walker) callees(call *ssa.CallCommon) []callee {
 	} else if w.engine.Closes == nil {
 		return nil
 	}
-	targets, open := w.engine.Closes().Flow.Callees(call)
+	targets, open := w.closes().Flow.Callees(call)
 	if open || len(targets) > maxTargets {
 		return nil
 	}
@@ -106,7 +106,7 @@ func (w *walker) searches(step Step, p Path, then next) bool {
 		return false
 	}
 	test := callee{body: w.engine.Program.Body(call.Args[1])}
-	summary := w.engine.summaryOf(test.body)
+	summary := w.engine.Summary(test.body)
 	if summary == nil || len(test.body.Params) != 1 {
 		return false
 	}
@@ -181,7 +181,7 @@ func (w *walker) enter(c callee, step Step, p Path, then next) bool {
 		}
 		effect = w.engine.Package.Effect(c.object)
 	}
-	summary := w.engine.summaryOf(c.body)
+	summary := w.engine.Summary(c.body)
 	if summary == nil && w.engine.Regime != Cooperative {
 		summary = effect.Polling
 	}

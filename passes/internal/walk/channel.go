@@ -87,7 +87,7 @@ func (w *walker) closable(v ssa.Value) bool {
 	if w.engine.Closes == nil {
 		return w.value(v).Name == doneName
 	}
-	return v == w.engine.Suppose || len(w.engine.Closes().Of(v)) > 0
+	return v == w.engine.Suppose || len(w.closes().Of(v)) > 0
 }
 
 // testsOK reports whether the second result of a receive or a select is used.
@@ -112,7 +112,7 @@ func (f *Function) ExpectsClose(choice *ssa.Select, arm int) bool {
 		return len(assign.Lhs) == 2 && testsOK(choice)
 	}
 	return len(clause.Body) > 0 && IsBareBreak(clause.Body[len(clause.Body)-1]) &&
-		f.engine.Closes != nil && f.engine.Closes().IsCallersSignal(choice.States[arm].Chan)
+		f.engine.Closes != nil && f.closes().IsCallersSignal(choice.States[arm].Chan)
 }
 
 func (w *walker) receive(instr *ssa.UnOp, p Path, then next) {

@@ -4,6 +4,7 @@
 package walk
 
 import (
+	"go/token"
 	"go/types"
 
 	"golang.org/x/tools/go/ssa"
@@ -60,7 +61,7 @@ type Engine struct {
 	Sizes   types.Sizes
 	// Closes, with its index of flow, traces values through the package. If it is
 	// nil, what is found of a function rests on its static callees alone.
-	Closes func() *closes.Index
+	Closes func(token.Pos) *closes.Index
 
 	// Suppose is a channel that is taken to get closed, whatever the package shows.
 	Suppose ssa.Value
@@ -69,14 +70,15 @@ type Engine struct {
 	Yield *ssa.Parameter
 	Body  *ssa.Function
 
-	functions map[*ssa.Function]*Function
+	current   *Function // keeping all would take more memory than their SSA
+	summaries map[*ssa.Function]*Summary
 	depth     int
 }
 
 // Fork returns an engine with the settings of e, and nothing walked yet.
 func (e *Engine) Fork() *Engine {
 	other := *e
-	other.functions = nil
+	other.current, other.summaries = nil, nil
 	return &other
 }
 
@@ -92,26 +94,24 @@ type Function struct {
 	loops   map[*ssaindex.Natural]*Loop
 	outside map[ssa.Value]*term.Term
 	origins map[*term.Term]ssa.Value
-
-	summary    *Summary
-	summarised bool
 }
 
-// Function returns the state of fn, which must have a body.
+// Function returns the state of fn, which must have a body. It lasts until another is asked for.
 func (e *Engine) Function(fn *ssa.Function) *Function {
-	if f := e.functions[fn]; f != nil {
-		return f
+	if e.current == nil || e.current.SSA != fn {
+		e.current = e.newFunction(fn)
 	}
+	return e.current
+}
+
+func (e *Engine) newFunction(fn *ssa.Function) *Function {
 	f := &Function{
 		SSA: fn, Terms: term.NewTable(), engine: e,
 		outside: make(map[ssa.Value]*term.Term),
 		origins: make(map[*term.Term]ssa.Value),
 	}
 	f.findLoops()
-	if e.functions == nil {
-		e.functions = make(map[*ssa.Function]*Function)
-	}
-	e.functions[fn] = f
+
 	return f
 }
 
@@ -120,5 +120,7 @@ func (f *Function) Param(i int) *term.Term { return f.before(f.SSA.Params[i]) }
 
 // Origin returns the value that a symbol stands for.
 func (f *Function) Origin(symbol *term.Term) ssa.Value { return f.origins[symbol] }
+
+func (f *Function) closes() *closes.Index { return f.engine.Closes(f.SSA.Pos()) }
 
 func (f *Function) kind(t types.Type) term.Kind { return term.KindOf(t, f.engine.Sizes) }

@@ -1,6 +1,8 @@
 package walk
 
 import (
+	"go/token"
+
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/internal/term"
@@ -37,6 +39,9 @@ func (f *Function) findLoops() {
 
 // Function returns the function that the loop is in.
 func (l *Loop) Function() *Function { return l.function }
+
+// Pos returns the position of that function.
+func (l *Loop) Pos() token.Pos { return l.function.SSA.Pos() }
 
 // Passes follows every path from the header. Values from before the pass,
 // the header's phi nodes among them, are symbols.

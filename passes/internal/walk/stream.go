@@ -136,7 +136,7 @@ func (w *walker) mayFail(stream ssa.Value, cause term.Cause) bool {
 	case cause == term.Closed:
 		return w.closable(stream)
 	}
-	return !w.engine.Closes().Endless(stream)
+	return !w.closes().Endless(stream)
 }
 
 // fail goes on with the results of a call that has done nothing, if the path allows the test.

@@ -34,17 +34,21 @@ const (
 	maxCallDepth    = 64
 )
 
-// Summary returns the function's summary, or nil if it has too many paths or
+// Summary returns that of a function, or nil if it has no body, has too many paths or
 // is being summarised already.
-func (f *Function) Summary() *Summary {
-	if f.summarised || f.engine.depth >= maxCallDepth {
-		return f.summary
+func (e *Engine) Summary(fn *ssa.Function) *Summary {
+	if summary, known := e.summaries[fn]; known || fn == nil || fn.Blocks == nil || e.depth >= maxCallDepth {
+		return summary
 	}
-	f.summarised = true
-	f.engine.depth++
-	defer func() { f.engine.depth-- }()
+	if e.summaries == nil {
+		e.summaries = map[*ssa.Function]*Summary{}
+	}
+	e.summaries[fn] = nil
+	e.depth++
+	defer func() { e.depth-- }()
 
-	w := f.walk(nil, f.SSA.Blocks[0])
+	f := e.newFunction(fn)
+	w := f.walk(nil, fn.Blocks[0])
 	if w.lost {
 		return nil
 	}
@@ -54,9 +58,9 @@ func (f *Function) Summary() *Summary {
 		summary.Paths = append(summary.Paths, f.outline(p, &exporter))
 	}
 	if summary.Terms = exporter.Nodes; len(summary.Terms) <= maxSummaryTerms {
-		f.summary = summary
+		e.summaries[fn] = summary
 	}
-	return f.summary
+	return e.summaries[fn]
 }
 
 func (f *Function) outline(p *Path, exporter *term.Exporter) Outline {
@@ -129,10 +133,3 @@ func (s *Summary) returns() int {
 
 // Returns reports whether any path gets through the function without yielding.
 func (s *Summary) Returns() bool { return s.returns() > 0 }
-
-func (e *Engine) summaryOf(fn *ssa.Function) *Summary {
-	if fn == nil || fn.Blocks == nil {
-		return nil
-	}
-	return e.Function(fn).Summary()
-}

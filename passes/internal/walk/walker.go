@@ -213,7 +213,7 @@ func (w *walker) lacksHook(guard ssaindex.Guard) bool {
 	if _, isFunc := hook.Type().Underlying().(*types.Signature); !isFunc && !types.IsInterface(hook.Type()) {
 		return false
 	}
-	index := w.engine.Closes().Flow
+	index := w.closes().Flow
 	origins := index.Origins(hook)
 	return len(origins.Holders)+len(origins.Params) > 0 && !index.MayBeZero(origins) && !slices.ContainsFunc(origins.Values, func(v ssa.Value) bool {
 		_, isNil := v.(*ssa.Const)
