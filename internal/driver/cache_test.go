@@ -335,8 +335,20 @@ func TestRunsAtOnce(t *testing.T) {
 }
 
 func TestPackageIsAnalyzedOnceWithItsTests(t *testing.T) {
-	tr := newTree(t, chain+"-- a/a_test.go --\npackage a\nfunc helper() { go T{}.M() }\n")
-	if got := strings.ReplaceAll(tr.analyzed(), "example.com/m/", ""); got != "a b c d" {
+	tr := newTree(t, chain+`
+-- a/a_test.go --
+package a
+func helper() { go T{}.M() }
+-- a/z_test.go --
+package a_test
+import "example.com/m/a"
+import "example.com/m/d"
+var _, _ = a.F, d.Exported
+-- d/exported.go --
+package d
+var Exported int
+`)
+	if got := strings.ReplaceAll(tr.analyzed(), "example.com/m/", ""); got != "a a_test b c d" {
 		t.Errorf("analyzed %s, want each once", got)
 	}
 	tr.expect("", "a/a_test.go:2: 1", chainFinding)

@@ -64,7 +64,8 @@ type scheduler struct {
 func newScheduler(nodes []*node) *scheduler {
 	s := &scheduler{tasks: make([]task, len(nodes))}
 	for i, n := range nodes {
-		s.tasks[i] = task{node: n, users: 1}
+		s.tasks[i].node = n
+		s.tasks[i].users++
 		for _, index := range n.below {
 			s.tasks[index].undecided++
 			s.tasks[index].users++

@@ -38,7 +38,7 @@ func pairVariants(nodes []*node) {
 }
 
 func leadsTo(nodes []*node, from, to *node, seen []bool) bool {
-	if seen[from.index] || !from.editable {
+	if seen[from.index] {
 		return false
 	}
 	seen[from.index] = true
