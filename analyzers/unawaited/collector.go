@@ -9,6 +9,7 @@ import (
 
 	"gmplint.example/gmplint/analyzers/site"
 	"gmplint.example/gmplint/passes/access"
+	"gmplint.example/gmplint/passes/closes"
 	"gmplint.example/gmplint/passes/conc"
 	"gmplint.example/gmplint/passes/knowledge"
 	"gmplint.example/gmplint/passes/ssaindex"
@@ -76,7 +77,7 @@ func (c *checker) collectingLoop(start *ssa.Go, memory *access.Result) (*ssainde
 	}
 	madeByStarter := func(channel ssa.Value) *ssa.MakeChan {
 		at := memory.Restate(memory.Of(channel), body, operands)
-		if made, ok := at.Root.(*ssa.MakeChan); ok && len(at.Path) == 0 && made.Parent() == start.Parent() {
+		if made, ok := at.Root.(*ssa.MakeChan); ok && len(at.Path) == 0 && made.Parent() == start.Parent() && !closes.IsSignal(made.Type()) {
 			return made
 		}
 		return nil

@@ -22,6 +22,8 @@ type Waiter struct {
 	// on which it then leaves.
 	Ends  bool
 	Exits []ssa.Value
+	// Partners are channels that end it if they are closed too.
+	Partners []ssa.Value
 	// Drains is set if it never blocks, and so is over before any later close.
 	Drains bool
 	// Counts is set if only a value that it receives can end it.
@@ -59,7 +61,7 @@ func (x *Index) strands(c Close, w Waiter, depth int) answer.Answer {
 		return answer.No
 	case w.Drains && before && !x.isConditional(c.At):
 		return answer.Yes
-	case w.Drains, w.Counts && x.sendsFirst(c.At):
+	case w.Drains, w.Counts && x.sendsFirst(c.At), x.closesPartner(c, w.Partners):
 		return unsure
 	case w.Ends && (x.isConditional(c.At) || x.signalsToo(c.At, w.Exits, maxSignalDepth)):
 		// Owners commonly close a channel only once its reader is on its way out.
@@ -348,4 +350,12 @@ func receivesIn(fn *ssa.Function) (channels []ssa.Value) {
 		}
 	}
 	return channels
+}
+
+// closesPartner reports whether the code that makes a close goes on to close a partner. One
+// statement that closes both does so in two calls, which may be far apart.
+func (x *Index) closesPartner(c Close, partners []ssa.Value) bool {
+	return x.signalsToo(c.At, slices.DeleteFunc(slices.Clone(partners), func(partner ssa.Value) bool {
+		return slices.ContainsFunc(x.Of(partner), func(other Close) bool { return other.At == c.At })
+	}), 0)
 }

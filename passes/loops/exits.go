@@ -33,7 +33,7 @@ func (f *finder) exitsOf(cycle *walk.Loop, choice *ssa.Select, except int, byFla
 		})
 	}
 	for arm, state := range choice.States {
-		body := caseBody(choice, arm)
+		body := ssaindex.CaseBody(choice, arm)
 		if arm == except || body == nil {
 			continue
 		}
@@ -47,24 +47,6 @@ func (f *finder) exitsOf(cycle *walk.Loop, choice *ssa.Select, except int, byFla
 	return exits
 }
 
-// caseBody returns the block that runs when a select takes an arm, or nil.
-func caseBody(choice *ssa.Select, arm int) *ssa.BasicBlock {
-	for _, user := range *choice.Referrers() {
-		taken, ok := user.(*ssa.Extract)
-		if !ok || taken.Index != 0 {
-			continue
-		}
-		for _, user := range *taken.Referrers() {
-			if test, ok := user.(*ssa.BinOp); ok && ssaindex.Condition(test.Block()) == test {
-				if n, _ := ssaindex.Integer(test.Y); n == int64(arm) {
-					return test.Block().Succs[0]
-				}
-			}
-		}
-	}
-	return nil
-}
-
 // testedBy returns the values of a loop from which its exit tests are computed.
 func testedBy(cycle *walk.Loop) (values []ssa.Value) {
 	add := func(v ssa.Value) {
@@ -74,6 +56,11 @@ func testedBy(cycle *walk.Loop) (values []ssa.Value) {
 	}
 	for _, block := range cycle.Exits {
 		add(ssaindex.Condition(block))
+		// if a && b { return }
+		for test := block; len(test.Preds) == 1 && test.Comment == "cond.true"; {
+			test = test.Preds[0]
+			add(ssaindex.Condition(test))
+		}
 	}
 	for i := 0; i < len(values); i++ {
 		switch v := values[i].(type) {

@@ -264,6 +264,9 @@ func (f *finder) receiveOf(cycle *walk.Loop, spin *steady.Spin, closed walk.Cond
 		r.On, r.expected, arrow = instr.States[arm].Chan, fn.ExpectsClose(instr, arm), instr.States[arm].Pos
 		r.meant = holds(fn.Clause(instr, arm), walk.IsBareBreak)
 		r.Exits = f.exitsOf(cycle, instr, arm, !r.expected)
+		if r.expected {
+			r.Partners = f.exitsOf(cycle, instr, arm, true)
+		}
 		_, state := closed.Failure()
 		r.Ends, r.Drains = len(r.Exits) > 0, !instr.Blocking && !r.expected && !walk.IsDone(state)
 		r.meant = r.meant && !r.Drains

@@ -70,3 +70,21 @@ func ArmTest(cond ssa.Value) (sel *ssa.Select, arm int) {
 	}
 	return sel, arm
 }
+
+// CaseBody returns the block that runs when a select takes an arm, or nil.
+func CaseBody(choice *ssa.Select, arm int) *ssa.BasicBlock {
+	for _, user := range *choice.Referrers() {
+		taken, ok := user.(*ssa.Extract)
+		if !ok || taken.Index != 0 {
+			continue
+		}
+		for _, user := range *taken.Referrers() {
+			if test, ok := user.(*ssa.BinOp); ok && Condition(test.Block()) == test {
+				if n, _ := Integer(test.Y); n == int64(arm) {
+					return test.Block().Succs[0]
+				}
+			}
+		}
+	}
+	return nil
+}

@@ -33,6 +33,8 @@ func Spell(v ssa.Value) string {
 		}
 	case *ssa.ChangeType:
 		return Spell(v.X)
+	case *ssa.ChangeInterface:
+		return Spell(v.X)
 	case *ssa.MakeInterface:
 		return Spell(v.X)
 	}

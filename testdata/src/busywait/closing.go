@@ -246,3 +246,41 @@ func closedWithNoAnswer(misses *int) {
 		*misses++
 	}
 }
+
+type results struct {
+	rows   chan string
+	errors chan error
+}
+
+func query(next func() (string, error)) *results {
+	r := &results{make(chan string), make(chan error)}
+	go func() {
+		if row, err := next(); err != nil {
+			r.errors <- err
+		} else {
+			r.rows <- row
+		}
+		close(r.rows)
+		close(r.errors)
+	}()
+	return r
+}
+
+func (r *results) drain() {
+	rowsEnded, errorsEnded := false, false
+	for {
+		select {
+		case _, ok := <-r.rows:
+			if !ok {
+				rowsEnded = true
+			}
+		case _, ok := <-r.errors:
+			if !ok {
+				errorsEnded = true
+			}
+		}
+		if errorsEnded && rowsEnded {
+			return
+		}
+	}
+}
