@@ -20,11 +20,13 @@
 //   - a skipped Done, a Cond that nobody signals, a pipe end left open, and a
 //     context whose cancel func is lost, even if its parent may end some day;
 //   - an object that owns a goroutine, if it is dropped without being closed, or
-//     if its Close, Shutdown or Stop method does not wake the goroutine.
+//     if its Close, Shutdown or Stop method does not wake the goroutine;
+//   - a loop on a ticker that has a case to stop it, if after an error or Close nothing can.
 //
 // A path that ends the process leaks nothing, nor does a test, nor a
 // goroutine that main can still reach when it returns. A goroutine that another
-// package starts is reported at the call into that package.
+// package starts is reported at the call into that package. Goroutines that one
+// return leaves on one channel, or in one object, make one finding.
 //
 // # Wrong
 //

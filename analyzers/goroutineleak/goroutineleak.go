@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"go/ast"
+	"slices"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ssa"
@@ -13,6 +14,7 @@ import (
 	"gmplint.example/gmplint/analyzers/internal/witness"
 	"gmplint.example/gmplint/analyzers/site"
 	"gmplint.example/gmplint/passes/simulate"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 //go:embed doc.go
@@ -34,30 +36,50 @@ type checker struct {
 func run(pass *analysis.Pass) (any, error) {
 	c := checker{report.New(pass), witness.New(pass)}
 	result := simulate.Of(pass)
-	leaking := map[ssa.Instruction]bool{}
 	leaksIn := map[*ssa.Function]int{}
 	for _, leak := range result.Leaks {
-		leaking[leak.Start] = true
 		leaksIn[leak.Start.Parent()]++
 	}
-	for _, leak := range result.Leaks {
+	judged := map[ssa.Instruction]bool{}
+	for _, leaks := range byBug(result.Leaks) {
+		leak := leaks[0]
 		s := c.hazard(leak)
 		// A leaking sibling may keep the goroutine from its send, and then a buffer only hides the finding.
 		if !leak.Starter && leaksIn[leak.Start.Parent()] == 1 {
 			s.Fix = c.addBuffer(leak)
 		}
-		c.Add(s)
-	}
-	for _, start := range result.Starts {
-		if node := c.source.Node(start.Instr); node != nil && !leaking[start.Instr] {
-			message := "no abstract run left the goroutine blocked, but the runs cover only some paths"
-			if start.Runs == 0 {
-				message = "no abstract run reached this start"
-			}
-			c.Add(site.Site{Verdict: site.Unknown, At: c.head(node), Stmt: c.Span(node), Message: message, Leak: new(site.Leak)})
+		for _, other := range leaks[1:] {
+			alike := c.hazard(other)
+			s.Reasons = append(s.Reasons, site.Reason{At: alike.At, Text: "this goroutine is left behind too"})
+			alike.Verdict, alike.Remedy = site.Unknown, ""
+			alike.Reasons = append(alike.Reasons, site.Reason{At: s.At, Text: "the finding is at this start, which the same path abandons"})
+			c.Add(alike)
+			judged[other.Start] = true
 		}
+		c.Add(s)
+		judged[leak.Start] = true
+	}
+	for node, message := range c.source.Unjudged(result.Starts, judged, "left the goroutine blocked") {
+		c.Add(site.Site{Verdict: site.Unknown, At: c.head(node), Stmt: c.Span(node), Message: message, Leak: new(site.Leak)})
 	}
 	return c.Finish(), nil
+}
+
+// byBug groups the leaks that one change cures: one return abandons them, and
+// they wait on one channel or are all a callee's, whose result is dropped.
+func byBug(leaks []simulate.Leak) (bugs [][]simulate.Leak) {
+	for _, leak := range leaks {
+		i := slices.IndexFunc(bugs, func(bug []simulate.Leak) bool {
+			first := bug[0]
+			inCallee := func(l simulate.Leak) bool { return ssaindex.Outermost(l.Start.Parent()) != ssaindex.Outermost(l.Root) }
+			return leak.Exit != nil && first.Exit == leak.Exit && (first.Made.Last() != nil && first.Made.Last() == leak.Made.Last() || inCallee(first) && inCallee(leak))
+		})
+		if i < 0 {
+			i, bugs = len(bugs), append(bugs, nil)
+		}
+		bugs[i] = append(bugs[i], leak)
+	}
+	return bugs
 }
 
 // head is a start without the body of its func literal.
@@ -102,6 +124,9 @@ func (c checker) hazard(leak simulate.Leak) site.Site {
 		return s
 	}
 	s.Message = fmt.Sprintf("goroutine can block for ever %s, %s", waiting, cause(leak, operation, root))
+	if leak.Ticks {
+		s.Message = "goroutine can wait for the next tick for ever, " + cause(leak, "stop", root)
+	}
 	s.Remedy = remedy(leak, operation)
 	reason(s.Leak.Blocks, "the goroutine stays here")
 	for i, decision := range leak.Path {
@@ -164,6 +189,9 @@ func cause(leak simulate.Leak, operation, root string) string {
 	case leak.Cause == simulate.Stopped:
 		return "because stopping a timer or ticker does not close its channel"
 	case leak.Closer != nil:
+		if leak.Ticks {
+			return "because " + leak.Closer.Name() + " does not stop it"
+		}
 		return "because " + leak.Closer.Name() + " does not wake it"
 	case leak.Cause == simulate.Deserted:
 		return "because the goroutine at the other end can return first"
@@ -175,7 +203,7 @@ func cause(leak simulate.Leak, operation, root string) string {
 		return "because " + root + " can return without cancelling its context"
 	}
 	undone := map[string]string{
-		"send": "receiving", "receive": "sending or closing", "range": "closing it", "select": "waking it",
+		"send": "receiving", "receive": "sending or closing", "range": "closing it", "select": "waking it", "stop": "stopping it",
 		"WaitGroup.Wait": "a Done for each Add", "Cond.Wait": "signalling", "pipe write": "closing the reader", "pipe read": "closing the writer",
 	}
 	return "because " + root + " can return without " + undone[operation]

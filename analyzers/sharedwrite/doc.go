@@ -12,7 +12,7 @@
 // through its callees, and keeps the happens-before order of the memory model:
 // locks, atomics, channels, WaitGroups, Once and contexts. It reports two
 // accesses that some run leaves unordered. They may be of a variable, a field, a
-// map, an element, or a library object with state such as a bytes.Buffer, a hash
+// map, an element, the spare capacity that append writes, or a library object with state such as a bytes.Buffer, a hash
 // or a rand.Rand. The goroutine may be started by go, WaitGroup.Go, errgroup,
 // an AfterFunc, a parallel subtest, or a helper of yours.
 //
@@ -53,8 +53,8 @@
 //
 // The runs are a sample of the paths, so a start without a finding is "not
 // judged", never "safe". Only the goroutines that one function starts are compared,
-// with each other and with that function. In a test both accesses must be in the
-// test itself. The check is silent where a call
+// with each other and with that function. In a test or a test helper both
+// accesses must be in that function itself. The check is silent where a call
 // that is out of sight may order the two accesses, and where the starter's caller
 // may hold the goroutine's mutex. Two pointers that come from outside are taken
 // to differ.

@@ -54,14 +54,8 @@ func run(pass *analysis.Pass) (any, error) {
 			c.Add(s)
 		}
 	}
-	for _, start := range result.Starts {
-		if node := c.source.Node(start.Instr); node != nil && !racing[start.Instr] {
-			message := "no abstract run showed a race, but the runs cover only some paths"
-			if start.Runs == 0 {
-				message = "no abstract run reached this start"
-			}
-			c.Add(site.Site{Verdict: site.Unknown, At: c.Span(node), Stmt: c.Span(node), Message: message, Race: new(site.Race)})
-		}
+	for node, message := range c.source.Unjudged(result.Starts, racing, "showed a race") {
+		c.Add(site.Site{Verdict: site.Unknown, At: c.Span(node), Stmt: c.Span(node), Message: message, Race: new(site.Race)})
 	}
 	return c.Finish(), nil
 }

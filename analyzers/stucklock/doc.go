@@ -9,9 +9,9 @@
 //
 //   - taken again by its holder: through callees in any of your packages, a deferred
 //     call, a callback or the body of a range over a function, a String, Error or
-//     Write method that fmt calls, or the next iteration of a loop that defers its
-//     Unlock. A second RLock counts if anything locks the mutex for writing, since a
-//     waiting writer blocks it;
+//     Write method that fmt calls, a MarshalJSON, a part that points back at its
+//     owner, or the next iteration of a loop that defers its Unlock. A second RLock
+//     counts if anything locks the mutex for writing, since a waiting writer blocks it;
 //   - left held by a return, continue or break, where other paths release it;
 //   - held over a wait for a goroutine that needs it, as when Close holds it over wg.Wait.
 //
@@ -57,8 +57,9 @@
 // # Limits
 //
 // Two mutexes taken in opposite orders are not looked for, nor is a mutex that a
-// panic leaves held, nor anything in a test file. Two paths to one mutex, such as c.srv.mu and s.mu, are taken for
-// two mutexes unless the function itself links them. A dynamic call is followed
+// panic leaves held, nor anything in a test file. Two paths to one mutex, such as
+// c.srv.mu and s.mu, are taken for two mutexes, unless the function itself links
+// them or c.srv is set only when s makes c. A dynamic call is followed
 // if the package shows its one target. There is no automatic fix, because an
 // Unlock in the wrong place ends the program.
 package stucklock

@@ -58,7 +58,7 @@ const (
 	Field     // field X of a struct, or result X of a call
 	IndexAddr
 	Slice     // of, low, high
-	MakeSlice // length
+	MakeSlice // length, capacity
 	MakeMap
 	MakeChan    // capacity
 	MakeClosure // of callee X, with the operands as its variables
@@ -98,9 +98,10 @@ const (
 	Counts                        // of If: it is the test of a counting loop
 	Heads                         // of If: it is the condition of a for statement
 	ToEnd                         // of Slice: there is no upper bound
+	Capped                        // of Slice: it has a third index
 	Scalar                        // of Call: the one result is a number or a boolean
 	Constructs                    // of Call: the one result is an object, and no error
-	Repeats                       // of Call and Send: it is in a loop
+	Repeats                       // of Call and the operations on channels: it is in a loop
 	Iterates                      // of Call: the last operand is the body of a range loop
 )
 
@@ -122,6 +123,7 @@ type Edge struct {
 	Exits    bool      // it leaves a loop
 	Launches bool      // the start of a goroutine lies ahead
 	Fails    bool      // the function then returns an error
+	Futile   bool      // it leads to a panic or an exit, or is the default of a switch that has a case for every value
 	Main     bool      // more code lies this way than the other
 }
 

@@ -43,7 +43,7 @@ func (l *Library) compile(fn *ssa.Function) *Code {
 				continue // it is set by the edges
 			}
 			in := c.instruction(instr)
-			if in.Op == Call || in.Op == Send {
+			if in.Op == Call || in.Op == Send || in.Op == Receive || in.Op == Select {
 				in = in.with(Repeats, c.repeats(block))
 			}
 			if in.Dst = -1; isValue(instr) {
@@ -174,9 +174,9 @@ func (c *compiler) instruction(instr ssa.Instruction) Instr {
 	case *ssa.IndexAddr:
 		return c.op(IndexAddr, 0, v.X, v.Index)
 	case *ssa.Slice:
-		return c.op(Slice, 0, v.X, v.Low, v.High).with(ToEnd, v.High == nil)
+		return c.op(Slice, 0, v.X, v.Low, v.High).with(ToEnd, v.High == nil).with(Capped, v.Max != nil)
 	case *ssa.MakeSlice:
-		return c.op(MakeSlice, 0, v.Len)
+		return c.op(MakeSlice, 0, v.Len, v.Cap)
 	case *ssa.MakeMap:
 		return c.op(MakeMap, 0)
 	case *ssa.MakeChan:

@@ -1,7 +1,9 @@
 package bytecode
 
 import (
+	"go/constant"
 	"go/token"
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -12,7 +14,7 @@ import (
 // edge adds the edge to a block's nth successor.
 func (c *compiler) edge(from *ssa.BasicBlock, nth int) int {
 	to := from.Succs[nth]
-	edge := Edge{Back: to.Dominates(from), Fails: fails(to)}
+	edge := Edge{Back: to.Dominates(from), Fails: fails(to), Futile: len(from.Succs) > 1 && (c.ends(to) || nth == 1 && c.exhausts(from))}
 	if len(from.Succs) > 1 && c.repeats(from) {
 		edge.Exits = c.program.Forest(from.Parent()).Left(from, to) != nil
 	}
@@ -24,6 +26,69 @@ func (c *compiler) edge(from *ssa.BasicBlock, nth int) int {
 	}
 	c.code.Edges, c.edges = append(c.code.Edges, edge), append(c.edges, blockEdge{from, to})
 	return len(c.edges) - 1
+}
+
+// ends reports whether a block does little but end the process.
+func (c *compiler) ends(block *ssa.BasicBlock) bool {
+	return slices.ContainsFunc(block.Instrs, func(instr ssa.Instruction) bool {
+		call, isCall := instr.(*ssa.Call)
+		_, panics := instr.(*ssa.Panic)
+		return panics || isCall && c.callHalts(&call.Call)
+	}) && !slices.ContainsFunc(block.Instrs, func(instr ssa.Instruction) bool { return synchronises(instr) || c.launch(instr) > 0 })
+}
+
+// exhausts matches the last test of a switch over all the constants of a type, on a value that the package has made:
+//
+//	ep, err := parse(text)
+//	switch ep.Protocol { case HTTP: ...; case GRPC: ...; default: ... }
+func (c *compiler) exhausts(last *ssa.BasicBlock) bool {
+	tested, _, _ := ssaindex.Guard{Cond: ssaindex.Condition(last), Holds: true}.Equality()
+	if tested == nil || !c.isOwnResult(tested, maxSelectors) {
+		return false
+	}
+	enum, ok := types.Unalias(tested.Type()).(*types.Named)
+	if !ok || enum.Obj().Pkg() != c.pass.Pkg {
+		return false
+	}
+	var cases []constant.Value
+	for _, guard := range append(ssaindex.Guards(last), ssaindex.Guard{Cond: ssaindex.Condition(last)}) {
+		if x, y, _ := (ssaindex.Guard{Cond: guard.Cond, Holds: !guard.Holds}).Equality(); x == tested {
+			if k, ok := y.(*ssa.Const); ok && k.Value != nil {
+				cases = append(cases, k.Value)
+			}
+		}
+	}
+	scope := c.pass.Pkg.Scope()
+	return len(cases) > 1 && !slices.ContainsFunc(scope.Names(), func(name string) bool {
+		k, ok := scope.Lookup(name).(*types.Const)
+		return ok && k.Type() == enum && !slices.ContainsFunc(cases, func(v constant.Value) bool { return constant.Compare(v, token.EQL, k.Val()) })
+	})
+}
+
+const maxSelectors = 8
+
+// isOwnResult reports whether v is what a function of the package has returned, or a field of that.
+func (c *compiler) isOwnResult(v ssa.Value, depth int) bool {
+	if depth--; depth < 0 {
+		return false
+	}
+	switch v := v.(type) {
+	case *ssa.Call:
+		return c.program.Body(v.Call.Value) != nil
+	case *ssa.Extract:
+		return c.isOwnResult(v.Tuple, depth)
+	case *ssa.Field, *ssa.FieldAddr:
+		base, _ := ssaindex.FieldOf(v)
+		return c.isOwnResult(base, depth)
+	case *ssa.UnOp:
+		return v.Op == token.MUL && c.isOwnResult(v.X, depth)
+	case *ssa.Alloc:
+		return slices.ContainsFunc(*v.Referrers(), func(user ssa.Instruction) bool {
+			store, ok := user.(*ssa.Store)
+			return ok && store.Addr == v && c.isOwnResult(store.Val, depth)
+		})
+	}
+	return false
 }
 
 func fails(block *ssa.BasicBlock) bool {

@@ -235,3 +235,11 @@ func RunsGoroutines(path string) bool {
 
 // ClosingMethods are the names by which, in order of preference, Go types offer to release what they own.
 func ClosingMethods() []string { return []string{"Close", "Shutdown", "Stop"} }
+
+// Encodes returns the method by which fn, which may be nil, lets its operand encode itself, or "".
+func Encodes(fn *types.Func) string {
+	if fn != nil && fn.Pkg() != nil && fn.Pkg().Path() == "encoding/json" && slices.Contains([]string{"Marshal", "MarshalIndent", "Encode"}, fn.Name()) {
+		return "MarshalJSON"
+	}
+	return ""
+}

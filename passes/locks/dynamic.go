@@ -48,9 +48,17 @@ func methodOf(t types.Type, name string) *types.Func {
 // implicit matches a call that runs a method of its operand which locks:
 //
 //	fmt.Fprintf(w, ...)  // w.Write
-//	log.Printf("%v", s)  // s.String or s.Error
+//	log.Printf("%v", s) // s.String or s.Error
+//	json.Marshal(s)     // s.MarshalJSON
 func (x *index) implicit(instr ssa.CallInstruction) (*ssa.MakeInterface, string) {
 	call := instr.Common()
+	if method := knowledge.Encodes(ssaindex.Callee(call)); method != "" {
+		for _, arg := range call.Args {
+			if box, ok := arg.(*ssa.MakeInterface); ok && x.hasLock(box, method) {
+				return box, method
+			}
+		}
+	}
 	if !call.Signature().Variadic() || len(call.Args) == 0 {
 		return nil, ""
 	}

@@ -177,17 +177,22 @@ func (x *index) suspicions(f *extent, c class, acquire ssa.Instruction) (probes 
 	for _, block := range acquire.Parent().Blocks {
 		exit, _ := block.Instrs[len(block.Instrs)-1].(*ssa.Return)
 		if f.heldExits[exit] == acquire && f.released && !f.entersHeld && !x.holdsByContract(f, c, exit) {
-			probes = append(probes, x.probe(c, acquire, exit, false))
+			probe := x.probe(c, acquire, exit, false)
+			probe.Stubborn = true
+			probes = append(probes, probe)
 		}
 	}
-	under := f.under[acquire]
+	// The nearest acquisitions are the likeliest, and the cheapest to reach.
+	under := slices.SortedStableFunc(slices.Values(f.under[acquire]), func(a, b step) int { return a.takes[c] - b.takes[c] })
 	for _, s := range under {
 		if _, starts := s.instr.(*ssa.Go); starts {
 			continue
 		}
 		// A function that never releases a mutex may use it as a signal: Lock, hand over, Lock again.
-		if _, takes := s.takes[c]; takes && x.canReach(s.instr, acquire, c) && (f.released || !x.othersCanRelease(c)) {
-			probes = append(probes, x.probe(c, acquire, s.instr, false))
+		if depth, takes := s.takes[c]; takes && x.canReach(s.instr, acquire, c) && (f.released || !x.othersCanRelease(c)) {
+			probe := x.probe(c, acquire, s.instr, false)
+			probe.Stubborn = depth <= 1
+			probes = append(probes, probe)
 		}
 		if len(s.waits) == 0 || s.op == 0 && !isWait(s.instr) && !x.canReach(s.instr, acquire, c) {
 			continue
@@ -215,7 +220,7 @@ func isWait(instr ssa.Instruction) bool {
 }
 
 // canReach reports whether a step is given the mutex, or an object on the way to it. One that is
-// given only a neighbour, such as s.conn under s.mu, would need a link back that no run can know of.
+// given only a neighbour, such as s.conn under s.mu, needs a link back.
 func (x *index) canReach(instr, acquire ssa.Instruction, c class) bool {
 	call, ok := instr.(ssa.CallInstruction)
 	held := ssaindex.Operands(acquire.(ssa.CallInstruction).Common())
@@ -225,6 +230,9 @@ func (x *index) canReach(instr, acquire ssa.Instruction, c class) bool {
 	mutex := x.places.Of(held[0])
 	_, direct := lockOp(acquire.(ssa.CallInstruction).Common())
 	if _, isClosure := call.Common().Value.(*ssa.MakeClosure); isClosure || mutex.IsGlobal() || instr == acquire {
+		return true
+	}
+	if owner, given := mutex.Root.(*ssa.Parameter); given && x.leadsBack(call.Common(), owner) {
 		return true
 	}
 	return slices.ContainsFunc(ssaindex.Operands(call.Common()), func(operand ssa.Value) bool {

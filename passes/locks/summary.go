@@ -23,12 +23,21 @@ type summary struct {
 	flagged  []flaggedTake // not among takes
 }
 
-// A flaggedTake is one that a boolean parameter chooses, as in if !locked { s.mu.Lock() }.
+// A flaggedTake is one that a parameter chooses, as in if !locked { s.mu.Lock() }.
 type flaggedTake struct {
 	class class
 	depth int
 	flag  *ssa.Parameter
 	when  bool
+}
+
+// happensFor trusts a caller that computes anything but a boolean. A run settles the other constants.
+func (take flaggedTake) happensFor(arg ssa.Value) bool {
+	if basic, ok := arg.Type().Underlying().(*types.Basic); !ok || basic.Info()&types.IsBoolean == 0 {
+		return isConstant(arg)
+	}
+	value, known := ssaindex.Bool(arg)
+	return !known || value == take.when
 }
 
 // A fact is a summary for importers.
@@ -134,14 +143,42 @@ func (s *summary) addFlagged(take flaggedTake) {
 	}
 }
 
-// flagOf returns a boolean parameter that must have some value for instr to run.
+// flagOf returns a boolean parameter that must have some value for instr to run,
+// or any parameter that is tested only to decide on a lock: if owner == "" { s.mu.Lock() }.
 func flagOf(instr ssa.Instruction) (*ssa.Parameter, bool) {
 	for _, guard := range ssaindex.Guards(instr.Block()) {
 		if flag, ok := guard.Cond.(*ssa.Parameter); ok {
 			return flag, guard.Holds
 		}
+		if test, ok := guard.Cond.(*ssa.BinOp); ok && onlyLocks(instr.Block()) && test.Block() == instr.Block().Idom() {
+			tested := test.X
+			if length, ok := tested.(*ssa.Call); ok && ssaindex.Builtin(&length.Call) == "len" {
+				tested = length.Call.Args[0]
+			}
+			if flag, ok := tested.(*ssa.Parameter); ok && isConstant(test.Y) {
+				return flag, guard.Holds
+			}
+		}
 	}
 	return nil, false
+}
+
+func isConstant(v ssa.Value) bool {
+	_, ok := v.(*ssa.Const)
+	return ok
+}
+
+func onlyLocks(block *ssa.BasicBlock) bool {
+	return len(block.Succs) == 1 && !slices.ContainsFunc(block.Instrs, func(instr ssa.Instruction) bool {
+		switch instr := instr.(type) {
+		case *ssa.Store:
+			return true
+		case ssa.CallInstruction:
+			op, _ := lockOp(instr.Common())
+			return op == 0
+		}
+		return false
+	})
 }
 
 // A step is an instruction that matters to mutexes.
@@ -265,7 +302,7 @@ func (x *index) ofCall(instr ssa.CallInstruction) summary {
 		arg := operands[max(0, len(operands)-len(params)+slices.Index(params, take.flag))]
 		if flag, passedOn := arg.(*ssa.Parameter); passedOn {
 			s.flagged = append(s.flagged, flaggedTake{take.class, take.depth + 1, flag, take.when})
-		} else if value, known := ssaindex.Bool(arg); !known || value == take.when {
+		} else if take.happensFor(arg) {
 			add(summary{takes: map[class]int{take.class: take.depth - 1}})
 		}
 	}

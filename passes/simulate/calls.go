@@ -244,6 +244,12 @@ func (m *machine) opaque(g *goroutine, c call, done func(value)) {
 		for _, o := range meetings {
 			g.clock.joinMaybe(o.clock)
 		}
+		// The call may have lasted until its context was cancelled.
+		for _, arg := range c.args {
+			if ctx, ok := resolved(arg).(*context); ok && ctx.done.closed {
+				g.clock.joinMaybe(ctx.done.clock)
+			}
+		}
 		// A test's goroutines often talk through a server or a socket, which no operand shows.
 		if g.clock.joinMaybe(m.signals); m.isTest {
 			g.clock.joinMaybe(m.outside)
@@ -264,7 +270,13 @@ type result struct {
 //	if cfg.Async() { <-done }
 func (m *machine) unknownResult(g *goroutine, c call) value {
 	if c.flags&bytecode.Scalar == 0 || len(g.stack) == 0 {
-		return m.unknown()
+		result := m.unknown()
+		if c.callee.Kind == bytecode.Static && len(c.args) == 1 {
+			if receiver, ok := resolved(c.args[0]).(*symbol); ok {
+				result.owner = receiver.owner // for _, e := range r.snapshot() {
+			}
+		}
+		return result
 	}
 	key := derivation{op: calls, x: text(c.callee.Name)}
 	for _, arg := range c.args {
@@ -289,7 +301,7 @@ func (m *machine) builtin(g *goroutine, c call) value {
 		}
 	case "append":
 		m.touchElements(g, c.args[1], maxElements, reads)
-		return m.appended(c.args...)
+		return m.appended(g, c.args...)
 	case "close":
 		m.close(g, m.channelOf(c.args[0]))
 	case "delete":
@@ -316,6 +328,7 @@ func (m *machine) builtin(g *goroutine, c call) value {
 		}
 		each(c.args, m.expose)
 	case "clear":
+		m.touchContents(g, c.args[0], writes)
 		each(c.args, m.expose)
 	}
 	return m.unknown()
@@ -350,7 +363,11 @@ func (m *machine) model(g *goroutine, c call, done func(value)) bool {
 		each(c.args[:last], m.expose)
 		m.callBack(g, c.args[last], model == knowledge.WalksTree, done)
 	case model == knowledge.Pure || model == knowledge.Plain:
-		if model == knowledge.Plain {
+		for i, arg := range c.args {
+			g.operand = i
+			m.touchContents(g, arg, reads)
+		}
+		if g.operand = 0; model == knowledge.Plain {
 			each(c.args, m.expose)
 		}
 		done(m.unknownResult(g, c))

@@ -182,7 +182,7 @@ func (m *machine) choose(g *goroutine, in *bytecode.Instr, offers []offer, opera
 			} else {
 				o.channel.users[0] = g
 			}
-			o.channel.guessed = o.channel.guessed || g.guessed && !o.sends && in.Flags&bytecode.CommaOk == 0
+			o.channel.guessed = o.channel.guessed || g.guessed && !o.sends && in.Flags&bytecode.CommaOk == 0 && g.isInLoop()
 		}
 	}
 	polls := in.Flags&bytecode.HasDefault != 0

@@ -1,6 +1,10 @@
 package simulate
 
-import "slices"
+import (
+	"slices"
+
+	"gmplint.example/gmplint/passes/bytecode"
+)
 
 // element returns the address of an element of a slice or an array.
 func (m *machine) element(of, index value) value {
@@ -31,7 +35,8 @@ func (m *machine) blur(container *cell) {
 	}
 }
 
-func (m *machine) reslice(of, low, high value, toEnd bool) value {
+func (m *machine) reslice(of, low, high value, flags bytecode.Flags) value {
+	toEnd := flags&bytecode.ToEnd != 0
 	var whole slice
 	switch of := of.(type) {
 	case nil:
@@ -48,7 +53,11 @@ func (m *machine) reslice(of, low, high value, toEnd bool) value {
 	}
 	switch {
 	case whole.count > 0 && startKnown && endKnown && 0 <= start && start <= end:
-		return slice{whole.array, whole.start + start, end - start}
+		part := slice{array: whole.array, start: whole.start + start, count: end - start}
+		if flags&bytecode.Capped == 0 {
+			part.spare = whole.count + whole.spare - end
+		}
+		return part
 	case toEnd && low == nil && whole.array == nil:
 		return of
 	case !toEnd && high == nil:
@@ -93,8 +102,44 @@ func (m *machine) touchElements(g *goroutine, of value, n int64, kind accessKind
 	}
 }
 
-// appended always makes a new array: sharing of spare capacity is not modelled.
-func (m *machine) appended(parts ...value) value {
+// touchContents accesses the entries of a map or the elements of a slice, also among variadic operands.
+// A named type may have methods that lock.
+func (m *machine) touchContents(g *goroutine, of value, kind accessKind) {
+	if len(m.goroutines) == 1 {
+		return
+	}
+	switch of := resolved(of).(type) {
+	case boxed:
+		if of.typ.Name == "" {
+			m.touchContents(g, of.value, kind)
+		}
+	case table:
+		m.touch(g, of.cell, kind)
+	case slice:
+		m.touchElements(g, of, maxElements, kind)
+		for _, element := range of.array.kids {
+			if operand, ok := resolved(element.content).(boxed); ok && kind == reads && !element.exposed {
+				if _, nested := resolved(operand.value).(slice); !nested {
+					m.touchContents(g, operand, kind)
+				} else if operand.typ.Name == "" {
+					m.touchElements(g, resolved(operand.value), maxElements, kind)
+				}
+			}
+		}
+	}
+}
+
+// appended makes a new array unless the old one is known to have room.
+func (m *machine) appended(g *goroutine, parts ...value) value {
+	to, _ := parts[0].(slice)
+	if more, ok := parts[len(parts)-1].(slice); ok && len(parts) == 2 && to.spare > 0 && more.count <= min(to.spare, maxElements) {
+		for i := range more.count {
+			element := m.kid(to.array, number(to.start+to.count+i))
+			m.touch(g, element, writes)
+			m.write(element, m.read(m.kid(more.array, number(more.start+i))))
+		}
+		return slice{to.array, to.start, to.count + more.count, to.spare - more.count}
+	}
 	result := slice{array: m.cell(nil)}
 	for _, part := range parts {
 		s, ok := part.(slice)

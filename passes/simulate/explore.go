@@ -107,6 +107,9 @@ func (e *explorer) newMachine(p plan, random *rand.Rand) (*machine, *goroutine, 
 	if e.root.Signature.Recv() != nil {
 		c.args[0] = m.nonzero()
 	}
+	for _, arg := range c.args {
+		arg.(*symbol).owner = arg.(*symbol)
+	}
 	for range e.root.FreeVars {
 		c.bindings = append(c.bindings, m.nonzero())
 	}

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"gmplint.example/gmplint/passes/knowledge"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
@@ -72,6 +73,8 @@ func (m *machine) mayWake(g *goroutine, reached map[holder]bool) bool {
 			return mayEnd(ch.context, reached)
 		case g.wait.operation == WritesPipe && h != g.wait.objects[0]:
 			return false // a library that wraps the writer does not close it
+		case isChannel && ch.hope == onTime && m.onlyTicks(g):
+			return false
 		case isChannel && ch.hope != none:
 			return true
 		case isChannel && ch.stopped && m.closed:
@@ -79,6 +82,52 @@ func (m *machine) mayWake(g *goroutine, reached map[holder]bool) bool {
 		}
 		return reached[h] || h.base().exposed
 	})
+}
+
+// onlyTicks matches a goroutine that was meant to be stopped, once its owner has failed or been closed:
+//
+//	for {
+//		select {
+//		case <-ticker.C: flush()
+//		case <-stop: return
+//		}
+//	}
+func (m *machine) onlyTicks(g *goroutine) bool {
+	exit, _ := m.goroutines[0].exit.source().(*ssa.Return)
+	if g.id == 0 || len(g.stack) == 0 || !m.closed && (exit == nil || !ssaindex.Fails(exit) || !returnsError(exit)) {
+		return false
+	}
+	choice, ok := g.here().source().(*ssa.Select)
+	if !ok {
+		return false
+	}
+	stoppable := false
+	for i, o := range g.wait.offers {
+		body := ssaindex.CaseBody(choice, i)
+		if o.channel == nil || body == nil {
+			continue
+		}
+		if o.channel.hope == onTime && endsBefore(body, choice) {
+			return false
+		}
+		stoppable = stoppable || o.channel.hope != onTime && endsBefore(body, choice)
+	}
+	return stoppable
+}
+
+func returnsError(exit *ssa.Return) bool { return knowledge.ReturnsError(exit.Parent().Signature) }
+
+// endsBefore reports whether a function can return from a block on without coming to an instruction.
+func endsBefore(from *ssa.BasicBlock, again ssa.Instruction) (ends bool) {
+	visit := func(instr ssa.Instruction) bool {
+		_, returns := instr.(*ssa.Return)
+		ends = ends || returns
+		return !ends && instr != again
+	}
+	if first := from.Instrs[0]; visit(first) {
+		ssaindex.Walk(first, visit)
+	}
+	return ends
 }
 
 // mayEnd does not count on the caller's context to end one whose own cancel func is lost.

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/bytecode"
+	"gmplint.example/gmplint/passes/knowledge"
 )
 
 // The limits of one run. A goroutine that passes one is set aside: all that it
@@ -87,11 +88,12 @@ type goroutine struct {
 	urged     bool     // the outside world acts now
 	outcome   *outcome // a partner has completed its channel operation
 	wakings   map[*bytecode.Instr]int
-	doubtful  bool // it has taken a path that may not exist, so its accesses prove nothing
-	streaming bool // it has been in a loop over input of any length
-	operand   int  // of the library call that makes its current access
-	late      bool // likewise, it has waited for minutes
-	guessed   bool // it has gone round a loop a number of times that is no count
+	doubtful  bool  // it has taken a path that may not exist, so its accesses prove nothing
+	streaming bool  // it has been in a loop over input of any length
+	storing   value // what its current access writes
+	operand   int   // of the library call that makes its current access
+	late      bool  // likewise, it has waited for minutes
+	guessed   bool  // it has gone round a loop a number of times that is no count
 
 	sleep   *sleep
 	test    *subtest
@@ -132,6 +134,13 @@ func (g *goroutine) instr() *bytecode.Instr { return &g.top().code.Instrs[g.top(
 
 func (g *goroutine) here() point { return point{g.top().code, g.top().pc} }
 
+// isInLoop reports whether the current instruction, or a call that leads to it, can run again.
+func (g *goroutine) isInLoop() bool {
+	return slices.ContainsFunc(g.stack, func(f *frame) bool {
+		return f.recursive || f.code.Instrs[f.pc].Flags&(bytecode.Repeats|bytecode.Iterates) != 0 || f.code.Instrs[f.pc].Op == bytecode.Call && f.code.Callees[f.code.Instrs[f.pc].X].Model == knowledge.WalksTree
+	})
+}
+
 // points returns the calls that g is in, outermost first.
 func (g *goroutine) points() []point {
 	points := g.store.points.list(len(g.stack))
@@ -142,6 +151,15 @@ func (g *goroutine) points() []point {
 		}
 	}
 	return points
+}
+
+// calls is like points, but ends at the defer statement whose call g is making, if it is.
+func (g *goroutine) calls() []point {
+	at := g.points()
+	if g.deferred.code != nil {
+		at[len(at)-1] = g.deferred
+	}
+	return at
 }
 
 // spawn adds a goroutine, which must then be given a call.

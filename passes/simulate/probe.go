@@ -21,6 +21,8 @@ type Guide interface {
 	Matters(call ssa.CallInstruction) bool
 	// Target returns the one function that a dynamic call can reach, or nil.
 	Target(call ssa.CallInstruction) *ssa.Function
+	// LinksBack reports whether a field that is read points to the object which holds the field's own.
+	LinksBack(load *ssa.UnOp) bool
 	// Implicit returns an operand, and the method of it that a call such as fmt.Print makes.
 	Implicit(call ssa.CallInstruction) (*ssa.MakeInterface, string)
 }
@@ -32,8 +34,9 @@ type Probe struct {
 	// Step is what may go wrong under the mutex: a call, a wait or a return.
 	Step ssa.Instruction
 	// Partner, if not nil, runs as a goroutine on the same objects once the mutex is held.
-	Partner *ssa.Function
-	Group   bool // the partner is run by WaitGroup.Go, and so signals by returning
+	Partner  *ssa.Function
+	Stubborn bool // it is worth many runs that miss the step
+	Group    bool // the partner is run by WaitGroup.Go, and so signals by returning
 }
 
 // A Jam is a run in which a mutex parks a goroutine for ever, or is left held.
@@ -49,7 +52,7 @@ type Jam struct {
 	Parked       Stack // of the goroutine that the holder waits for
 }
 
-const probeRuns = 4
+const probeRuns, maxProbeRuns = 4, 24
 
 // A probing is the state of a probe in one run.
 type probing struct {
@@ -59,6 +62,7 @@ type probing struct {
 	wanted    []holder // what the holder waited on, once its partner has been let through
 	parked    *goroutine
 	guessed   map[*ssa.BasicBlock]bool // the tests whose outcome was chosen
+	reached   bool                     // the root has got to Step, with the mutex held
 	passed    bool                     // the root is through Step, with the mutex held
 	tookOther bool
 	free      bool // the guide's advice may be ignored
@@ -74,7 +78,7 @@ func (p Probe) Jam(library *bytecode.Library) *Jam {
 	if p.Partner != nil {
 		runs *= 3
 	}
-	for run := range runs {
+	for run := 0; run < runs; run++ {
 		m, g, c := e.newMachine(plan{lengths: 2, numbers: 2, bias: .9 - .2*float64(run%probeRuns), eager: .3}, random)
 		m.probe = &probing{Probe: p, guessed: map[*ssa.BasicBlock]bool{}, free: run >= 2}
 		again := p.Partner != nil // a second call can meet what the first has set going
@@ -91,6 +95,10 @@ func (p Probe) Jam(library *bytecode.Library) *Jam {
 		g.entry = c
 		if m.run(); m.probe.jam != nil && m.probe.wanted == nil && !m.inherited && m.probe.jam.First.Instrs[0] == p.Acquire {
 			return m.probe.jam
+		}
+		// A choice long before may have barred the way, as if debug { secure = false } does.
+		if !m.probe.reached && runs < maxProbeRuns && p.Stubborn {
+			runs++
 		}
 		// The step was taken and took another mutex of the kind: other paths to it will do the same.
 		if m.probe.passed && m.probe.tookOther && p.Partner == nil {
@@ -119,7 +127,7 @@ func (m *machine) relocks(g *goroutine, mutex *cell, reading bool) bool {
 	if first := stackOf(g.held[i].stack); first.Foreign != "" && slices.Equal(first.Instrs, stackOf(g.points()).Instrs) || m.isOptional(g.here().source()) {
 		return true // a finding of another package, or none
 	}
-	jam := m.jammed(g.held[i], g.points())
+	jam := m.jammed(g.held[i], g.calls())
 	jam.Again, jam.AgainReading, jam.Deferred = true, reading, len(g.stack[min(jam.Common, len(g.stack)-1)].defers) > 0
 	return true
 }
@@ -184,11 +192,22 @@ func (m *machine) sameAs(root *goroutine, t types.Type) value {
 	return m.nonzero()
 }
 
+// linkBack returns the root's operand in place of a pointer that leads from one of its parts back to it:
+//
+//	for _, e := range r.entries { e.owner.remove(e) }
+func (m *machine) linkBack(g *goroutine, field *cell, pointer *symbol) value {
+	if load, ok := g.here().source().(*ssa.UnOp); ok && m.sameAs(m.goroutines[0], load.Type()) == value(pointer.owner) && m.probe.LinksBack(load) {
+		field.content = pointer.owner
+	}
+	return field.content
+}
+
 func (m *machine) returned(g *goroutine) {
 	p := m.probe
 	if i := slices.IndexFunc(g.held, func(h hold) bool { return h.mutex == p.acquired }); i >= 0 && g.exit.source() == p.Step {
 		m.jammed(g.held[i], []point{g.exit})
 	}
+	p.reached = p.reached || g.exit.source() == p.Step
 	m.halted = m.halted || p.wanted == nil
 }
 
@@ -261,7 +280,7 @@ func (m *machine) advise(g *goroutine) int {
 //	s.mu.Lock()
 func (m *machine) insists(g *goroutine, holds bool) bool {
 	branch, ok := g.here().source().(*ssa.If)
-	if !ok || !m.probe.free || m.probe.acquired != nil || len(g.stack) > 1 {
+	if !ok || !m.probe.free || len(g.stack) > 1 {
 		return false
 	}
 	flag := branch.Cond
@@ -272,8 +291,13 @@ func (m *machine) insists(g *goroutine, holds bool) bool {
 	if !holds {
 		taken, other = other, taken
 	}
-	if _, isFlag := flag.(*ssa.Phi); !isFlag || !m.probe.TurnsAway(taken) || m.probe.TurnsAway(other) {
+	phi, isFlag := flag.(*ssa.Phi)
+	if !isFlag || !m.probe.TurnsAway(taken) || m.probe.TurnsAway(other) {
 		return false
+	}
+	// Under the mutex, only a value that was settled before, and that decides nothing else.
+	if m.probe.acquired != nil {
+		return ssaindex.Precedes(phi, m.probe.Acquire) && decisionsOn(phi) == 1
 	}
 	f := g.top()
 	register := g.instr().Args[0]
@@ -281,6 +305,17 @@ func (m *machine) insists(g *goroutine, holds bool) bool {
 		f.registers[f.code.Instrs[slices.IndexFunc(f.code.Instrs, func(in bytecode.Instr) bool { return in.Dst == register })].Args[0]] = m.nonzero()
 	}
 	return true
+}
+
+// decisionsOn counts the tests of a value.
+func decisionsOn(v ssa.Value) (n int) {
+	for _, user := range *v.Referrers() {
+		switch user.(type) {
+		case *ssa.If, *ssa.BinOp, *ssa.UnOp:
+			n++
+		}
+	}
+	return n
 }
 
 // adviseCase is advise for a select, which go/ssa follows by a test for each case. It returns len(offers) for default.
@@ -305,6 +340,30 @@ func (m *machine) adviseCase(g *goroutine, cases int) int {
 	return cases
 }
 
+// retargeted makes a dynamic call one of its only target. If that is a closure or a method
+// value which an operand of the root keeps, it is taken to be about that operand:
+//
+//	r.onEvict = r.remove
+func (m *machine) retargeted(c call, target *ssa.Function) call {
+	if c.callee.Kind == bytecode.Dynamic {
+		kept, _ := resolved(c.args[0]).(*symbol)
+		bound := func(t types.Type) value {
+			if operand := m.sameAs(m.goroutines[0], t); kept != nil && operand == value(kept.owner) {
+				return operand
+			}
+			return m.unknown()
+		}
+		if c.args = c.args[1:]; len(c.args) < len(target.Params) {
+			c.args = append([]value{bound(target.Params[0].Type())}, c.args...)
+		}
+		for _, variable := range target.FreeVars {
+			c.bindings = append(c.bindings, m.cell(bound(variable.Type().(*types.Pointer).Elem())))
+		}
+	}
+	c.callee = m.library.Callee(target)
+	return c
+}
+
 // guided completes a call by what the guide knows of it.
 func (m *machine) guided(g *goroutine, c call) call {
 	if len(g.stack) == 0 {
@@ -326,11 +385,8 @@ func (m *machine) guided(g *goroutine, c call) call {
 		}
 	}
 	if c.callee.Kind == bytecode.Dynamic || c.callee.Kind == bytecode.Interface {
-		if target := m.probe.Target(instr); target != nil && len(target.FreeVars) == 0 {
-			if c.callee.Kind == bytecode.Dynamic {
-				c.args = c.args[1:]
-			}
-			c.callee = m.library.Callee(target)
+		if target := m.probe.Target(instr); target != nil {
+			c = m.retargeted(c, target)
 		}
 	}
 	c.needed = m.probe.Matters(instr)

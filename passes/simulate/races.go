@@ -71,6 +71,7 @@ type access struct {
 	when    int32
 	kind    accessKind
 	operand int
+	stored  value
 	stack   []point
 	held    []hold
 }
@@ -85,7 +86,7 @@ func (m *machine) touch(g *goroutine, c *cell, kind accessKind) {
 	if len(m.goroutines) == 1 || !m.plan.patient || len(g.stack) == 0 || m.failed || m.clamped || m.probe != nil {
 		return
 	}
-	now := access{by: g, when: g.clock[g.id].sure, kind: kind, operand: g.operand, held: g.held}
+	now := access{by: g, when: g.clock[g.id].sure, kind: kind, operand: g.operand, stored: g.storing, held: g.held}
 	here := g.here()
 	i := slices.IndexFunc(c.history, func(old access) bool { return old.by == g && old.kind == kind && old.at() == here })
 	if i >= 0 {
@@ -121,6 +122,10 @@ func (m *machine) check(now *access, c *cell) {
 		if old.by == now.by || old.kind == now.kind && (now.kind == reads || now.kind == updates) {
 			continue
 		}
+		// Both set a flag of an object from outside. It may be a kind of object that has no such goroutine, and no harm is done.
+		if _, isConstant := now.stored.(integer); isConstant && old.stored == now.stored && c.isGiven() {
+			continue
+		}
 		var seen moment
 		if old.by.id < len(now.by.clock) {
 			seen = now.by.clock[old.by.id]
@@ -132,7 +137,7 @@ func (m *machine) check(now *access, c *cell) {
 			}
 		}
 		switch {
-		case seen.sure >= old.when:
+		case seen.sure >= old.when, shareLock(old, now):
 		case seen.maybe >= old.when && !areTwins(old.by, now.by), m.mayShareLock(old, now):
 			m.doubted[pairOf(old, now)] = true
 		case seen.maybe < old.when && !now.by.doubtful && !now.by.late:
@@ -141,9 +146,23 @@ func (m *machine) check(now *access, c *cell) {
 	}
 }
 
+// isGiven reports whether a cell was there before the run.
+func (c *cell) isGiven() bool {
+	for c.parent != nil {
+		c = c.parent
+	}
+	return c.given
+}
+
 // areTwins reports whether two goroutines run the same code from one start. No
 // signal can give those a fixed order, so the order of one run casts no doubt.
 func areTwins(a, b *goroutine) bool { return a.parent == b.parent && slices.Equal(a.origin, b.origin) }
+
+func shareLock(a, b *access) bool {
+	return slices.ContainsFunc(a.held, func(mine hold) bool {
+		return slices.ContainsFunc(b.held, func(theirs hold) bool { return mine.mutex == theirs.mutex && !(mine.reading && theirs.reading) })
+	})
+}
 
 // mayShareLock reports whether two accesses may be under one mutex, though the run saw none.
 func (m *machine) mayShareLock(a, b *access) bool {

@@ -88,6 +88,7 @@ type Leak struct {
 	Exit    ssa.Instruction // the return of the root or the closer; nil if that never returns
 	Closer  *ssa.Function   // the method that was called on the root's object afterwards, if one was
 	Partner ssa.Instruction // the return of that partner
+	Ticks   bool            // a timer wakes it again and again, but nothing can end it
 	Starter bool            // it is the root that stays blocked, and Exit is the return of the goroutine
 }
 
@@ -150,11 +151,19 @@ func simulate(pass *analysis.Pass) *Result {
 	slices.SortStableFunc(roots, func(a, b *ssa.Function) int { return int(library.Traits(a).Launch - library.Traits(b).Launch) })
 	for _, root := range roots {
 		isTest := ssaindex.InTestFile(pass.Fset, root.Pos())
-		if !isTest || library.StartsItself(root) && sharesWrites(root) {
+		if isTest = isTest || servesTests(root); !isTest || library.StartsItself(root) && sharesWrites(root) {
 			contain.Of(pass).Run(root.Pos(), func() { r.explore(library, root, isTest) })
 		}
 	}
 	return r
+}
+
+// servesTests reports whether a function is given a testing.TB, or the like.
+func servesTests(fn *ssa.Function) bool {
+	return slices.ContainsFunc(ssaindex.Outermost(fn).Params, func(param *ssa.Parameter) bool {
+		helper, _, _ := types.LookupFieldOrMethod(param.Type(), false, nil, "Helper")
+		return helper != nil
+	})
 }
 
 // sharesWrites reports whether a literal in fn stores through what it captures, or captures a variable that is assigned again.

@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"go/token"
+	"slices"
 
 	"gmplint.example/gmplint/passes/bytecode"
 )
@@ -109,15 +110,19 @@ func (m *machine) compute(g *goroutine, in *bytecode.Instr) value {
 		v := m.read(c)
 		if s, ok := v.(*symbol); ok && in.Args[0] < 0 && in.Flags&bytecode.OnError != 0 && len(s.not) == 0 {
 			s.not = append(s.not, nil) // var ErrClosed = errors.New(...)
+		} else if ok && m.probe != nil && s.owner != nil && s.target == nil {
+			return m.linkBack(g, c, s)
 		}
 		return v
 	case bytecode.Store:
 		c := m.dereference(arg(0))
 		// if s.limit == 0 { s.limit = 10 }, which the program may have done long before.
-		if old, ok := c.content.(*symbol); ok && old.stored && (old.settled || old.bounded || len(old.not) > 0) && g.id > 0 && in.Flags&bytecode.OnError == 0 {
+		if old, ok := c.content.(*symbol); ok && old.stored && (old.settled || old.bounded || old.compared) && g.id > 0 && in.Flags&bytecode.OnError == 0 {
 			g.doubtful = true
 		}
+		g.storing = arg(1)
 		m.touch(g, c, writes)
+		g.storing = nil
 		m.write(c, arg(1))
 	case bytecode.FieldAddr:
 		return m.kid(m.dereference(arg(0)), number(int64(in.X)))
@@ -126,9 +131,13 @@ func (m *machine) compute(g *goroutine, in *bytecode.Instr) value {
 	case bytecode.IndexAddr:
 		return m.element(arg(0), arg(1))
 	case bytecode.Slice:
-		return m.reslice(arg(0), arg(1), arg(2), in.Flags&bytecode.ToEnd != 0)
+		return m.reslice(arg(0), arg(1), arg(2), in.Flags)
 	case bytecode.MakeSlice:
-		return slice{array: m.cell(nil), count: max(m.count(arg(0)), 0)}
+		made := slice{array: m.cell(nil), count: max(m.count(arg(0)), 0)}
+		if capacity, known := asInteger(arg(1)); known {
+			made.spare = capacity - made.count
+		}
+		return made
 	case bytecode.MakeMap:
 		return table{m.cell(nil)}
 	case bytecode.MakeChan:
@@ -162,6 +171,9 @@ func (m *machine) compute(g *goroutine, in *bytecode.Instr) value {
 
 // dereference ends the run at a nil pointer: the program's own code does not take that path.
 func (m *machine) dereference(pointer value) *cell {
+	if s, ok := resolved(pointer).(*symbol); ok && len(s.not) == 0 {
+		s.not = m.values.list(1)
+	}
 	c := m.target(pointer)
 	if c == nil {
 		m.halted = true
@@ -201,6 +213,9 @@ func (m *machine) assert(v value, code *bytecode.Code, in *bytecode.Instr) value
 func (m *machine) branch(g *goroutine, in *bytecode.Instr) {
 	f := g.top()
 	cond := m.operand(f, in.Args[0])
+	if s, ok := cond.(*symbol); ok {
+		s.compared = true
+	}
 	if s, ok := cond.(*symbol); ok && in.Flags&bytecode.Counts != 0 && isComparison(s.op) && !f.recursive {
 		g.streaming = true
 		m.count(s.x)
@@ -209,7 +224,7 @@ func (m *machine) branch(g *goroutine, in *bytecode.Instr) {
 	edges := [2]*bytecode.Edge{&f.code.Edges[in.X], &f.code.Edges[in.Y]}
 	holds, known := m.test(cond)
 	if !known {
-		side := m.chooseEdge(g, in, edges)
+		side := m.chooseEdge(g, in, edges, cond)
 		holds = side == 0
 		m.assume(g, cond, holds)
 		m.decided(g, side)
@@ -223,7 +238,7 @@ func (m *machine) branch(g *goroutine, in *bytecode.Instr) {
 	}
 }
 
-func (m *machine) chooseEdge(g *goroutine, in *bytecode.Instr, edges [2]*bytecode.Edge) int {
+func (m *machine) chooseEdge(g *goroutine, in *bytecode.Instr, edges [2]*bytecode.Edge, cond value) int {
 	only := func(has func(*bytecode.Edge) bool) int {
 		for side, edge := range edges {
 			if has(edge) && !has(edges[1-side]) {
@@ -231,6 +246,9 @@ func (m *machine) chooseEdge(g *goroutine, in *bytecode.Instr, edges [2]*bytecod
 			}
 		}
 		return -1
+	}
+	if side := only(func(e *bytecode.Edge) bool { return !e.Futile }); side >= 0 {
+		return side
 	}
 	if m.probe != nil {
 		if side := m.advise(g); side >= 0 {
@@ -248,6 +266,12 @@ func (m *machine) chooseEdge(g *goroutine, in *bytecode.Instr, edges [2]*bytecod
 	if side := only(func(e *bytecode.Edge) bool { return !e.Fails }); side >= 0 && len(m.goroutines) == 1 && m.probe == nil && m.random.IntN(16) > 0 {
 		return side
 	}
+	// So does a stored pointer that is taken to be nil: see [goroutine.doubtful].
+	if test, ok := cond.(*symbol); ok && test.y == nil && (test.op == token.EQL || test.op == token.NEQ) && !edges[0].Exits && !edges[1].Exits {
+		if pointer, ok := test.x.(*symbol); ok && pointer.optional && m.random.IntN(4) > 0 {
+			return slices.Index([]token.Token{token.NEQ, token.EQL}, test.op)
+		}
+	}
 	if exit := only(func(e *bytecode.Edge) bool { return e.Exits }); exit >= 0 {
 		if in.Flags&bytecode.Heads != 0 {
 			// for scanner.Scan() {
@@ -260,6 +284,7 @@ func (m *machine) chooseEdge(g *goroutine, in *bytecode.Instr, edges [2]*bytecod
 		if g.top().iterations > 2*maxWakings {
 			return exit
 		}
+
 	}
 	return m.lean(in, 2, only(func(e *bytecode.Edge) bool { return e.Main }))
 }

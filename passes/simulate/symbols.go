@@ -22,9 +22,11 @@ type symbol struct {
 	not       []value // what it differs from; nil among them for zero
 	match     *symbol // another that it was taken to equal
 	optional  bool    // it is a stored pointer that was compared with nil
+	compared  bool    // for equality
 	stored    bool    // it was in memory before the run, or is of a global
 
 	members, sibling *symbol  // its fields and elements, as a list
+	owner            *symbol  // the operand of the root from which it was read, at any remove
 	target           *cell    // if it is used as a pointer, map or slice
 	channel          *channel // if it is used as a channel
 	context          *context
@@ -68,6 +70,7 @@ func (m *machine) memberOfSymbol(s *symbol, key value) value {
 	}
 	made := m.unknown()
 	made.derivation, made.stored, made.sibling = derivation{selects, s, key}, s.stored, s.members
+	made.owner = s.owner
 	s.members = made
 	return made
 }
@@ -159,6 +162,11 @@ func (m *machine) binary(op token.Token, x, y value, flags bytecode.Flags) value
 		// A pointer that the program keeps in a field is nil only in states that cannot be shown to arise.
 		if s, ok := x.(*symbol); ok && y == nil && s.stored && flags&(bytecode.OnReference|bytecode.OnError) == bytecode.OnReference {
 			s.optional = true
+		}
+		for _, operand := range [...]value{x, y} {
+			if s, ok := operand.(*symbol); ok && (op == token.EQL || op == token.NEQ) {
+				s.compared = true
+			}
 		}
 		if holds, known := m.compare(op, x, y); known {
 			return truth(holds)

@@ -105,7 +105,12 @@ func (m *machine) lock(g *goroutine, mutex *cell, reading bool) bool {
 		m.block(g, wait{operation: locks, objects: []holder{mutex}})
 		return false
 	}
-	g.clock.join(mutex.clock)
+	// A lock inside another package, such as a logger's, orders its users only by chance.
+	if mutex.exposed && len(g.stack) > 0 && g.top().code.Func() == nil && g.top().code.Declaration != "" {
+		g.clock.joinMaybe(mutex.clock)
+	} else {
+		g.clock.join(mutex.clock)
+	}
 	h := hold{mutex: mutex, reading: reading}
 	if m.probe != nil {
 		m.locked(g, &h)

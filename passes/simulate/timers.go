@@ -127,6 +127,9 @@ func (m *machine) contextError(g *goroutine, c *context) value {
 	if !c.done.closed && c.outlook() != none && len(g.stack) > 0 && m.isEager(g, g.instr()) {
 		m.cancel(nil, c.source())
 	}
+	if !c.done.closed && c.outlook() != none && m.probe != nil && len(m.goroutines) == 1 {
+		return m.unknown() // for the guide to steer by
+	}
 	if !c.done.closed {
 		return nil
 	}

@@ -22,6 +22,7 @@ type (
 	slice struct {
 		array        *cell
 		start, count int64
+		spare        int64 // what append is known to have room for
 	}
 	boxed struct {
 		typ   *bytecode.Type
@@ -111,6 +112,7 @@ type cell struct {
 	key     value // in its parent
 	kids    []*cell
 	length  int64 // of an array
+	given   bool  // an unknown pointer refers to it
 	history []access
 	sync    *syncState // if it is used as a mutex, WaitGroup, Once, Cond or timer
 }
@@ -218,8 +220,9 @@ func (m *machine) target(v value) *cell {
 		return v.state
 	case *symbol:
 		if v.target == nil {
-			v.target = m.cell(m.inMemory())
-			v.target.exposed = true
+			content := m.inMemory()
+			content.owner, v.target = v.owner, m.cell(content)
+			v.target.exposed, v.target.given = true, true
 		}
 		return v.target
 	}

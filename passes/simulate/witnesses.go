@@ -71,10 +71,7 @@ func (m *machine) started(g *goroutine) {
 
 // leaked records that stuck stays blocked, and puts that down to the start of g.
 func (m *machine) leaked(g, stuck *goroutine) {
-	at := stuck.points()
-	if stuck.deferred.code != nil {
-		at[len(at)-1] = stuck.deferred
-	}
+	at := stuck.calls()
 	start, root := startOf(g, at), m.goroutines[0]
 	if m.closed && m.isClosedElsewhere(stuck) {
 		return
@@ -102,6 +99,10 @@ func (m *machine) leaked(g, stuck *goroutine) {
 	for _, h := range slices.Backward(stuck.wait.objects) {
 		switch h := h.(type) {
 		case *channel:
+			if h.hope == onTime {
+				leak.Ticks = true
+				continue
+			}
 			if h.made != nil {
 				leak.Made, leak.Capacity = stackOf(h.made), h.capacity
 			}

@@ -4,12 +4,14 @@ package witness
 import (
 	"go/ast"
 	"go/types"
+	"iter"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/analyzers/site"
+	"gmplint.example/gmplint/passes/simulate"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
@@ -88,6 +90,21 @@ func (s Source) Branch(instr ssa.Instruction, side int) site.Span {
 		}
 	}
 	return site.Span{}
+}
+
+// Unjudged yields the other starts, each with why it has no verdict. fault is what no run did.
+func (s Source) Unjudged(starts []simulate.Start, judged map[ssa.Instruction]bool, fault string) iter.Seq2[ast.Node, string] {
+	return func(yield func(ast.Node, string) bool) {
+		for _, start := range starts {
+			why := "no abstract run " + fault + ", but the runs cover only some paths"
+			if start.Runs == 0 {
+				why = "no abstract run reached this start"
+			}
+			if node := s.Node(start.Instr); node != nil && !judged[start.Instr] && !yield(node, why) {
+				return
+			}
+		}
+	}
 }
 
 // FuncName names a function as its author would: a literal by the declaration that holds it.
