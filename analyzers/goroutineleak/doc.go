@@ -24,7 +24,8 @@
 //   - a loop on a ticker that has a case to stop it, if after an error or Close nothing can.
 //
 // A path that ends the process leaks nothing, nor does a test, nor a
-// goroutine that main can still reach when it returns. A goroutine that another
+// goroutine that main, or the body of a cobra or urfave/cli command, can still reach
+// when it returns. A goroutine that another
 // package starts is reported at the call into that package. Goroutines that one
 // return leaves on one channel, or in one object, make one finding.
 //

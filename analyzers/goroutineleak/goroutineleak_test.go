@@ -12,5 +12,5 @@ import (
 var fixtures, _ = filepath.Abs("../../testdata/src/goroutineleak")
 
 func TestFindings(t *testing.T) {
-	analysistest.RunWithSuggestedFixes(t, fixtures, goroutineleak.Analyzer, ".")
+	analysistest.RunWithSuggestedFixes(t, fixtures, goroutineleak.Analyzer, ".", "./commands")
 }

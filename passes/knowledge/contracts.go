@@ -3,6 +3,7 @@ package knowledge
 import (
 	"go/types"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -160,4 +161,21 @@ func wordSet(words string) map[string]bool {
 // IsGroupWait reports whether fn, which may be nil, is the Wait of a WaitGroup or an errgroup.
 func IsGroupWait(fn *types.Func) bool {
 	return Of(fn).Contract == GroupWait || fn != nil && fn.FullName() == "(*golang.org/x/sync/errgroup.Group).Wait"
+}
+
+// HasCommandSignature reports whether a function can be the body of a cobra or urfave/cli command.
+func HasCommandSignature(signature *types.Signature) bool {
+	if results := signature.Results().Len(); results > 1 || results == 1 && !ReturnsError(signature) {
+		return false
+	}
+	var params []string
+	for param := range signature.Params().Variables() {
+		name := TypeName(param.Type())
+		if dot := strings.LastIndexByte(name, '.'); dot > 0 && isCommandLibrary(name[:dot]) {
+			params = append(params, name[dot+1:])
+		} else {
+			params = append(params, param.Type().String())
+		}
+	}
+	return slices.Contains([]string{"Command []string", "Context", "context.Context Command"}, strings.Join(params, " "))
 }

@@ -143,8 +143,9 @@ func (e *explorer) runOnce(p plan, random *rand.Rand) int {
 	return m.steps
 }
 
+// isMain also matches the body of a command, with which its program ends.
 func isMain(fn *ssa.Function) bool {
-	return fn.Name() == "main" && fn.Parent() == nil && fn.Signature.Recv() == nil && fn.Pkg.Pkg.Name() == "main"
+	return fn.Name() == "main" && fn.Parent() == nil && fn.Signature.Recv() == nil && fn.Pkg.Pkg.Name() == "main" || knowledge.HasCommandSignature(fn.Signature)
 }
 
 // closeOwner does what the user of a constructor, or of a method such as Start,
