@@ -105,6 +105,7 @@
 // These are left alone on purpose:
 //
 //   - daemons: endless loops, pumps that end only on a fault, servers, loops that just return when cancelled, and goroutines that first wait for an OS signal
+//   - a range over events that only a library's own goroutines send, and a library's goroutine that only logs
 //   - what is in flight when main, having served or waited for a signal or for the user, returns
 //   - a wait with a timeout, a pending time.AfterFunc or a stopped timer, and whatever a failure exit abandons
 //   - a goroutine that only computes, sends, closes, or logs after its signal

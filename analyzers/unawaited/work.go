@@ -1,9 +1,13 @@
 package unawaited
 
 import (
+	"go/types"
 	"maps"
 	"slices"
 
+	"golang.org/x/tools/go/ssa"
+
+	"gmplint.example/gmplint/analyzers/internal/premise"
 	"gmplint.example/gmplint/passes/conc"
 )
 
@@ -36,7 +40,7 @@ func (s *judge) measure(start conc.Node) *workload {
 	finishes := func(n conc.Node) bool { return live.Has(n) && ending.Has(n) }
 	ef.starts = s.MembersWhere(start, func(n conc.Node) bool { return s.Events[n].Op == conc.OpStart && finishes(n) })
 	ef.work = s.MembersWhere(start, func(n conc.Node) bool { return s.IsOutward(n) && finishes(n) })
-	if len(ef.work) == 0 && !ef.opaque && !slices.ContainsFunc(s.Members[start], s.writesStream) {
+	if len(ef.work) == 0 && !ef.opaque && !s.isInternal(start) && !slices.ContainsFunc(s.Members[start], s.writesStream) {
 		// A line in the log is work only where it is all that the goroutine is for.
 		quiet := s.Walk(entry, func(n conc.Node) bool { return !s.announces(n) || s.Cycles(n) })
 		ef.work = s.MembersWhere(start, func(n conc.Node) bool {
@@ -93,6 +97,8 @@ func (s *judge) proceeds(n conc.Node) bool {
 		return false
 	case e.Op != conc.OpJoin || e.Is(conc.Presumed) || e.Via != conc.ViaMessage && e.Via != conc.ViaClose:
 		return true
+	case e.Is(conc.Ranged) && s.listens(n):
+		return false
 	case s.Has(e.Obj, conc.Stopped) && s.Loop(n) == 0 && !e.Is(conc.Selected):
 		return false // like a pending AfterFunc
 	case e.Is(conc.Selected) && s.Loop(n) != 0 && !s.Inherits(e.Obj, conc.Expiring):
@@ -102,6 +108,35 @@ func (s *judge) proceeds(n conc.Node) bool {
 		return !s.isWatchdog(n)
 	}
 	return !s.Inherits(e.Obj, conc.OsSignal) && s.completes(n)
+}
+
+// isInternal reports whether another package starts a goroutine for its own ends, and not to run a func that it is given.
+func (s *judge) isInternal(start conc.Node) bool {
+	call, ok := s.Leaf(start).(*ssa.Call)
+	return ok && !slices.ContainsFunc(call.Call.Args, func(arg ssa.Value) bool {
+		if converted, ok := arg.(*ssa.ChangeType); ok {
+			arg = converted.X
+		}
+		_, isNamed := arg.(*ssa.Function)
+		_, isLiteral := arg.(*ssa.MakeClosure)
+		return premise.Is[*types.Signature](arg.Type()) && !isNamed && !isLiteral ||
+			slices.ContainsFunc(s.Runs(start), func(run conc.Run) bool { return arg == run.Func || arg == run.Closure })
+	})
+}
+
+// listens matches a range over the events of a library, which come for as long as its own goroutines run:
+//
+//	for event := range conn.Events() {
+func (s *judge) listens(n conc.Node) bool {
+	fed := false
+	for _, signal := range s.Signals[s.Find(s.Events[n].Obj)] {
+		if owner := s.Owners[signal]; s.Events[signal].Via == conc.ViaMessage {
+			if fed = true; owner == 0 || !s.isInternal(owner) {
+				return false
+			}
+		}
+	}
+	return fed
 }
 
 // isWatchdog reports whether an arm on a timer or a context is meant not to be

@@ -268,12 +268,45 @@ func (x *Index) signals(instr ssa.Instruction, exits []ssa.Value, depth int) boo
 		if x.isCancel(call) {
 			return exits == nil || slices.ContainsFunc(exits, x.isDone)
 		}
+		if slices.ContainsFunc(exits, func(exit ssa.Value) bool { return x.isKeptBy(exit, call) }) {
+			return true
+		}
 		return depth > 0 && slices.ContainsFunc(append([]ssa.Value{call.Value}, call.Args...), func(v ssa.Value) bool {
 			body := x.Flow.Program.Body(v)
 			return body != nil && x.signalsIn(body, exits, depth-1)
 		})
 	}
 	return false
+}
+
+// isKeptBy matches a call that ends an object of another package, from which a channel comes:
+//
+//	c.Service.Stop() // for <-c.Service.Quit()
+func (x *Index) isKeptBy(channel ssa.Value, call *ssa.CallCommon) bool {
+	owner := func(call *ssa.CallCommon) string {
+		if fn := ssaindex.Callee(call); fn != nil && fn.Pkg() != x.pass.Pkg && fn.Signature().Recv() != nil {
+			return knowledge.TypeName(fn.Signature().Recv().Type())
+		}
+		return ""
+	}
+	ended := owner(call)
+	if ended == "" || !slices.Contains(knowledge.ClosingMethods(), ssaindex.Callee(call).Name()) {
+		return false
+	}
+	return slices.ContainsFunc(x.sourceOf(channel).values, func(origin ssa.Value) bool {
+		if from := callOf(origin); from != nil {
+			return owner(&from.Call) == ended
+		}
+		_, isMade := origin.(*ssa.MakeChan)
+		if !isMade {
+			return false
+		}
+		uses, _ := x.Flow.Uses(origin)
+		return slices.ContainsFunc(uses, func(use flow.Use) bool {
+			to, ok := use.Instr.(ssa.CallInstruction)
+			return ok && owner(to.Common()) == ended
+		})
+	})
 }
 
 func (x *Index) signalsIn(fn *ssa.Function, exits []ssa.Value, depth int) bool {

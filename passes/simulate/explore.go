@@ -149,7 +149,7 @@ func isMain(fn *ssa.Function) bool {
 }
 
 // closeOwner does what the user of a constructor, or of a method such as Start,
-// does in the end: it closes the object, and lets go of it.
+// does in the end: it closes the object in each way that it has, and lets go of it.
 func (m *machine) closeOwner(g *goroutine, args []value, results value) {
 	var owner value
 	var typ types.Type
@@ -173,15 +173,19 @@ func (m *machine) closeOwner(g *goroutine, args []value, results value) {
 			continue
 		}
 		c := m.bindMethod(g, call{args: []value{nil, m.unknown(), m.unknown()}, forced: true}, method, unboxed(owner))
-		if code := m.library.Body(c.callee.Name); code != nil && code.Func() != nil {
-			g.state, g.exit, g.path, m.closer = runnable, point{}, nil, code.Func()
-			m.enter(g, code, c, func(value) { g.state = finished })
-			m.run()
-			if m.closed = true; g.state == finished {
-				m.judge(nil)
-			}
+		code := m.library.Body(c.callee.Name)
+		if code == nil || code.Func() == nil {
+			return
 		}
-		return
+		g.state, g.exit, g.path, m.closer = runnable, point{}, nil, code.Func()
+		m.enter(g, code, c, func(value) { g.state = finished })
+		if m.run(); g.state != finished || m.halted {
+			return
+		}
+		m.closed = true
+	}
+	if m.closed {
+		m.judge(nil)
 	}
 }
 

@@ -164,6 +164,9 @@ func (m *machine) judge(kept []value) {
 		if slices.ContainsFunc(g.wait.offers, func(o offer) bool { return o.channel != nil && o.channel.sealed }) {
 			continue // that is a finding of the other package
 		}
+		if isMain(m.root) && awaitsNoEnd(g) {
+			continue // it is meant to last as long as the program
+		}
 		if g.id > 0 {
 			m.leaked(g, g)
 		} else if len(parked) == 1 {
@@ -186,6 +189,21 @@ func (m *machine) leavePackage(f *frame, results []value) {
 			return true
 		}))
 	}
+}
+
+// awaitsNoEnd reports whether g waits on a context that nothing was ever able to end.
+func awaitsNoEnd(g *goroutine) bool {
+	return slices.ContainsFunc(g.wait.offers, func(o offer) bool {
+		if o.channel == nil || o.channel.context == nil {
+			return false
+		}
+		for c := o.channel.context; c != nil; c = c.parent {
+			if c.canceler != nil {
+				return false
+			}
+		}
+		return true
+	})
 }
 
 // isCredible rules out a wait that may only be due to counts which the run made up.
@@ -226,12 +244,21 @@ func (m *machine) isClosedElsewhere(g *goroutine) bool {
 func closedFields(program *ssaindex.Program) map[*types.Var]bool {
 	closed := map[*types.Var]bool{}
 	for _, fn := range program.NonTest {
-		for call := range ssaindex.Instructions[ssa.CallInstruction](fn) {
-			if ssaindex.Builtin(call.Common()) == "close" {
-				if load, ok := call.Common().Args[0].(*ssa.UnOp); ok {
-					_, field := ssaindex.FieldOf(load.X)
-					closed[field] = true
+		for instr := range ssaindex.Instructions[ssa.Instruction](fn) {
+			var channel ssa.Value
+			switch instr := instr.(type) {
+			case ssa.CallInstruction:
+				if ssaindex.Builtin(instr.Common()) == "close" {
+					channel = instr.Common().Args[0]
 				}
+			case *ssa.Send: // s.done <- true
+				if _, isSignal := instr.X.(*ssa.Const); isSignal {
+					channel = instr.Chan
+				}
+			}
+			if load, ok := channel.(*ssa.UnOp); ok {
+				_, field := ssaindex.FieldOf(load.X)
+				closed[field] = true
 			}
 		}
 	}

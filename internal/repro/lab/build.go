@@ -47,7 +47,7 @@ func (h *Harness) Describe(ctx context.Context) (trial.Build, error) {
 		build.Verb = []string{"build"}
 	}
 	linker := l.goFlag("ldflags") + " -s -w" // debug information is much of a link's time, and changes no code
-	if h.linknames {
+	if h.linknames || h.linksLeakGC() {
 		linker += " -checklinkname=0"
 	}
 	build.Args = append(args, "-ldflags="+strings.TrimSpace(linker))
@@ -70,14 +70,33 @@ func (h *Harness) Describe(ctx context.Context) (trial.Build, error) {
 }
 
 // env returns what the build adds to the user's environment.
-// The leak profile is an experiment in Go 1.26; later it is always there, and asking for it is an error.
 func (h *Harness) env() []string {
 	l := h.subject.Lab
-	if release, _, _ := strings.Cut(l.Toolchain.GOVERSION, " "); !h.Leaks || version.Lang(release) != "go1.26" {
+	if !h.lacksLeakProfile() || h.linksLeakGC() {
 		return l.target
 	}
 	return append(slices.Clip(l.target), "GOEXPERIMENT="+strings.TrimPrefix(l.Toolchain.GOEXPERIMENT+",goroutineleakprofile", ","))
 }
+
+// lacksLeakProfile matches Go 1.26, where the profile is an experiment. Later it is always there.
+func (h *Harness) lacksLeakProfile() bool {
+	release, _, _ := strings.Cut(h.subject.Toolchain.GOVERSION, " ")
+	return h.Leaks && version.Lang(release) == "go1.26"
+}
+
+// linksLeakGC reports whether the probe calls the detector itself, which every runtime of Go 1.26 has.
+// The experiment would compile all packages anew, but a command of the user's has its own linker flags.
+func (h *Harness) linksLeakGC() bool { return h.lacksLeakProfile() && h.subject.Command == nil }
+
+const leakGC = `package probe
+
+import _ "unsafe"
+
+//go:linkname runtimeLeakGC runtime/pprof.runtime_goroutineLeakGC
+func runtimeLeakGC()
+
+func init() { findLeaks = runtimeLeakGC }
+`
 
 // Build compiles the harness. It leaves out the entries and the test files that do
 // not compile, as long as an entry is left.

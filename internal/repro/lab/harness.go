@@ -41,7 +41,7 @@ type Import struct{ Name, Path string }
 // Its test binary has one test for each entry.
 type Harness struct {
 	Race     bool // build with the race detector
-	Leaks    bool // build with the runtime's goroutineleak profile, if the toolchain has one
+	Leaks    bool // build with the runtime's goroutineleak profile, or else set the probe's var findLeaks func() if it can be
 	Profiled bool // build with the default.pgo of the user's program, which changes what is inlined
 
 	subject *Subject

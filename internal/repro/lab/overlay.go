@@ -151,6 +151,9 @@ func (h *Harness) addProbe(o *trial.Overlay, dir, importPath string) error {
 		}
 		return add(h.probe, name, name)
 	})
+	if h.linksLeakGC() {
+		o.Added = append(o.Added, trial.File{Path: filepath.Join(dir, "leakgc.go"), Name: "probe/leakgc.go", Text: []byte(leakGC)})
+	}
 	if err == nil && usesStacks {
 		err = add(helperFiles, "stacks/stacks.go", "probe/stacks/stacks.go")
 	}

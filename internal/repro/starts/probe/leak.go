@@ -130,6 +130,9 @@ func driveCounting(entry func()) {
 	conclude(ByCount, parked)
 }
 
+// findLeaks, if the harness sets it, marks the leaked goroutines in later stack dumps.
+var findLeaks func()
+
 // judgeLeak asks the runtime about the tasks once they stand still.
 func judgeLeak(wait time.Duration, final bool) {
 	mu.Lock()
@@ -138,7 +141,12 @@ func judgeLeak(wait time.Duration, final bool) {
 	judging.Lock()
 	defer judging.Unlock()
 	parked := awaitParking(wait)
-	if profile := pprof.Lookup("goroutineleak"); !control && profile != nil && len(parked) > 0 {
+	profile := pprof.Lookup("goroutineleak")
+	if profile == nil && findLeaks != nil && !control && len(parked) > 0 {
+		findLeaks()
+		profile = pprof.Lookup("goroutine")
+	}
+	if !control && profile != nil && len(parked) > 0 {
 		var text strings.Builder
 		profile.WriteTo(&text, 2)
 		var leaked []stacks.Goroutine

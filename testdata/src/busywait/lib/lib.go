@@ -12,3 +12,9 @@ func (s *Server) Ready() bool {
 	defer s.mu.Unlock()
 	return s.ready
 }
+
+type Service struct{ quit chan struct{} }
+
+func (s *Service) Quit() <-chan struct{} { return s.quit }
+
+func (s *Service) Stop() { close(s.quit) }
