@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/tools/go/ast/inspector"
+
 	"gmplint.example/gmplint/analyzers/site"
 	"gmplint.example/gmplint/internal/repro/edit"
 	"gmplint.example/gmplint/internal/repro/lab"
@@ -40,7 +42,7 @@ func Run(ctx context.Context, s *lab.Subject) (*lab.Result, error) {
 	x := &experiment{s, a, new(steer.Course)}
 	options := reach.Options{Generate: true, Goal: a.stmt, Locks: true, Twice: s.Site.Lock.Fault == site.LeftHeld}
 	if a.step.Valid() {
-		x.course, options.Goal = steer.Toward(ctx, s, a.step), a.step
+		x.course, options.Goal, options.Stops = steer.Toward(ctx, s, a.step), a.step, []inspector.Cursor{a.stmt}
 	}
 	return (&study.Study{Subject: s, Options: options, Probe: probeFiles, Instrument: x.instrument, Try: x.try}).Conduct(ctx)
 }

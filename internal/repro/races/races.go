@@ -8,9 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"go/ast"
+	"go/build/constraint"
 	"go/types"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/tools/go/ast/inspector"
@@ -54,7 +56,8 @@ func Run(ctx context.Context, s *lab.Subject) (*lab.Result, error) {
 	}
 	x.course = steer.Toward(ctx, s, x.accesses...)
 	// With no pair to look for, a race on a generated argument could be taken for the program's.
-	options := reach.Options{Generate: x.accesses != nil, Locks: true}
+	options := reach.Options{Generate: x.accesses != nil, Locks: true, Stops: x.accesses}
+	options.Close = slices.ContainsFunc(x.accesses, func(access inspector.Cursor) bool { return reach.InCloser(access, start) })
 	return x.study(options, x.watchAccesses).Conduct(ctx)
 }
 
@@ -63,6 +66,7 @@ func (x *experiment) study(options reach.Options, instrument func(edit.Editor)) 
 		Subject: x.Subject, Options: options, Probe: probeFiles, Race: true, Try: x.try,
 		Instrument: func(ctx context.Context, e edit.Editor, host lab.Host) error {
 			e.Before(x.start, "gmplint.Reached()")
+			x.includeFile(e)
 			instrument(e)
 			x.course.Instrument(e)
 			return e.WatchExits(ctx, x.Subject, host)
@@ -70,7 +74,30 @@ func (x *experiment) study(options reach.Options, instrument func(edit.Editor)) 
 	}
 }
 
+// includeFile undoes a //go:build !race, by which the site's file hides from the detector.
+func (x *experiment) includeFile(e edit.Editor) {
+	for cur := range x.start.Enclosing((*ast.File)(nil)) {
+		for _, group := range cur.Node().(*ast.File).Comments {
+			for _, comment := range group.List {
+				if constraint.IsGoBuild(comment.Text) {
+					e.Replace(comment, strings.ReplaceAll(comment.Text, "!race", "race"))
+				}
+			}
+		}
+	}
+}
+
+// delayTimers matches t.timer = time.AfterFunc(d, t.expire).
+func (x *experiment) delayTimers(e edit.Editor) {
+	for call := range x.start.Preorder((*ast.CallExpr)(nil)) {
+		if x.CalledName(call.Node()) == "time.AfterFunc" && edit.BodyAround(call) == edit.BodyAround(x.start) {
+			e.Surround(call.Node(), "gmplint.Armed(", ")")
+		}
+	}
+}
+
 func (x *experiment) watchAccesses(e edit.Editor) {
+	x.delayTimers(e)
 	for number, access := range x.accesses {
 		e.Before(access, "gmplint.Access(%d)", number)
 	}
@@ -213,6 +240,7 @@ func (x *experiment) confirm(ctx context.Context, a *study.Attempt, r report, li
 	}
 	binary, err := x.study(reach.Options{}, func(e edit.Editor) {
 		order(e, statements)
+		x.delayTimers(e)
 		for _, access := range slices.Compact(slices.Clone(x.accesses)) {
 			if _, isVariable := access.Node().(*ast.Ident); isVariable {
 				endTurnAt(e, access)

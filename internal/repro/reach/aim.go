@@ -19,9 +19,16 @@ type aim struct {
 	settings map[*types.Var]setting
 }
 
-// aimAt returns the settings that lead to a statement. The nearest branch has the last word.
-func (g *generator) aimAt(goal inspector.Cursor) map[*types.Var]setting {
+// aimAt returns the settings that lead to some statements. The last one's nearest branch has the last word.
+func (g *generator) aimAt(goals ...inspector.Cursor) map[*types.Var]setting {
 	a := aim{g.stores, map[*types.Var]setting{}}
+	for _, goal := range goals {
+		a.reach(goal)
+	}
+	return a.settings
+}
+
+func (a aim) reach(goal inspector.Cursor) {
 	for _, cur := range slices.Backward(slices.Collect(goal.Enclosing())) {
 		for earlier, ok := cur.PrevSibling(); ok; earlier, ok = earlier.PrevSibling() {
 			a.pass(earlier)
@@ -37,9 +44,14 @@ func (g *generator) aimAt(goal inspector.Cursor) map[*types.Var]setting {
 			} else if ok && values != nil {
 				a.compare(choice.Tag, values[0], true)
 			}
+		case edge.RangeStmt_Body:
+			a.set(cur.Parent().Node().(*ast.RangeStmt).X, setting{kind: nonzero})
+		case edge.ForStmt_Body:
+			if limit, ok := cur.Parent().Node().(*ast.ForStmt).Cond.(*ast.BinaryExpr); ok && limit.Op == token.LSS {
+				a.set(limit.Y, setting{kind: nonzero})
+			}
 		}
 	}
-	return a.settings
 }
 
 // wayTo returns a statement, and all that comes before it in its declaration.
@@ -106,6 +118,10 @@ func (a aim) solve(cond inspector.Cursor, want bool) {
 			if limit := a.info.Types[n.Y].Value; limit != nil && limit.ExactString() == "0" {
 				a.compare(n.X, n.Y, want == (n.Op == token.LEQ))
 			}
+		case token.GEQ, token.LSS:
+			if limit := a.info.Types[n.Y].Value; limit != nil && limit.ExactString() == "1" && want == (n.Op == token.GEQ) {
+				a.set(n.X, setting{kind: nonzero})
+			}
 		}
 	case ast.Expr:
 		if assertion := a.assertionOf(cond); assertion != nil && want {
@@ -140,9 +156,12 @@ func (a aim) compare(x, y ast.Expr, equal bool) {
 	}
 }
 
-// set looks through x.Load().
+// set looks through x.Load(), and through len(x) for one that is not zero.
 func (a aim) set(x ast.Expr, s setting) {
-	if call, ok := ast.Unparen(x).(*ast.CallExpr); ok {
+	if call, ok := ast.Unparen(x).(*ast.CallExpr); ok && s.kind == nonzero && len(call.Args) == 1 && !a.info.Types[call.Fun].IsValue() {
+		a.set(call.Args[0], s)
+		return
+	} else if ok {
 		method, ok := call.Fun.(*ast.SelectorExpr)
 		if !ok || method.Sel.Name != "Load" || s.kind == flip {
 			return

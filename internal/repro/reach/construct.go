@@ -2,12 +2,15 @@ package reach
 
 import (
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 )
 
 // maxConstructorDepth stops constructors from asking for each other's results without end.
 const maxConstructorDepth = 3
+
+var constructorName = regexp.MustCompile(`^(new|make|default|create)`)
 
 // construct assigns to a place the result of its type's constructor, and reports whether there is one.
 func (w *writer) construct(p place) bool {
@@ -38,6 +41,10 @@ func (w *writer) construct(p place) bool {
 	}
 	arguments := w.arguments(signature, p.depth+1)
 	w.line("%s%s = %s(%s)", p.expr, strings.Repeat(", _", signature.Results().Len()-1), name, arguments)
+	// It may need what the sandbox lacks.
+	if _, isPointer := p.t.(*types.Pointer); isPointer && signature.Results().Len() > 1 && w.opts.Hold == nil {
+		w.line("if %[1]s == nil {\n%[1]s = new(%[2]s)\n}", p.expr, w.typeText(deref(p.t)))
+	}
 	return true
 }
 
@@ -47,7 +54,7 @@ func (w *writer) constructor(named *types.Named, want types.Type) (best *types.F
 	scope := named.Obj().Pkg().Scope()
 	for _, name := range scope.Names() {
 		fn, ok := scope.Lookup(name).(*types.Func)
-		if lower := strings.ToLower(name); !ok || fn == w.target.object || !w.visible(fn) || !strings.HasPrefix(lower, "new") && !strings.HasPrefix(lower, "make") {
+		if lower := strings.ToLower(name); !ok || fn == w.target.object || !w.visible(fn) || !constructorName.MatchString(lower) {
 			continue
 		}
 		signature := fn.Signature()

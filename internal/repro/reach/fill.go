@@ -101,6 +101,21 @@ func (w *writer) fillKnown(p place) bool {
 		w.ifNil(p, func() { w.line("%s = new(%s.Buffer)", p.expr, w.std("bytes")) })
 	case isNamed(p.t, "io", "Reader"):
 		w.ifNil(p, func() { w.line(`%s = %s.NewReader(%[2]s.Repeat("line\n", 4096))`, p.expr, w.std("strings")) })
+	case isNamed(p.t, "io", "ReadCloser"):
+		w.ifNil(p, func() {
+			w.line(`%s = %s.NopCloser(%s.NewReader(%[3]s.Repeat("line\n", 4096)))`, p.expr, w.std("io"), w.std("strings"))
+		})
+	case isNamed(p.t, "net", "Conn") && w.opts.Hold == nil: // its peer takes all that is written, and says nothing
+		w.ifNil(p, func() {
+			conn, peer := w.local("conn"), w.local("peer")
+			w.line("%s, %s := %s.Pipe()\ngo %s.Copy(%[4]s.Discard, %[2]s)\n%[5]s = %[1]s", conn, peer, w.std("net"), w.std("io"), p.expr)
+		})
+	case isNamed(p.t, "net", "Listener") && w.opts.Hold == nil:
+		w.ifNil(p, func() { w.line(`%s, _ = %s.Listen("tcp", %q)`, p.expr, w.std("net"), anyPort) })
+	case isNamed(p.t, "net/http", "ResponseWriter"):
+		w.ifNil(p, func() { w.line("%s = %s.NewRecorder()", p.expr, w.std("net/http/httptest")) })
+	case isPointerTo(p.t, "net/http", "Request"):
+		w.ifNil(p, func() { w.line(`%s = %s.NewRequest("GET", "/", nil)`, p.expr, w.std("net/http/httptest")) })
 	case isNamed(p.t, "sync", "Locker"):
 		w.ifNil(p, func() { w.line("%s = new(%s.Mutex)", p.expr, w.std("sync")) })
 	case isNamed(p.t, "time", "Time") && !p.built:
@@ -132,6 +147,15 @@ func (w *writer) ifNil(p place, body func()) {
 	}
 }
 
+// ifEmpty is ifNil for a container, which the way to the site may need an element in.
+func (w *writer) ifEmpty(p place, body func()) {
+	if p.built && w.settingOf(p).kind == nonzero {
+		w.block(body, "if len(%s) == 0", p.expr)
+	} else {
+		w.ifNil(p, body)
+	}
+}
+
 func (w *writer) fillBasic(p place, t *types.Basic) {
 	setting := w.settingOf(p)
 	// An unset flag is the plain state of what a loop polls through a pointer or a field.
@@ -140,7 +164,7 @@ func (w *writer) fillBasic(p place, t *types.Basic) {
 	isUsual = isUsual && types.Identical(p.t, p.slot.Type())
 	switch {
 	case w.isNeedless(p, setting):
-	case setting.kind == nonzero && !p.argument && t.Info()&(types.IsNumeric|types.IsString) != 0:
+	case (setting.kind == nonzero || setting.kind == plain && w.state.full && w.isOpen(p.slot)) && !p.argument && t.Info()&(types.IsNumeric|types.IsString) != 0:
 		w.fillNonzero(p, t)
 	case setting.kind == assign:
 		w.line("%s = %s", p.expr, setting.value)
@@ -160,16 +184,33 @@ func (w *writer) fillBasic(p place, t *types.Basic) {
 	case t.Info()&types.IsNumeric != 0 && w.inLoop.has(p.slot):
 		w.line("%s = 1", p.expr) // it may be the limit on spins, which no program leaves at zero
 	case t.Info()&types.IsString != 0 && p.argument:
-		w.line("%s = %q", p.expr, "x")
+		w.line("%s = %q", p.expr, textFor(p.slot))
 		w.vouchContent(p)
 	}
+}
+
+const anyPort = "127.0.0.1:0"
+
+// textFor returns a string that a variable of that name is likely to accept.
+func textFor(v *types.Var) string {
+	switch name := strings.ToLower(v.Name()); {
+	case strings.HasSuffix(name, "addr"), strings.HasSuffix(name, "address"), name == "listen":
+		return anyPort
+	case name == "network", name == "proto":
+		return "tcp"
+	case strings.HasSuffix(name, "url"), strings.HasSuffix(name, "endpoint"):
+		return "http://" + anyPort
+	case strings.HasSuffix(name, "dir"):
+		return "."
+	}
+	return "x"
 }
 
 // fillNonzero leaves alone a value that a constructor has set.
 func (w *writer) fillNonzero(p place, t *types.Basic) {
 	zero, value := "0", strconv.Itoa(plainNumber)
 	if t.Info()&types.IsString != 0 {
-		zero, value = `""`, `"x"`
+		zero, value = `""`, strconv.Quote(textFor(p.slot))
 	} else if isNamed(p.t, "time", "Duration") {
 		value = w.std("time") + ".Millisecond"
 	}
@@ -234,13 +275,13 @@ func (w *writer) fillReference(p place) {
 	case *types.Pointer:
 		w.fillPointer(p, t)
 	case *types.Slice:
-		w.ifNil(p, func() { w.line("%s = make(%s, %d)", p.expr, w.typeText(p.t), plainLength) })
+		w.ifEmpty(p, func() { w.line("%s = make(%s, %d)", p.expr, w.typeText(p.t), plainLength) })
 		w.fillElements(p, t.Elem())
 		if !p.built {
 			w.vouchContent(p)
 		}
 	case *types.Map:
-		w.ifNil(p, func() { w.fillMap(p, t) })
+		w.ifEmpty(p, func() { w.fillMap(p, t) })
 		if !p.built {
 			w.vouchContent(p)
 		}
@@ -263,8 +304,8 @@ func (w *writer) fillReference(p place) {
 }
 
 func (w *writer) fillPointer(p place, t *types.Pointer) {
-	// Invariants of another package's struct are unknown, and a nil one fails more plainly, unless its constructor asks for nothing.
-	if named := namedBase(t); named != nil && named.Obj().Pkg() != nil && p.slot.IsField() && named.Obj().Pkg() != w.source.Pkg.Types && !w.inLoop.has(p.slot) {
+	// Invariants of another package's struct are unknown, and one that breaks them could hold a loop, unless its constructor asks for nothing.
+	if named := namedBase(t); w.opts.Hold != nil && named != nil && named.Obj().Pkg() != nil && p.slot.IsField() && named.Obj().Pkg() != w.source.Pkg.Types && !w.inLoop.has(p.slot) {
 		fn, signature := w.constructor(named, p.t)
 		plain := fn != nil && signature.Results().Len() == 1 && (signature.Params().Len() == 0 || signature.Params().Len() == 1 && signature.Variadic())
 		if !plain && w.settingOf(p).kind != nonzero {
@@ -345,9 +386,13 @@ func (w *writer) fillInterface(p place, t *types.Interface) {
 	if len(candidates) != 1 && w.inLoop.has(p.slot) || p.t == types.Universe.Lookup("error").Type() {
 		return
 	}
-	if len(candidates) == 0 || w.state.stubbed {
-		w.line("%s = %s{}", p.expr, w.stubType(p.t))
-	} else if value := p.part(p.slot.Name(), candidates[0]); !w.tooDeep(value) {
-		w.line("%s = %s", p.expr, w.declare(value))
+	if len(candidates) > 0 && !w.state.stubbed {
+		if value := p.part(p.slot.Name(), candidates[0]); !w.tooDeep(value) {
+			w.line("%s = %s", p.expr, w.declare(value))
+			return
+		} else if w.inLoop.has(p.slot) {
+			return
+		}
 	}
+	w.line("%s = %s{}", p.expr, w.stubType(p.t))
 }

@@ -1,12 +1,10 @@
 package reach
 
 import (
-	"fmt"
 	"go/ast"
 	"go/types"
 	"maps"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ast/inspector"
 
@@ -28,11 +26,12 @@ type generator struct {
 	bodies    map[types.Object]ast.Node
 	imports   map[string]string // the name of each path, the same in every entry
 	stores    stores
-	stubNames map[string]string // by the type of the interface
-	siteLine  int               // of the site
+	stubTypes map[string]*stubType // by the type of the interface
+	siteLine  int                  // of the site
 	goal      inspector.Cursor
 	closure   bool // the site is in a function literal
 
+	around *survey // all that the functions on the way mention
 	polled *survey // what the held loop's exit depends on
 	inLoop *survey // all that the held loop mentions
 	guards *survey // what the branches before the goal depend on
@@ -45,6 +44,7 @@ type callee struct {
 	path     string       // from the variable to the field that holds the function
 	variable *types.Signature
 	used     *survey
+	goals    []inspector.Cursor // other statements that a call must get to, ahead of the generator's
 }
 
 // A state is one variation on the plainest usable arguments.
@@ -53,6 +53,7 @@ type state struct {
 	repeat   bool // call again and again, so that the function takes its own lock or fills its own buffer
 	bare     bool // do without the package's constructors
 	stubbed  bool // give every interface a stub, and none of the package's types
+	full     bool // leave no number or string empty that the API lets in
 	guess    bool // it is not worth a run if it is made up
 	fallback bool
 }
@@ -62,10 +63,17 @@ func generate(source *lab.Source, at inspector.Cursor, callers []caller, opts Op
 		return nil
 	}
 	g := &generator{source: source, opts: opts, goal: at, bodies: funcBodies(source), imports: map[string]string{}, stores: storesOf(source)}
-	g.stubNames, g.siteLine = map[string]string{}, source.Fset.Position(at.Node().Pos()).Line
+	g.stubTypes, g.siteLine = map[string]*stubType{}, source.Fset.Position(at.Node().Pos()).Line
 	for range at.Enclosing((*ast.FuncLit)(nil)) {
 		g.closure = true
 	}
+	var way []ast.Node
+	for _, c := range callers {
+		if c.typed && c.distance <= maxCallerLevels && len(way) <= maxCallers {
+			way = append(way, c.syntax)
+		}
+	}
+	g.around = g.survey(way...)
 	g.surveyLoop(callers[0].syntax)
 	g.surveyGuards(callers[0].syntax)
 
@@ -85,6 +93,7 @@ func generate(source *lab.Source, at inspector.Cursor, callers []caller, opts Op
 			entries = append(entries, g.entries(target, 1)...)
 		}
 		target.used = g.survey(c.syntax, callers[0].syntax)
+		target.goals = g.goalsFrom(c, callers)
 		limit := maxStates
 		if tried++; tried > 1 {
 			limit = maxCallerStates
@@ -96,6 +105,22 @@ func generate(source *lab.Source, at inspector.Cursor, callers []caller, opts Op
 		}
 	}
 	return entries
+}
+
+// goalsFrom returns the statements that a caller must get to, such as its mention of a nearer caller.
+func (g *generator) goalsFrom(c caller, callers []caller) []inspector.Cursor {
+	goals := slices.Clone(g.opts.Stops)
+	declaration, _ := g.source.Root.FindNode(c.syntax)
+	for name := range declaration.Preorder((*ast.Ident)(nil)) {
+		used := g.source.Pkg.TypesInfo.Uses[name.Node().(*ast.Ident)]
+		if used != nil && slices.ContainsFunc(callers, func(nearer caller) bool {
+			fn, ok := nearer.syntax.(*ast.FuncDecl)
+			return ok && nearer.typed && nearer.distance < c.distance && fn.Name.Pos() == used.Pos()
+		}) {
+			return append(goals, name)
+		}
+	}
+	return goals
 }
 
 func (g *generator) surveyLoop(declaration ast.Node) {
@@ -193,8 +218,8 @@ func (g *generator) entries(target callee, limit int) []lab.Entry {
 // spins, could make a loop hang that never does in the program.
 func (g *generator) states(target callee) []state {
 	if g.opts.Hold == nil {
-		aimed := g.aimAt(g.goal)
-		states := []state{{settings: aimed}, {}, {settings: aimed, stubbed: true}}
+		aimed := g.aimAt(slices.Concat(target.goals, []inspector.Cursor{g.goal})...)
+		states := []state{{settings: aimed}, {}, {settings: aimed, stubbed: true}, {settings: aimed, full: true}}
 		for round := range maxGuardSettings {
 			for _, v := range g.guards.vars {
 				if options := g.settings(v); round < len(options) && options[round].kind != lock && len(states) < maxGuardStates {
@@ -222,6 +247,15 @@ func (g *generator) states(target callee) []state {
 		}
 	}
 	states := slices.Clone(holding)
+	aimed := g.aimAt(slices.Concat(target.goals, []inspector.Cursor{g.goal})...)
+	maps.DeleteFunc(aimed, func(v *types.Var, _ setting) bool { return g.inLoop.has(v) })
+	for _, st := range holding[:min(len(holding), maxCallerStates)] {
+		if len(aimed) > 0 && !st.repeat {
+			settings := maps.Clone(aimed)
+			maps.Copy(settings, st.settings)
+			states = append(states, state{settings: settings, fallback: true})
+		}
+	}
 	for _, st := range holding[:min(len(holding), maxCallerStates)] {
 		st.bare, st.fallback = true, true
 		states = append(states, st)
@@ -233,113 +267,4 @@ func (g *generator) states(target callee) []state {
 		}
 	}
 	return states
-}
-
-// entry writes the call, and reports whether it could.
-func (w *writer) entry() (lab.Entry, bool) {
-	function, signature, ok := w.function()
-	if !ok {
-		return lab.Entry{}, false
-	}
-	for _, v := range w.target.used.vars {
-		if v.Kind() == types.PackageVar && v.Pkg() == w.source.Pkg.Types && v != w.target.object {
-			w.fill(place{expr: v.Name(), t: v.Type(), slot: v, built: true})
-		}
-	}
-	arguments := w.arguments(signature, 0)
-	if !w.opts.Inline && w.opts.Hold != nil && w.target.variable == nil {
-		call := w.local("call")
-		w.line("%s := %s", call, function)
-		w.line("_ = &%s // keeps the compiler from inlining it here", call)
-		function = call
-	}
-	call := fmt.Sprintf("%s(%s)", function, arguments)
-
-	// A closure that the function returns may be the one that holds the site.
-	if results := signature.Results(); w.closure && results.Len() > 0 {
-		if inner, ok := results.At(0).Type().Underlying().(*types.Signature); ok {
-			result := w.local("result")
-			w.line("%s%s := %s", result, strings.Repeat(", _", results.Len()-1), call)
-			call, signature = fmt.Sprintf("%s(%s)", result, w.arguments(inner, 0)), inner
-		}
-	}
-	if w.opts.Keep {
-		w.callAndKeep(call, signature, arguments)
-	} else if w.opts.Twice {
-		w.line("%s\n%[1]s", call)
-	} else if w.state.repeat {
-		w.line("for %[1]s := 0; %[1]s < %d; %[1]s++ {\n%[3]s\n}", w.local("i"), repeats, call)
-		w.notes = append(w.notes, "called again and again")
-	} else {
-		w.line("%s", call)
-	}
-	w.vouchCall()
-	description := w.target.name
-	if arguments != "" {
-		description += " with generated arguments"
-	}
-	return lab.Entry{
-		Description: strings.Join(append([]string{description}, w.notes...), ", "),
-		Fallback:    w.state.fallback,
-		MadeUp:      strings.Join(w.madeUp, ", "),
-		Stubs:       w.stubs,
-		Closes:      w.closes,
-		Body:        strings.TrimSpace(w.body.String()),
-		Imports:     w.needed,
-	}, !w.failed
-}
-
-// callAndKeep writes a call after which its operands stay reachable. Only the receiver of a method that ends its use is let go.
-func (w *writer) callAndKeep(call string, signature *types.Signature, arguments string) {
-	var results []string
-	for range signature.Results().Len() {
-		results = append(results, w.local("result"))
-	}
-	if results != nil {
-		call = strings.Join(results, ", ") + " := " + call
-	}
-	w.line("%s", call)
-	kept := strings.FieldsFunc(arguments, func(r rune) bool { return r == ',' || r == ' ' || r == '.' })
-	if _, method, ok := strings.Cut(w.target.name, "."); ok && len(kept) > 0 && slices.Contains([]string{"close", "stop", "shutdown"}, strings.ToLower(method)) {
-		kept = kept[1:]
-	}
-	if kept = append(kept, results...); len(kept) > 0 {
-		w.line("%[1]s.AfterFunc(%[1]s.Hour, func() { %s.KeepAlive([]interface{}{&%s}) })", w.std("time"), w.std("runtime"), strings.Join(kept, ", &"))
-	}
-}
-
-// function returns an expression for the callee and its type, in which a receiver is the first parameter.
-func (w *writer) function() (string, *types.Signature, bool) {
-	fn, ok := w.target.object.(*types.Func)
-	if !ok {
-		return w.target.object.Name() + w.target.path, w.target.variable, true
-	}
-	signature := fn.Signature()
-	if signature.Recv() == nil {
-		if signature.TypeParams().Len() == 0 {
-			return fn.Name(), signature, true
-		}
-		instance, arguments := w.instantiate(signature, signature.TypeParams())
-		if instance == nil {
-			return "", nil, false
-		}
-		return fn.Name() + w.typeArguments(arguments), instance.(*types.Signature), true
-	}
-
-	named := namedBase(signature.Recv().Type()).Origin()
-	var receiver types.Type = named
-	if named.TypeParams().Len() > 0 {
-		if receiver, _ = w.instantiate(named, named.TypeParams()); receiver == nil {
-			return "", nil, false
-		}
-	}
-	if _, byPointer := signature.Recv().Type().(*types.Pointer); byPointer {
-		receiver = types.NewPointer(receiver)
-	}
-	method, _, _ := types.LookupFieldOrMethod(receiver, false, fn.Pkg(), fn.Name())
-	instance := method.(*types.Func).Signature()
-	first := types.NewParam(0, fn.Pkg(), signature.Recv().Name(), receiver)
-	w.aliases[first] = signature.Recv()
-	parameters := types.NewTuple(append([]*types.Var{first}, slices.Collect(instance.Params().Variables())...)...)
-	return fmt.Sprintf("(%s).%s", w.typeText(receiver), fn.Name()), types.NewSignatureType(nil, nil, nil, parameters, instance.Results(), instance.Variadic()), true
 }

@@ -15,6 +15,7 @@ import (
 
 	"gmplint.example/gmplint/analyzers/site"
 	"gmplint.example/gmplint/internal/repro/lab"
+	"gmplint.example/gmplint/passes/knowledge"
 )
 
 // Options say which entries an experiment can use.
@@ -24,10 +25,12 @@ type Options struct {
 	Hold     *Hold // generate state that keeps this loop waiting
 	Inline   bool  // let the compiler inline a generated call, as it does the real ones
 
-	Goal  inspector.Cursor // the statement to get to, if it is not the site's; state is generated for the branches before it
-	Locks bool             // the verdict depends on the locks that a function's callers hold or release
-	Twice bool             // call the function a second time, on the same values
-	Keep  bool             // keep the arguments and results alive, as a caller who means to clean up would
+	Goal  inspector.Cursor   // the statement to get to, if it is not the site's; state is generated for the branches before it
+	Stops []inspector.Cursor // other statements that a run must get to
+	Locks bool               // the verdict depends on the locks that a function's callers hold or release
+	Close bool               // close the result, or else the receiver, as its user does in the end
+	Twice bool               // call the function a second time, on the same values
+	Keep  bool               // keep the arguments and results alive, as a caller who means to clean up would
 }
 
 // A Hold is a loop and the expressions that its exit depends on.
@@ -144,4 +147,12 @@ func (g *graph) rootEntry(d *decl) (lab.Entry, bool) {
 		entry.Description = fmt.Sprintf("%s in %s", d.name, d.pkg.ImportPath)
 	}
 	return entry, true
+}
+
+// InCloser reports whether a statement lies in a method such as Close, and the start of a goroutine does not.
+func InCloser(statement, start inspector.Cursor) bool {
+	for cur := range statement.Enclosing((*ast.FuncDecl)(nil)) {
+		return slices.Contains(knowledge.ClosingMethods(), cur.Node().(*ast.FuncDecl).Name.Name) && !cur.Contains(start)
+	}
+	return false
 }

@@ -3,14 +3,16 @@ package reach
 import (
 	"fmt"
 	"go/types"
-	"slices"
 	"strings"
 )
 
-// stub returns a function literal that returns zero values.
+// maxStubDepth stops stubs from returning each other without end.
+const maxStubDepth = 3
+
+// stub returns a function literal that does nothing but return.
 // It yields, in case a loop does call it by another name.
 func (w *writer) stub(t *types.Signature) string {
-	return fmt.Sprintf("%s { %s.Gosched(); return }", w.typeText(unnamed(t)), w.std("runtime"))
+	return fmt.Sprintf("%s {\n%s.Gosched()\n%s\n}", w.typeText(unnamed(t)), w.std("runtime"), w.stubBody(t))
 }
 
 // unnamed returns a signature whose parameters and results are all called _.
@@ -25,30 +27,66 @@ func unnamed(t *types.Signature) *types.Signature {
 	return types.NewSignatureType(nil, nil, nil, blank(t.Params()), blank(t.Results()), t.Variadic())
 }
 
+// stubBody returns statements that return usable results and no error.
+func (w *writer) stubBody(t *types.Signature) string {
+	if t.Results().Len() == 0 || w.stubDepth == maxStubDepth {
+		return "return"
+	}
+	inner := w.newWriter(callee{object: w.target.object, used: w.around}, state{stubbed: true})
+	inner.stubDepth = w.stubDepth + 1
+	var results []string
+	for result := range t.Results().Variables() {
+		_, isBasic := result.Type().Underlying().(*types.Basic)
+		results = append(results, inner.declare(place{expr: "result", t: result.Type(), slot: result, depth: maxConstructorDepth, argument: !isBasic}))
+	}
+	if inner.failed {
+		return "return"
+	}
+	w.include(inner.needs)
+	return inner.body.String() + "return " + strings.Join(results, ", ")
+}
+
+// A stubType implements an interface.
+type stubType struct {
+	name string
+	needs
+}
+
 // stubType declares a type that implements an interface by doing nothing, and returns its name.
 // The name has the site's line in it, since the tests of several findings may be committed in one package.
 func (w *writer) stubType(t types.Type) string {
 	text := w.typeText(t)
-	if w.stubNames[text] == "" {
-		w.stubNames[text] = fmt.Sprintf("stub%dAtLine%d", len(w.stubNames), w.siteLine)
+	stub := w.stubTypes[text]
+	if stub == nil {
+		stub = &stubType{name: fmt.Sprintf("stub%dAtLine%d", len(w.stubTypes), w.siteLine)}
+		w.stubTypes[text] = stub
+		inner := w.newWriter(w.target, state{})
+		inner.stubDepth = w.stubDepth
+		inner.declareStub(stub.name, t)
+		stub.needs = inner.needs
 	}
-	name := w.stubNames[text]
-	var methods strings.Builder
+	w.include(stub.needs)
+	return stub.name
+}
+
+func (w *writer) declareStub(name string, t types.Type) {
+	// The embedded interface has the methods that cannot be written here. Its name may be one of theirs, hence the alias.
+	w.line("type %[1]sBase = %[2]s\n\ntype %[1]s struct{ %[1]sBase }\n", name, w.typeText(t))
 	for method := range t.Underlying().(*types.Interface).Methods() {
 		signature := method.Signature()
 		if !w.visible(method) || !w.nameable(signature) {
 			continue
 		}
-		results := ""
+		body := "return"
 		if signature.Results().Len() == 1 && types.Identical(signature.Results().At(0).Type(), t) {
-			results = name + "{}" // as in log.With(...).Info(...)
+			body = "return " + name + "{}" // as in log.With(...).Info(...)
+		} else if w.around.methods[method.Name()] {
+			body = w.stubBody(signature)
 		}
-		fmt.Fprintf(&methods, "func (%s) %s%s { return %s }\n", name, method.Name(), strings.TrimPrefix(w.typeText(unnamed(signature)), "func"), results)
+		if strings.Contains(body, "\n") {
+			body = "\n" + body + "\n"
+		}
+		w.line("func (%s) %s%s { %s }", name, method.Name(), strings.TrimPrefix(w.typeText(unnamed(signature)), "func"), body)
 	}
-	// The embedded interface has the methods that cannot be written here. Its name may be one of theirs, hence the alias.
-	declaration := fmt.Sprintf("type %[1]sBase = %[2]s\n\ntype %[1]s struct{ %[1]sBase }\n\n%[3]s", name, text, &methods)
-	if !slices.Contains(w.stubs, declaration) {
-		w.stubs = append(w.stubs, declaration)
-	}
-	return name
+	w.stubs = append(w.stubs, w.body.String())
 }

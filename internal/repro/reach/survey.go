@@ -16,13 +16,13 @@ const maxCalleeDepth = 3
 // itself or through its callees. Going by field and not by path needs no alias
 // analysis: state is put wherever such a field turns up in a generated value.
 type survey struct {
-	source    *lab.Source
-	bodies    map[types.Object]ast.Node
-	vars      []*types.Var // in the order of their first mention
-	constants []constant.Value
-	seen      map[types.Object]bool
-
-	synchronises bool // it uses an atomic, a lock, a channel or the clock
+	source       *lab.Source
+	bodies       map[types.Object]ast.Node
+	vars         []*types.Var // in the order of their first mention
+	constants    []constant.Value
+	seen         map[types.Object]bool
+	methods      map[string]bool // by name
+	synchronises bool            // it uses an atomic, a lock, a channel or the clock
 }
 
 // funcBodies indexes the package's functions.
@@ -37,7 +37,7 @@ func funcBodies(source *lab.Source) map[types.Object]ast.Node {
 }
 
 func (g *generator) survey(nodes ...ast.Node) *survey {
-	s := &survey{source: g.source, bodies: g.bodies, seen: map[types.Object]bool{}}
+	s := &survey{source: g.source, bodies: g.bodies, seen: map[types.Object]bool{}, methods: map[string]bool{}}
 	for depth := 0; depth <= maxCalleeDepth; depth++ {
 		var callees []ast.Node
 		for _, node := range nodes {
@@ -64,6 +64,7 @@ func (s *survey) scan(root ast.Node) (callees []ast.Node) {
 			case *types.Var:
 				s.add(object)
 			case *types.Func:
+				s.methods[object.Name()] = true
 				s.synchronises = s.synchronises || object.Pkg() != nil && slices.Contains([]string{"atomic", "sync", "context", "time"}, object.Pkg().Name())
 				if body := s.bodies[object.Origin()]; body != nil && !s.seen[object.Origin()] {
 					s.seen[object.Origin()] = true

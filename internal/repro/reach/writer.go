@@ -18,18 +18,38 @@ type writer struct {
 	target callee
 	state  state
 
-	body     *strings.Builder
-	notes    []string     // the settings that took effect
-	madeUp   []string     // see invent
-	owner    types.Object // the function whose arguments are being written
-	stubs    []string
-	required map[*types.Var]setting // by the constructor whose arguments are being written
-	needed   []lab.Import
-	locals   map[string]bool
-	aliases  map[*types.Var]*types.Var // the declared variable that a made-up parameter stands for
-	filling  map[*types.TypeName]int   // how many values of each type are under way
-	closes   bool
-	failed   bool
+	body   *strings.Builder
+	notes  []string     // the settings that took effect
+	madeUp []string     // see invent
+	owner  types.Object // the function whose arguments are being written
+	needs
+	stubDepth int                    // how many stubs the statements are for the results of
+	required  map[*types.Var]setting // by the constructor whose arguments are being written
+
+	locals  map[string]bool
+	aliases map[*types.Var]*types.Var // the declared variable that a made-up parameter stands for
+	filling map[*types.TypeName]int   // how many values of each type are under way
+	closes  bool
+	failed  bool
+}
+
+// needs are what some statements need beside them.
+type needs struct {
+	stubs  []string
+	needed []lab.Import
+}
+
+func (n *needs) include(other needs) {
+	n.stubs, n.needed = union(n.stubs, other.stubs), union(n.needed, other.needed)
+}
+
+func union[T comparable](list, more []T) []T {
+	for _, item := range more {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
 }
 
 func (g *generator) newWriter(target callee, st state) *writer {
@@ -82,7 +102,7 @@ func (g *generator) unused(name string, taken func(string) bool) string {
 }
 
 // harnessImports are the packages that generated values may need, beyond the user's.
-var harnessImports = []string{"bytes", "context", "io", "log", "runtime", "slog", "strings", "sync", "testing", "time", "unsafe"}
+var harnessImports = []string{"bytes", "context", "http", "httptest", "io", "log", "net", "runtime", "slog", "strings", "sync", "testing", "time", "unsafe"}
 
 // local reserves the name of a variable that hides nothing.
 func (w *writer) local(name string) string {
@@ -110,9 +130,7 @@ func (w *writer) use(importPath, name string) string {
 		})
 	}
 	needed := lab.Import{Name: w.imports[importPath], Path: importPath}
-	if !slices.Contains(w.needed, needed) {
-		w.needed = append(w.needed, needed)
-	}
+	w.include(needs{needed: []lab.Import{needed}})
 	return needed.Name
 }
 

@@ -39,7 +39,10 @@ func Leak(ctx context.Context, s *lab.Subject) (*lab.Result, error) {
 			if l.blocks.Valid() {
 				goals = append(goals, l.blocks)
 			}
-			l.leaves, l.course, options.Goal = leaves, steer.Toward(ctx, s, goals...), leaves
+			l.leaves, l.course, options.Goal, options.Stops = leaves, steer.Toward(ctx, s, goals...), leaves, []inspector.Cursor{start}
+			if reach.InCloser(leaves, start) {
+				options.Goal, options.Stops, options.Close = start, []inspector.Cursor{leaves}, true
+			}
 		}
 	}
 	return l.newStudy(s, options).Conduct(ctx)

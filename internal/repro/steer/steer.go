@@ -9,6 +9,7 @@ import (
 	"go/types"
 	"slices"
 	"strconv"
+	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
@@ -124,6 +125,27 @@ func (c *Course) addCalls(ctx context.Context, s *lab.Subject, at call, depth in
 	}
 }
 
+// repeats reports whether the call is in a loop that starts goroutines.
+func (c call) repeats() bool {
+	for loop := range c.at.Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil)) {
+		for range loop.Preorder((*ast.GoStmt)(nil)) {
+			return true
+		}
+	}
+	return false
+}
+
+// stream returns conn for conn.Read(p), if a deadline can make that fail where it would block.
+func (c call) stream() (string, bool) {
+	method, ok := c.at.Node().(*ast.CallExpr).Fun.(*ast.SelectorExpr)
+	if !ok || c.source.Pkg.TypesInfo.Selections[method] == nil || !edit.IsListed(c.at.Parent()) && c.at.Parent().ParentEdgeKind() != edge.IfStmt_Init {
+		return "", false
+	}
+	name := types.ExprString(method.X)
+	found, _, _ := types.LookupFieldOrMethod(c.source.Pkg.TypesInfo.TypeOf(method.X), false, nil, "SetDeadline")
+	return name, found != nil && !strings.Contains(name, "(")
+}
+
 // isValue reports whether the call has one result, which is used.
 func (c call) isValue() bool {
 	kind := c.at.ParentEdgeKind()
@@ -155,6 +177,9 @@ func (c *Course) Instrument(e edit.Editor) {
 	}
 	for i, call := range c.calls {
 		e := e.In(call.source)
+		if stream, ok := call.stream(); ok {
+			e.Before(call.at, "%s.Using(%d, %s)", lab.WorldName, i, stream)
+		}
 		name, _ := call.errorVariable()
 		assigned := fmt.Sprintf("%s.Assigned(%d, &%s)", lab.WorldName, i, name)
 		switch stmt := call.at.Parent(); {
@@ -180,6 +205,9 @@ func (c *Course) Conditions() []Condition {
 	for i, call := range c.calls {
 		name := types.ExprString(call.at.Node().(*ast.CallExpr).Fun)
 		conditions = append(conditions, Condition{"with " + name + " failing", strconv.Itoa(i)})
+		if call.repeats() {
+			conditions = append(conditions, Condition{"with " + name + " failing after its first call", strconv.Itoa(i) + world.Later})
+		}
 	}
 	return conditions
 }

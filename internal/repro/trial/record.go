@@ -68,9 +68,9 @@ func (r *Record) Ending() string {
 	switch {
 	case r.End == TimedOut:
 		return "was still running when its time was up"
-	case r.End == Stopped:
+	case r.End == Stopped && !r.Has(Exiting):
 		return "came to wait for something that never happened"
-	case r.Status == 0:
+	case r.End == Stopped, r.Status == 0:
 		return "ended normally"
 	case r.Complaint() == "":
 		return fmt.Sprintf("ended with status %d", r.Status)
@@ -85,7 +85,7 @@ func (r *Record) Complaint() string {
 	for line := range strings.Lines(r.Output) {
 		line = strings.TrimSpace(line)
 		if strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ") {
-			return line
+			return strings.TrimSuffix(line, " [recovered, repanicked]") + r.panickedAt()
 		}
 		if strings.Contains(strings.ToLower(line), "error") {
 			lastError = line
@@ -95,4 +95,14 @@ func (r *Record) Complaint() string {
 		}
 	}
 	return cmp.Or(lastError, last)
+}
+
+// panicking matches the runtime's own frames of a panic, and the place of the next.
+var panicking = regexp.MustCompile(`(?m)^panic\(.*\n.*\n(?:(?:runtime|sync|internal/sync)[./].*\n.*\n)*.*\n\t(?:.*/)?([^/]+:\d+)`)
+
+func (r *Record) panickedAt() string {
+	if all := panicking.FindAllStringSubmatch(r.Output, -1); all != nil {
+		return ", at " + all[len(all)-1][1]
+	}
+	return ""
 }

@@ -41,6 +41,9 @@ func (s Spec) With(variable string) Spec {
 // Beat is the event by which a harness shows that its scheduler still works.
 const Beat = "beat"
 
+// Exiting is the event by which a probe that goes on watching says that the entry is over.
+const Exiting = "exiting"
+
 // An Ending says how a run came to its end.
 type Ending int
 

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -21,27 +22,42 @@ const (
 	Cancelling = "cancelling" // they end soon afterwards
 )
 
+// Later follows the number of a call that is to succeed once first.
+const Later = " later"
+
 const soon = 10 * time.Millisecond
 
 var (
 	condition = os.Getenv(Variable)
 	errFailed = errors.New("a failure that gmplint supplied")
+	succeeded bool
 )
 
 // Result is given the error of a call that leaves the program's own code.
+//
+//go:norace
 func Result(call int, err error) error {
-	if err == nil && condition == strconv.Itoa(call) {
+	number := strconv.Itoa(call)
+	if err == nil && (condition == number || condition == number+Later && succeeded) {
 		return errFailed
 	}
+	succeeded = succeeded || condition == number+Later
 	return err
 }
 
 // Assigned is Result for an error that has just been stored. It returns true, so that it can stand before a condition.
 func Assigned(call int, err *error) bool {
-	if condition == strconv.Itoa(call) {
+	if strings.TrimSuffix(condition, Later) == strconv.Itoa(call) {
 		*err = Result(call, *err)
 	}
 	return true
+}
+
+// Using is given the connection or listener of such a call, before it is made.
+func Using(call int, stream any) {
+	if stream, ok := stream.(interface{ SetDeadline(time.Time) error }); ok && condition == strconv.Itoa(call) {
+		stream.SetDeadline(time.Now().Add(soon))
+	}
 }
 
 // Timeout is given the duration of a timer. To its owner, a shorter one is the same as a slower world.

@@ -97,6 +97,14 @@ func Access(number int) {
 	}
 }
 
+// Armed is given a timer that has just been started. Its func may run before the starter has stored it.
+func Armed(timer *time.Timer) *time.Timer {
+	if slow == "1" {
+		time.Sleep(delay)
+	}
+	return timer
+}
+
 // In a control, one goroutine at a time has its turn at the two statements.
 var (
 	mu    sync.Mutex

@@ -21,6 +21,7 @@ const (
 	EventLeaked   = "leaked"   // nothing can wake a task: HOW COUNT "STATE" "STACK"
 	EventSupplied = "supplied" // a control played the partner
 	EventWoken    = "woken"    // and a task went on
+	EventExiting  = "exiting"  // the entry is over
 	EventSettled  = "settled"  // the run is over: TASKS UNENDED
 )
 

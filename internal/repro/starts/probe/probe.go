@@ -138,6 +138,7 @@ func Exit(status int) int {
 	case experiment == ThreadsExperiment:
 		awaitCount()
 	case experiment == LeakExperiment:
+		report(EventExiting)
 		judgeLeak(shortPatience, true)
 	}
 	return status
