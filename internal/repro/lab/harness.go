@@ -32,6 +32,17 @@ type Entry struct {
 	Body        string // Go statements, which may use t, a *testing.T, in a host with tests
 	Imports     []Import
 	Stubs       []string // declarations that Body needs
+
+	// Vary writes a generated entry anew, for a test that has no probes. It is nil for a real one.
+	Vary func(Variation) (Entry, bool)
+}
+
+// A Variation is what an entry can do by itself in place of a probe.
+type Variation struct {
+	Cancelled, Cancelling bool   // its contexts are over at once, or soon
+	Slow                  bool   // its stubs take their time
+	Failing               string // the name of the stubs that return an error
+	Contended             bool   // another goroutine keeps locking the site's mutex
 }
 
 // An Import is a package that an entry needs, and its name there.

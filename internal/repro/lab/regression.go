@@ -23,6 +23,7 @@ import (
 type Regression struct {
 	Host  Host
 	Entry int
+	Under Variation // what the hazard needs beyond the entry
 
 	Topic   string // one capitalised word, for the names of the test and its file
 	Claim   string // what the test asserts, as a sentence
@@ -57,7 +58,26 @@ const childVariable = "REGRESSION_TEST_CHILD"
 // Test writes a regression test, and runs it to see that it fails. One whose symptom is a hang
 // is not run again: an experiment on the unedited code has shown that.
 func (s *Subject) Test(ctx context.Context, r *Regression) (*Test, error) {
-	entry := r.Host.Entries[r.Entry]
+	vary := r.Host.Entries[r.Entry].Vary
+	if vary == nil || r.Under == (Variation{}) {
+		return s.test(ctx, r, r.Host.Entries[r.Entry])
+	}
+	// A test that fails without the finding's cause would go on failing after the fix.
+	if calm := (Variation{Contended: r.Under.Contended}); calm != r.Under {
+		if entry, ok := vary(calm); ok {
+			if _, err := s.test(ctx, r, entry); err == nil {
+				return nil, errors.New("a plain test cannot tell the hazard from what its generated values cause")
+			}
+		}
+	}
+	entry, ok := vary(r.Under)
+	if !ok {
+		return nil, errors.New("a plain test cannot bring the hazard about")
+	}
+	return s.test(ctx, r, entry)
+}
+
+func (s *Subject) test(ctx context.Context, r *Regression, entry Entry) (*Test, error) {
 	imports := slices.Clone(entry.Imports)
 	needs := append([]string{"context", "os", "os/exec", "testing", "time"}, r.Imports...)
 	if r.Symptom != "" {

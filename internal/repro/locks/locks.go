@@ -41,6 +41,9 @@ func Run(ctx context.Context, s *lab.Subject) (*lab.Result, error) {
 	}
 	x := &experiment{s, a, new(steer.Course)}
 	options := reach.Options{Generate: true, Goal: a.stmt, Locks: true, Twice: s.Site.Lock.Fault == site.LeftHeld}
+	if a.locks[0].source == s.Source {
+		options.Mutex = a.locks[0].mutex
+	}
 	if a.step.Valid() {
 		x.course, options.Goal, options.Stops = steer.Toward(ctx, s, a.step), a.step, []inspector.Cursor{a.stmt}
 	}
@@ -79,7 +82,7 @@ func (x *experiment) try(ctx context.Context, a *study.Attempt) (*lab.Result, er
 		case err != nil || first == nil && !record.Has(probe.EventReached):
 			return nil, err
 		case record.Failed(spec):
-			return x.confirm(ctx, a, name, spec, record)
+			return x.confirm(ctx, a, name, spec, record, condition.Variation)
 		case first == nil || record.Has(probe.EventStepped):
 			first = x.calm(a, name, spec, record)
 		}
@@ -125,7 +128,7 @@ func jamOf(record *trial.Record) (j jam) {
 // overReleased matches the crash by which a holder that has gone on repeats the control's release.
 var overReleased = regexp.MustCompile(`fatal error: sync: R?[uU]nlock of unlocked`)
 
-func (x *experiment) confirm(ctx context.Context, a *study.Attempt, name string, spec trial.Spec, record *trial.Record) (*lab.Result, error) {
+func (x *experiment) confirm(ctx context.Context, a *study.Attempt, name string, spec trial.Spec, record *trial.Record, under lab.Variation) (*lab.Result, error) {
 	j := jamOf(record)
 	result := &lab.Result{Verdict: lab.Inconclusive, Experiment: &lab.Replay{Harness: a.Binary.Harness, Spec: spec}}
 	outcome, parked := "parked for good", j.waiter
@@ -164,7 +167,7 @@ func (x *experiment) confirm(ctx context.Context, a *study.Attempt, name string,
 		result.Reason = fmt.Sprintf("the run stood still with %s held, but releasing it did not help", x.mutex)
 	} else {
 		result.Verdict, result.Control = lab.Confirmed, &lab.Replay{Harness: a.Binary.Harness, Spec: controlSpec}
-		result.Regression = x.regression(a, parked)
+		result.Regression = x.regression(a, parked, under)
 	}
 	result.Rows = append(result.Rows, row)
 	return result, nil
@@ -181,14 +184,16 @@ func (x *experiment) afterReturn(j jam) bool {
 	return true
 }
 
-// regression looks for a goroutine that stays parked on a mutex in the function where one did.
-func (x *experiment) regression(a *study.Attempt, parked []trial.Frame) *lab.Regression {
-	frames := x.OwnFrames(parked)
-	if len(frames) == 0 {
+// regression looks for a goroutine that stays parked on a mutex: in the function where one did, or else beside a writer.
+func (x *experiment) regression(a *study.Attempt, parked []trial.Frame, under lab.Variation) *lab.Regression {
+	function := ""
+	if frames := x.OwnFrames(parked); len(frames) > 0 && x.Site.Lock.Fault != site.ReadTwice {
+		function = lab.FuncPattern(frames[0])
+	} else if under.Contended = true; a.Host.Entries[a.Entry].Vary == nil {
 		return nil
 	}
 	return &lab.Regression{
-		Host: a.Host, Entry: a.Entry, Topic: "Lock",
+		Host: a.Host, Entry: a.Entry, Under: under, Topic: "Lock",
 		Claim:   fmt.Sprintf("No goroutine may be left parked on the %s that %s takes.", x.mutex, x.Site.Func),
 		Failure: "a goroutine stayed parked on the mutex",
 		Body: fmt.Sprintf(`go run()
@@ -202,7 +207,7 @@ func (x *experiment) regression(a *study.Attempt, parked []trial.Frame) *lab.Reg
 		}
 		if seen == 15 {
 			println("still parked:", string(parked.Find(stacks)))
-		}`, `\[sync\.\w*Mutex.*\n(.+\n)*`+lab.FuncPattern(frames[0])),
+		}`, `\[sync\.\w*Mutex.*\n(.+\n)*`+function),
 		Imports: []string{"runtime"}, Symptom: "still parked:",
 	}
 }

@@ -156,13 +156,16 @@ func (a aim) compare(x, y ast.Expr, equal bool) {
 	}
 }
 
-// set looks through x.Load(), and through len(x) for one that is not zero.
+// set looks through x.Load(), and for what is not zero through len(x) and ctx.Err().
 func (a aim) set(x ast.Expr, s setting) {
 	if call, ok := ast.Unparen(x).(*ast.CallExpr); ok && s.kind == nonzero && len(call.Args) == 1 && !a.info.Types[call.Fun].IsValue() {
 		a.set(call.Args[0], s)
 		return
 	} else if ok {
 		method, ok := call.Fun.(*ast.SelectorExpr)
+		if ok && method.Sel.Name == "Err" && s.kind == nonzero && isNamed(a.info.TypeOf(method.X), "context", "Context") && a.slot(method.X) != nil {
+			a.settings[a.slot(method.X).Origin()] = setting{kind: flip}
+		}
 		if !ok || method.Sel.Name != "Load" || s.kind == flip {
 			return
 		}

@@ -2,6 +2,7 @@ package reach
 
 import (
 	"fmt"
+	"go/ast"
 	"go/types"
 	"slices"
 	"strings"
@@ -40,6 +41,8 @@ func (w *writer) entry() (lab.Entry, bool) {
 	}
 	if owner, method := w.closer(signature); method != nil {
 		w.callAndClose(call, signature, arguments, owner, method)
+	} else if w.state.Contended {
+		w.callContended(call)
 	} else if w.opts.Keep {
 		w.callAndKeep(call, signature, arguments)
 	} else if w.opts.Twice {
@@ -154,4 +157,28 @@ func (w *writer) callAndClose(call string, signature *types.Signature, arguments
 	w.line("%s\n%[2]s.Sleep(10 * %[2]s.Millisecond)", call, w.std("time"))
 	w.line("%s.%s(%s)", name, method.Name(), w.arguments(method.Signature(), 1))
 	w.notes = append(w.notes, "then "+method.Name())
+}
+
+// callContended makes a call again and again beside a writer, who is left parked if the mutex is stuck.
+func (w *writer) callContended(call string) {
+	if w.opts.Mutex == nil {
+		w.failed = true
+		return
+	}
+	mutex := w.source.Text(w.opts.Mutex)
+	for n := range ast.Preorder(w.opts.Mutex) {
+		if root, ok := n.(*ast.Ident); ok {
+			v, _ := w.source.Pkg.TypesInfo.Uses[root].(*types.Var)
+			if name, ok := w.declared[v]; ok {
+				mutex = name + strings.TrimPrefix(mutex, root.Name)
+			} else if v == nil || v.Kind() != types.PackageVar {
+				w.failed = true
+			}
+			break
+		}
+	}
+	end, clock := w.local("end"), w.std("time")
+	w.line("%s := %[2]s.Now().Add(%[2]s.Second / 10)", end, clock)
+	w.line("go func() {\nfor %s.Now().Before(%s) {\n%s.Lock()\n%[3]s.Unlock()\n}\n}()", clock, end, mutex)
+	w.line("for %s.Now().Before(%s) {\n%s\n}\n%s.Lock()\n%[4]s.Unlock()", clock, end, call, mutex)
 }

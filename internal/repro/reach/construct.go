@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"go/ast"
 	"go/types"
 	"regexp"
 	"slices"
@@ -8,14 +9,14 @@ import (
 )
 
 // maxConstructorDepth stops constructors from asking for each other's results without end.
-const maxConstructorDepth = 3
+const maxConstructorDepth = 2
 
 var constructorName = regexp.MustCompile(`^(new|make|default|create)`)
 
 // construct assigns to a place the result of its type's constructor, and reports whether there is one.
 func (w *writer) construct(p place) bool {
 	named := namedBase(p.t)
-	if p.depth > maxConstructorDepth || named == nil || named.Obj().Pkg() == nil {
+	if w.constructing+w.stubDepth > maxConstructorDepth || named == nil || named.Obj().Pkg() == nil {
 		return false
 	}
 	fn, signature := w.constructor(named, p.t)
@@ -29,9 +30,12 @@ func (w *writer) construct(p place) bool {
 	if parameters := fn.Signature().Params(); signature.Variadic() && !w.isAPI(fn) && w.stores.of[parameters.At(parameters.Len()-1)].computed {
 		w.vouchSkipping(fn, "without the options that the program gives ")
 	}
-	owner, required := w.owner, w.required
-	defer func() { w.owner, w.required = owner, required }()
-	w.owner, w.required = fn, w.aimThrough(fn)
+	owner, required, used := w.owner, w.required, w.target.used
+	defer func() { w.owner, w.required, w.target.used, w.constructing = owner, required, used, w.constructing-1 }()
+	w.owner, w.required, w.constructing = fn, w.aimThrough(fn), w.constructing+1
+	if body := w.bodies[fn]; body != nil && w.opts.Hold == nil {
+		w.target.used = used.with(w.survey(body))
+	}
 	name := fn.Name()
 	if pkg := fn.Pkg(); pkg != w.source.Pkg.Types {
 		name = w.use(pkg.Path(), pkg.Name()) + "." + name
@@ -40,7 +44,12 @@ func (w *writer) construct(p place) bool {
 		name += w.typeArguments(slices.Collect(named.TypeArgs().Types()))
 	}
 	arguments := w.arguments(signature, p.depth+1)
-	w.line("%s%s = %s(%s)", p.expr, strings.Repeat(", _", signature.Results().Len()-1), name, arguments)
+	if rest := strings.Repeat(", _", signature.Results().Len()-1); types.Identical(signature.Results().At(0).Type(), p.t) {
+		w.line("%s%s = %s(%s)", p.expr, rest, name, arguments)
+	} else {
+		made := w.local("made")
+		w.line("%s%s := %s(%s)\n%s, _ = %[1]s.(%[6]s)", made, rest, name, arguments, p.expr, w.typeText(p.t))
+	}
 	// It may need what the sandbox lacks.
 	if _, isPointer := p.t.(*types.Pointer); isPointer && signature.Results().Len() > 1 && w.opts.Hold == nil {
 		w.line("if %[1]s == nil {\n%[1]s = new(%[2]s)\n}", p.expr, w.typeText(deref(p.t)))
@@ -68,10 +77,24 @@ func (w *writer) constructor(named *types.Named, want types.Type) (best *types.F
 			}
 			signature = instantiated.(*types.Signature)
 		}
-		makes := signature.Results().Len() > 0 && types.Identical(signature.Results().At(0).Type(), want)
+		makes := signature.Results().Len() > 0 && (types.Identical(signature.Results().At(0).Type(), want) || w.hides(fn, want))
 		if makes && w.nameable(signature) && (best == nil || signature.Params().Len() < instance.Params().Len()) {
 			best, instance = fn, signature
 		}
 	}
 	return best, instance
+}
+
+// hides matches func NewStore() Store { return &store{...} }, for *store.
+func (w *writer) hides(fn *types.Func, want types.Type) bool {
+	result := fn.Signature().Results().At(0).Type()
+	if w.bodies[fn] == nil || deref(want) == want || !types.IsInterface(result) || !types.AssignableTo(want, result) {
+		return false
+	}
+	for n := range ast.Preorder(w.bodies[fn]) {
+		if literal, ok := n.(*ast.CompositeLit); ok && types.Identical(w.source.Pkg.TypesInfo.TypeOf(literal), deref(want)) {
+			return true
+		}
+	}
+	return false
 }

@@ -88,13 +88,17 @@ func (w *writer) fillKnown(p place) bool {
 		// Background's Err is a leaf, which would make a safe loop hang.
 		ctx, cancel := w.local("ctx"), w.local("cancel")
 		w.line("%s, %s := %[3]s.WithCancel(%[3]s.Background())\n%[4]s = %[1]s", ctx, cancel, w.std("context"), p.expr)
-		if w.settingOf(p).kind == flip {
+		if w.state.Cancelling {
+			w.line("%[1]s.AfterFunc(10*%[1]s.Millisecond, %s)", w.std("time"), cancel)
+		} else if w.settingOf(p).kind == flip || w.state.Cancelled {
 			w.line("%s()", cancel)
 			w.note(p, "cancelled")
 			w.closes = true
 		} else {
 			w.line("_ = %s", cancel)
 		}
+	case w.state.Failing != "" && w.hasMethod(p.t, w.state.Failing):
+		return false // it takes a stub
 	case isNamed(p.t, "io", "Writer") && w.opts.Locks: // a buffer that goroutines share would be a race of gmplint's own
 		w.ifNil(p, func() { w.line("%s = %s.Discard", p.expr, w.std("io")) })
 	case isNamed(p.t, "io", "Writer"):
@@ -132,6 +136,11 @@ func (w *writer) fillKnown(p place) bool {
 		return false
 	}
 	return true
+}
+
+func (w *writer) hasMethod(t types.Type, name string) bool {
+	found, _, _ := types.LookupFieldOrMethod(t, false, w.source.Pkg.Types, name)
+	return found != nil && types.IsInterface(t)
 }
 
 func isPointerTo(t types.Type, path, name string) bool {
@@ -290,7 +299,7 @@ func (w *writer) fillReference(p place) {
 	case *types.Signature:
 		// A made-up function in the loop would decide whether the loop can be preempted.
 		if !w.inLoop.has(p.slot) {
-			w.ifNil(p, func() { w.line("%s = %s", p.expr, w.stub(t)) })
+			w.ifNil(p, func() { w.line("%s = %s", p.expr, w.stub(p.slot.Name(), t)) })
 		}
 	case *types.Interface:
 		if setting := w.settingOf(p); setting.kind == concrete && types.AssignableTo(setting.typ, p.t) && w.nameable(setting.typ) && !p.flipped {
@@ -337,6 +346,9 @@ func (w *writer) fillMap(p place, t *types.Map) {
 	w.line("%s = make(%s)", p.expr, w.typeText(p.t))
 	key, ok := t.Key().Underlying().(*types.Basic)
 	if !ok || key.Info()&(types.IsNumeric|types.IsString) == 0 {
+		if only := p.part("key", t.Key()); w.settingOf(p).kind == nonzero && !w.tooDeep(only) {
+			w.line("%s[%s] = %s", p.expr, w.declare(only), w.declare(p.part("value", t.Elem())))
+		}
 		return
 	}
 	value := w.declare(p.part("value", t.Elem()))
@@ -386,7 +398,7 @@ func (w *writer) fillInterface(p place, t *types.Interface) {
 	if len(candidates) != 1 && w.inLoop.has(p.slot) || p.t == types.Universe.Lookup("error").Type() {
 		return
 	}
-	if len(candidates) > 0 && !w.state.stubbed {
+	if len(candidates) > 0 && !w.state.stubbed && !w.hasMethod(p.t, w.state.Failing) {
 		if value := p.part(p.slot.Name(), candidates[0]); !w.tooDeep(value) {
 			w.line("%s = %s", p.expr, w.declare(value))
 			return

@@ -49,6 +49,7 @@ type callee struct {
 
 // A state is one variation on the plainest usable arguments.
 type state struct {
+	lab.Variation
 	settings map[*types.Var]setting
 	repeat   bool // call again and again, so that the function takes its own lock or fills its own buffer
 	bare     bool // do without the package's constructors
@@ -206,6 +207,11 @@ func (g *generator) entries(target callee, limit int) []lab.Entry {
 	var entries []lab.Entry
 	for _, st := range g.states(target) {
 		entry, ok := g.newWriter(target, st).entry()
+		entry.Vary = func(variation lab.Variation) (lab.Entry, bool) {
+			varied := st
+			varied.Variation = variation
+			return g.newWriter(target, varied).entry()
+		}
 		if ok && (!st.guess || entry.MadeUp == "") && len(entries) < limit && !slices.ContainsFunc(entries, func(e lab.Entry) bool { return e.Body == entry.Body }) {
 			entries = append(entries, entry)
 		}

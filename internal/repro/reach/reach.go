@@ -28,6 +28,7 @@ type Options struct {
 	Goal  inspector.Cursor   // the statement to get to, if it is not the site's; state is generated for the branches before it
 	Stops []inspector.Cursor // other statements that a run must get to
 	Locks bool               // the verdict depends on the locks that a function's callers hold or release
+	Mutex ast.Expr           // the one that a contended entry locks
 	Close bool               // close the result, or else the receiver, as its user does in the end
 	Twice bool               // call the function a second time, on the same values
 	Keep  bool               // keep the arguments and results alive, as a caller who means to clean up would
@@ -92,7 +93,7 @@ func realHosts(s *lab.Subject, graph *graph, callers []caller, opts Options) []l
 	var hosts []lab.Host
 	for _, c := range callers {
 		entry, ok := graph.rootEntry(c.decl)
-		if !ok || opts.MainOnly && !entry.Main || (opts.Keep || opts.Locks) && c.role == niladic && c.syntax.(*ast.FuncDecl).Type.Results != nil {
+		if !ok || c.role == initialiser && c.distance > maxCallerLevels+1 || opts.MainOnly && !entry.Main || (opts.Keep || opts.Locks) && c.role == niladic && c.syntax.(*ast.FuncDecl).Type.Results != nil {
 			continue
 		}
 		tests := c.tests

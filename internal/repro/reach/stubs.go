@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"go/types"
 	"strings"
+
+	"gmplint.example/gmplint/passes/knowledge"
 )
 
 // maxStubDepth stops stubs from returning each other without end.
@@ -11,8 +13,8 @@ const maxStubDepth = 3
 
 // stub returns a function literal that does nothing but return.
 // It yields, in case a loop does call it by another name.
-func (w *writer) stub(t *types.Signature) string {
-	return fmt.Sprintf("%s {\n%s.Gosched()\n%s\n}", w.typeText(unnamed(t)), w.std("runtime"), w.stubBody(t))
+func (w *writer) stub(name string, t *types.Signature) string {
+	return fmt.Sprintf("%s {\n%s.Gosched()\n%s\n}", w.typeText(unnamed(t)), w.std("runtime"), w.stubBody(name, t))
 }
 
 // unnamed returns a signature whose parameters and results are all called _.
@@ -27,17 +29,23 @@ func unnamed(t *types.Signature) *types.Signature {
 	return types.NewSignatureType(nil, nil, nil, blank(t.Params()), blank(t.Results()), t.Variadic())
 }
 
-// stubBody returns statements that return usable results and no error.
-func (w *writer) stubBody(t *types.Signature) string {
-	if t.Results().Len() == 0 || w.stubDepth == maxStubDepth {
+// stubBody returns statements that return usable results, and no error unless the state asks for one.
+func (w *writer) stubBody(name string, t *types.Signature) string {
+	if w.stubDepth == maxStubDepth {
 		return "return"
 	}
-	inner := w.newWriter(callee{object: w.target.object, used: w.around}, state{stubbed: true})
-	inner.stubDepth = w.stubDepth + 1
+	inner := w.newWriter(callee{object: w.target.object, used: w.around}, state{Variation: w.state.Variation, stubbed: true})
+	if inner.stubDepth = w.stubDepth + 1; w.state.Slow {
+		inner.line("%[1]s.Sleep(30 * %[1]s.Millisecond)", inner.std("time"))
+	}
 	var results []string
 	for result := range t.Results().Variables() {
+		if name == w.state.Failing && len(results) == t.Results().Len()-1 && knowledge.ReturnsError(t) {
+			results = append(results, inner.std("errors")+`.New("it failed")`)
+			break
+		}
 		_, isBasic := result.Type().Underlying().(*types.Basic)
-		results = append(results, inner.declare(place{expr: "result", t: result.Type(), slot: result, depth: maxConstructorDepth, argument: !isBasic}))
+		results = append(results, inner.declare(place{expr: "result", t: result.Type(), slot: result, depth: maxDepth / 2, argument: !isBasic}))
 	}
 	if inner.failed {
 		return "return"
@@ -55,12 +63,12 @@ type stubType struct {
 // stubType declares a type that implements an interface by doing nothing, and returns its name.
 // The name has the site's line in it, since the tests of several findings may be committed in one package.
 func (w *writer) stubType(t types.Type) string {
-	text := w.typeText(t)
+	text := fmt.Sprint(w.typeText(t), w.state.Variation)
 	stub := w.stubTypes[text]
 	if stub == nil {
 		stub = &stubType{name: fmt.Sprintf("stub%dAtLine%d", len(w.stubTypes), w.siteLine)}
 		w.stubTypes[text] = stub
-		inner := w.newWriter(w.target, state{})
+		inner := w.newWriter(w.target, state{Variation: w.state.Variation})
 		inner.stubDepth = w.stubDepth
 		inner.declareStub(stub.name, t)
 		stub.needs = inner.needs
@@ -81,7 +89,7 @@ func (w *writer) declareStub(name string, t types.Type) {
 		if signature.Results().Len() == 1 && types.Identical(signature.Results().At(0).Type(), t) {
 			body = "return " + name + "{}" // as in log.With(...).Info(...)
 		} else if w.around.methods[method.Name()] {
-			body = w.stubBody(signature)
+			body = w.stubBody(method.Name(), signature)
 		}
 		if strings.Contains(body, "\n") {
 			body = "\n" + body + "\n"

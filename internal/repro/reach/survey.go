@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/constant"
 	"go/types"
+	"maps"
 	"slices"
 
 	"gmplint.example/gmplint/internal/repro/lab"
@@ -99,6 +100,14 @@ func (s *survey) add(v *types.Var) {
 		s.seen[v], s.synchronises = true, s.synchronises || isChannel
 		s.vars = append(s.vars, v)
 	}
+}
+
+// with returns a survey that also has the variables of another.
+func (s *survey) with(other *survey) *survey {
+	both := *s
+	both.seen = maps.Clone(s.seen)
+	maps.Copy(both.seen, other.seen)
+	return &both
 }
 
 func (s *survey) has(v *types.Var) bool { return v != nil && s.seen[v.Origin()] }

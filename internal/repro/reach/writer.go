@@ -26,11 +26,13 @@ type writer struct {
 	stubDepth int                    // how many stubs the statements are for the results of
 	required  map[*types.Var]setting // by the constructor whose arguments are being written
 
-	locals  map[string]bool
-	aliases map[*types.Var]*types.Var // the declared variable that a made-up parameter stands for
-	filling map[*types.TypeName]int   // how many values of each type are under way
-	closes  bool
-	failed  bool
+	locals       map[string]bool
+	declared     map[*types.Var]string     // the variable that stands for a parameter
+	constructing int                       // how many constructors the statements are for the arguments of
+	aliases      map[*types.Var]*types.Var // the declared variable that a made-up parameter stands for
+	filling      map[*types.TypeName]int   // how many values of each type are under way
+	closes       bool
+	failed       bool
 }
 
 // needs are what some statements need beside them.
@@ -53,7 +55,7 @@ func union[T comparable](list, more []T) []T {
 }
 
 func (g *generator) newWriter(target callee, st state) *writer {
-	return &writer{generator: g, target: target, owner: target.object, state: st, body: new(strings.Builder), locals: map[string]bool{"t": true}, aliases: map[*types.Var]*types.Var{}, filling: map[*types.TypeName]int{}}
+	return &writer{generator: g, target: target, owner: target.object, state: st, body: new(strings.Builder), locals: map[string]bool{"t": true}, declared: map[*types.Var]string{}, aliases: map[*types.Var]*types.Var{}, filling: map[*types.TypeName]int{}}
 }
 
 func (w *writer) line(format string, args ...any) { fmt.Fprintf(w.body, format+"\n", args...) }
@@ -102,7 +104,7 @@ func (g *generator) unused(name string, taken func(string) bool) string {
 }
 
 // harnessImports are the packages that generated values may need, beyond the user's.
-var harnessImports = []string{"bytes", "context", "http", "httptest", "io", "log", "net", "runtime", "slog", "strings", "sync", "testing", "time", "unsafe"}
+var harnessImports = []string{"bytes", "context", "errors", "http", "httptest", "io", "log", "net", "runtime", "slog", "strings", "sync", "testing", "time", "unsafe"}
 
 // local reserves the name of a variable that hides nothing.
 func (w *writer) local(name string) string {
@@ -160,6 +162,7 @@ func (w *writer) arguments(signature *types.Signature, depth int) string {
 		}
 		slot := cmp.Or(w.aliases[parameter], parameter)
 		list = append(list, w.declare(place{expr: parameter.Name(), t: parameter.Type(), slot: slot, depth: depth, argument: true}))
+		w.declared[slot] = list[len(list)-1]
 	}
 	if signature.Variadic() && depth == 0 {
 		list[len(list)-1] += "..."

@@ -116,7 +116,11 @@ func (l *leakStudy) tryEntry(ctx context.Context, a attempt) (*lab.Result, error
 			case err != nil || calm == nil && !r.Has(probe.EventReached):
 				return nil, err
 			case r.Has(probe.EventLeaked):
-				return l.confirm(ctx, a, name, r)
+				result, err := l.confirm(ctx, a, name, r)
+				if err == nil && result.Regression != nil {
+					result.Regression.Under = condition.Variation
+				}
+				return result, err
 			case calm == nil || r.Has(probe.EventLeft) && !calm.Has(probe.EventLeft):
 				calm = &r
 			}

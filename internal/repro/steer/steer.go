@@ -30,6 +30,7 @@ const (
 // A Condition is one way for the world to behave. The zero value leaves it as it is.
 type Condition struct {
 	Description string // such as "with short timeouts"
+	Variation   lab.Variation
 	value       string
 }
 
@@ -197,16 +198,19 @@ func (c *Course) Instrument(e edit.Editor) {
 func (c *Course) Conditions() []Condition {
 	conditions := []Condition{{}}
 	if len(c.timeouts) > 0 {
-		conditions = append(conditions, Condition{"with short timeouts", world.Hurried})
+		conditions = append(conditions, Condition{"with short timeouts", lab.Variation{Slow: true}, world.Hurried})
 	}
 	if len(c.contexts) > 0 {
-		conditions = append(conditions, Condition{"with the context cancelled meanwhile", world.Cancelling}, Condition{"with a cancelled context", world.Cancelled})
+		conditions = append(conditions,
+			Condition{"with the context cancelled meanwhile", lab.Variation{Cancelling: true, Slow: true}, world.Cancelling},
+			Condition{"with a cancelled context", lab.Variation{Cancelled: true, Slow: true}, world.Cancelled})
 	}
 	for i, call := range c.calls {
 		name := types.ExprString(call.at.Node().(*ast.CallExpr).Fun)
-		conditions = append(conditions, Condition{"with " + name + " failing", strconv.Itoa(i)})
+		failing := lab.Variation{Failing: name[strings.LastIndexByte(name, '.')+1:]}
+		conditions = append(conditions, Condition{"with " + name + " failing", failing, strconv.Itoa(i)})
 		if call.repeats() {
-			conditions = append(conditions, Condition{"with " + name + " failing after its first call", strconv.Itoa(i) + world.Later})
+			conditions = append(conditions, Condition{"with " + name + " failing after its first call", failing, strconv.Itoa(i) + world.Later})
 		}
 	}
 	return conditions
