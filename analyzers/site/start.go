@@ -10,4 +10,5 @@ type Start struct {
 	Opaque  bool     // no work is known, but it is no daemon and calls code that is out of sight
 	Joins   []Span   // the operations that wait for it, on any path
 	Exit    Span     // a successful exit that is reached without a join
+	Read    Span     // of what a collector stores; it stands for the exit
 }

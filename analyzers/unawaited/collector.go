@@ -143,6 +143,7 @@ func (c *checker) describeCollection(s *site.Site, found *collection) {
 		return span
 	}
 	s.Verdict = site.Hazard
+	s.Start.Daemon, s.Start.Work, s.Start.Read = false, []site.Span{near(found.write.Trail.Instr)}, near(found.read)
 	s.Message = fmt.Sprintf("%s can read %s before the %s has stored the last value it receives, because nothing waits for it", reader, what, s.Subject)
 	s.Remedy = "close the channel when the senders are done, and wait for the goroutine to end before the read"
 	s.Reasons = []site.Reason{

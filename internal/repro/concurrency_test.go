@@ -105,6 +105,44 @@ func Either(first, second func() int) int {
 	}
 	return <-results
 }`, "chan int)", "chan int, 2)"},
+	"goroutineleak/cancelled": {`
+import "context"
+
+func Until(ctx context.Context, work func() int) int {
+	result := make(chan int)
+	go func() { result <- work() }()
+	select {
+	case n := <-result:
+		return n
+	case <-ctx.Done():
+		return 0
+	}
+}`, "chan int)", "chan int, 1)"},
+	"stucklock/read": {`
+import "sync"
+
+type Gauge struct {
+	mu sync.RWMutex
+	n  int
+}
+
+func (g *Gauge) Set(n int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.n = n
+}
+
+func (g *Gauge) Value() int {
+	g.mu.RLock()
+	defer g.mu.RUnlock()
+	return g.n
+}
+
+func (g *Gauge) Twice() int {
+	g.mu.RLock()
+	defer g.mu.RUnlock()
+	return 2 * g.Value()
+}`, "2 * g.Value()", "2 * g.n"},
 	"stucklock": {`
 import "sync"
 
@@ -128,9 +166,10 @@ func (m *Meter) Next() int {
 }
 
 func TestProofsMoveWithTheirCheckoutAndPassOnceMended(t *testing.T) {
-	for check, library := range mendable {
-		t.Run(check, func(t *testing.T) {
+	for name, library := range mendable {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			check, _, _ := strings.Cut(name, "/")
 			test := []string{"go", "test", "."}
 			if check == "sharedwrite" || check == "loopcapture" {
 				needRaceDetector(t)

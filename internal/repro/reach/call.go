@@ -155,7 +155,11 @@ func (w *writer) callAndClose(call string, signature *types.Signature, arguments
 		call = name + strings.Repeat(", _", results.Len()-1) + " := " + call
 	}
 	w.line("%s\n%[2]s.Sleep(10 * %[2]s.Millisecond)", call, w.std("time"))
-	w.line("%s.%s(%s)", name, method.Name(), w.arguments(method.Signature(), 1))
+	if !types.IsInterface(owner.Type()) && deref(owner.Type()) == owner.Type() {
+		w.line("%s.%s(%s)", name, method.Name(), w.arguments(method.Signature(), 1))
+	} else {
+		w.line("if %s != nil {\n%[1]s.%s(%s)\n}", name, method.Name(), w.arguments(method.Signature(), 1))
+	}
 	w.notes = append(w.notes, "then "+method.Name())
 }
 

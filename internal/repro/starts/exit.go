@@ -33,7 +33,13 @@ func Exit(ctx context.Context, s *lab.Subject) (*lab.Result, error) {
 		return nil, errors.New("the goroutine is started where no probe can be placed")
 	}
 	x.work = workOf(ctx, s, x.launches)
-	x.returnIsExit = x.endsWithItsFunction(s)
+	if read, ok := s.Node(s.Site.Start.Read); ok {
+		x.read = read
+		for i, w := range x.work {
+			x.work[i].at = afterReceive(w.at)
+		}
+	}
+	x.returnIsExit = x.read.Valid() || x.endsWithItsFunction(s)
 	options := reach.Options{MainOnly: !x.returnIsExit, Generate: x.returnIsExit}
 	x.Study = newStudy(s, start, x, options, true)
 	return x.Conduct(ctx)
@@ -47,6 +53,7 @@ type exitStudy struct {
 
 	// Where no main leads, the return of the function around the start stands for the exit.
 	returnIsExit bool
+	read         inspector.Cursor // if valid, this read of a collector's results does instead
 }
 
 // endsWithItsFunction reports whether nobody could wait for the goroutine once the function around
@@ -70,7 +77,9 @@ func (x *exitStudy) isWhole(w work) bool {
 }
 
 func (x *exitStudy) placeProbes(ctx context.Context, e editor, host lab.Host) error {
-	if x.returnIsExit {
+	if x.read.Valid() {
+		e.Before(x.read, "gmplint.Return()")
+	} else if x.returnIsExit {
 		e.watchReturn(x.start)
 	}
 	for i, w := range x.work {
@@ -93,9 +102,12 @@ func (x *exitStudy) placeProbes(ctx context.Context, e editor, host lab.Host) er
 
 func (x *exitStudy) specFor(a attempt) trial.Spec {
 	spec := a.spec(probe.ExitExperiment, probe.EventLost)
-	if x.returnIsExit && !a.Host.Entries[a.Entry].Main {
+	if x.read.Valid() || x.returnIsExit && !a.Host.Entries[a.Entry].Main {
 		spec = spec.With(probe.ReturnVariable)
 		spec.Until = append(spec.Until, probe.EventReturned)
+	}
+	if x.read.Valid() {
+		spec = spec.With(probe.CollectsVariable).With(probe.PromptVariable)
 	}
 	// A goroutine whose work has no gate of its own counts as work from its beginning.
 	if !slices.ContainsFunc(x.work, func(w work) bool { return !x.isWhole(w) }) {
@@ -182,7 +194,7 @@ func (x *exitStudy) untaken() string {
 // A few yields tell one that has work left from one that is on its way out.
 func (x *exitStudy) regression(a attempt, r run) *lab.Regression {
 	creator, ok := r.Last(probe.EventCreator)
-	if !ok || r.Has(probe.EventInterrupted) {
+	if !ok || r.Has(probe.EventInterrupted) || x.read.Valid() {
 		return nil
 	}
 	return &lab.Regression{
@@ -214,7 +226,9 @@ func (x *exitStudy) confirm(ctx context.Context, a attempt, r run, atExit census
 	}
 	const controlRun = "control: a join before the exit"
 	ended := "the program exited with status 0"
-	if r.Has(probe.EventReturned) {
+	if x.read.Valid() {
+		ended = x.Subject.Site.Func + " came to its read"
+	} else if r.Has(probe.EventReturned) {
 		ended = x.Subject.Site.Func + " returned"
 	}
 	lost := r.Count(probe.EventLost)

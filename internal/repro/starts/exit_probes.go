@@ -118,3 +118,17 @@ func (e editor) watchReturn(start inspector.Cursor) {
 		return
 	}
 }
+
+// afterReceive returns the first statement of the loop or case that holds a store, so that a collector is held before it locks.
+func afterReceive(store inspector.Cursor) inspector.Cursor {
+	for outer := range store.Enclosing((*ast.RangeStmt)(nil), (*ast.CommClause)(nil), (*ast.FuncLit)(nil)) {
+		switch outer.Node().(type) {
+		case *ast.RangeStmt:
+			return outer.ChildAt(edge.RangeStmt_Body, -1).ChildAt(edge.BlockStmt_List, 0)
+		case *ast.CommClause:
+			return outer.ChildAt(edge.CommClause_Body, 0)
+		}
+		break
+	}
+	return store
+}

@@ -31,12 +31,14 @@ const (
 	ReturnVariable     = "GMPLINT_RETURN"      // set if Return stands for the exit
 	BeginsWorkVariable = "GMPLINT_BEGINS_WORK" // set if a task's beginning counts as work
 	EndsWorkVariable   = "GMPLINT_ENDS_WORK"   // set if its end does
+	CollectsVariable   = "GMPLINT_COLLECTS"    // set if a task that waits for more has done its work
 	PromptVariable     = "GMPLINT_PROMPT"      // set to hold a task only at its work
 )
 
 var (
 	returnIsExit = os.Getenv(ReturnVariable) != ""
 	beginsWork   = os.Getenv(BeginsWorkVariable) != ""
+	collects     = os.Getenv(CollectsVariable) != ""
 	prompt       = os.Getenv(PromptVariable) != ""
 	endsWork     = os.Getenv(EndsWorkVariable) != ""
 )
@@ -191,14 +193,14 @@ func judgeExit() {
 	}
 }
 
-// reportJoin accepts a task that has done its work and now offers a result that nobody takes.
+// reportJoin accepts a task that has done its work, and now offers a result that nobody takes or is a collector with nothing to collect.
 func reportJoin(caller int) {
 	states := map[int]string{}
 	for _, g := range stacks.Others() {
 		states[g.ID] = g.State
 	}
 	for _, t := range unended(caller) {
-		if work, ok := lateWork[t]; ok && states[t.goroutine] != "chan send" {
+		if work, ok := lateWork[t]; ok && states[t.goroutine] != "chan send" && !(collects && (states[t.goroutine] == "chan receive" || states[t.goroutine] == "select")) {
 			report(EventLost, t.number, t.goroutine, work)
 		}
 	}
