@@ -138,7 +138,7 @@ func (m *machine) check(now *access, c *cell) {
 		}
 		switch {
 		case seen.sure >= old.when, shareLock(old, now):
-		case seen.maybe >= old.when && (!areTwins(old.by, now.by) || m.mayTakeTurns(old, now)), m.mayShareLock(old, now):
+		case seen.maybe >= old.when && !areTwins(old.by, now.by), m.mayTakeTurns(old, now), m.mayShareLock(old, now):
 			m.doubted[pairOf(old, now)] = true
 		case seen.maybe < old.when && !now.by.doubtful && !now.by.late:
 			m.raced(*old, *now)
@@ -159,7 +159,9 @@ func (c *cell) isGiven() bool {
 func areTwins(a, b *goroutine) bool { return a.parent == b.parent && slices.Equal(a.origin, b.origin) }
 
 // mayTakeTurns matches a test's twins of which one locks: the code under test, which is not run, may be a lock too.
-func (m *machine) mayTakeTurns(a, b *access) bool { return m.isTest && len(a.held)+len(b.held) > 0 }
+func (m *machine) mayTakeTurns(a, b *access) bool {
+	return m.isTest && areTwins(a.by, b.by) && len(a.held)+len(b.held) > 0
+}
 
 func shareLock(a, b *access) bool {
 	return slices.ContainsFunc(a.held, func(mine hold) bool {

@@ -34,7 +34,7 @@ func Exit(ctx context.Context, s *lab.Subject) (*lab.Result, error) {
 	}
 	x.work = workOf(ctx, s, x.launches)
 	if read, ok := s.Node(s.Site.Start.Read); ok {
-		x.read = read
+		x.read = beforeLocking(s.Source, read)
 		for i, w := range x.work {
 			x.work[i].at = afterReceive(w.at)
 		}

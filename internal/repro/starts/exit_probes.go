@@ -132,3 +132,16 @@ func afterReceive(store inspector.Cursor) inspector.Cursor {
 	}
 	return store
 }
+
+// beforeLocking returns the Lock that directly precedes a read, or else the read, so that a control can wait there for the collector.
+func beforeLocking(source *lab.Source, read inspector.Cursor) inspector.Cursor {
+	stmt, _ := edit.StatementOf(read)
+	for earlier, ok := stmt.PrevSibling(); ok; earlier, ok = earlier.PrevSibling() {
+		if call, isCall := earlier.Node().(*ast.ExprStmt); isCall && strings.HasSuffix(source.CalledName(call.X), "Lock") {
+			return earlier
+		} else if _, isDeferred := earlier.Node().(*ast.DeferStmt); !isDeferred {
+			break
+		}
+	}
+	return read
+}
