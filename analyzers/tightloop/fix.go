@@ -87,21 +87,18 @@ func isShared(code *premise.Code, loop *ast.ForStmt, e ast.Expr) bool {
 	case *types.Pointer, *types.Slice, *types.Map, *types.Chan, *types.Signature, *types.Interface:
 		return true
 	}
-	writes := func(m inspector.Cursor) bool {
-		call, _ := m.Parent().Parent().Node().(*ast.CallExpr) // x.Load() or atomic.LoadT(&x)
-		return !premise.Holds(loop, m.Node().Pos()) && code.Writes(m) && (call == nil || !strings.Contains(code.Name(call), ".Load"))
-	}
+	outside := func(m inspector.Cursor) bool { return !premise.Holds(loop, m.Node().Pos()) }
 	// A local, such as a receiver that was passed by value, is the loop's own until it escapes.
 	for root := e; ; {
 		if local := code.Var(root); premise.IsLocal(local) {
-			if !slices.ContainsFunc(code.Mentions(local), func(m inspector.Cursor) bool { return writes(m) && code.Escapes(m) }) {
+			if !slices.ContainsFunc(code.Stores(local), func(m inspector.Cursor) bool { return outside(m) && code.Escapes(m) }) {
 				return false
 			}
 		} else if selector, ok := root.(*ast.SelectorExpr); ok && local.IsField() && !code.Selections[selector].Indirect() && code.Var(selector.X) != nil {
 			root = selector.X
 			continue
 		}
-		return v.Exported() || slices.ContainsFunc(code.Mentions(v), writes)
+		return v.Exported() || slices.ContainsFunc(code.Stores(v), outside)
 	}
 }
 

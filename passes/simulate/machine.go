@@ -162,6 +162,9 @@ func (g *goroutine) calls() []point {
 	return at
 }
 
+// maxGoroutines ends a run, whose clocks grow with the square of their number.
+const maxGoroutines = 800
+
 // spawn adds a goroutine, which must then be given a call.
 func (m *machine) spawn(parent *goroutine) *goroutine {
 	g := &goroutine{id: len(m.goroutines), parent: parent, store: m.store}
@@ -172,6 +175,7 @@ func (m *machine) spawn(parent *goroutine) *goroutine {
 	}
 	g.tick()
 	m.goroutines = append(m.goroutines, g)
+	m.halted = m.halted || len(m.goroutines) > maxGoroutines
 	return g
 }
 

@@ -15,7 +15,8 @@ type Guard struct {
 // Guards returns the conditions under which a block runs, nearest first.
 func Guards(block *ssa.BasicBlock) []Guard {
 	var guards []Guard
-	for ; block != nil; block = block.Idom() {
+	const nearest = 200 // each of a long row of loops would otherwise list all before it
+	for ; block != nil && len(guards) < nearest; block = block.Idom() {
 		if len(block.Preds) != 1 {
 			continue
 		}

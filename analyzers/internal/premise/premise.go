@@ -9,6 +9,8 @@ import (
 	"go/types"
 	"go/version"
 	"slices"
+	"sort"
+	"strings"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ast/edge"
@@ -25,12 +27,13 @@ type Code struct {
 	index  *ssaindex.Index
 	syntax ssaindex.Syntax
 	uses   map[token.Pos][]inspector.Cursor // by declaration, which a generic's instances share
+	stores map[*types.Var][]inspector.Cursor
 	others *otherFiles
 }
 
 // New returns the code of a pass that requires [ssaindex.Analyzer].
 func New(pass *analysis.Pass) *Code {
-	return &Code{Info: pass.TypesInfo, pass: pass, index: ssaindex.Of(pass), syntax: ssaindex.SyntaxOf(pass), uses: map[token.Pos][]inspector.Cursor{}}
+	return &Code{Info: pass.TypesInfo, pass: pass, index: ssaindex.Of(pass), syntax: ssaindex.SyntaxOf(pass), stores: map[*types.Var][]inspector.Cursor{}, uses: map[token.Pos][]inspector.Cursor{}}
 }
 
 // Find returns the cursor of a node of the package.
@@ -75,7 +78,24 @@ func (c *Code) Mentions(obj types.Object) []inspector.Cursor {
 
 // Within returns the mentions of obj inside node.
 func (c *Code) Within(node ast.Node, obj types.Object) []inspector.Cursor {
-	return slices.DeleteFunc(slices.Clone(c.Mentions(obj)), func(m inspector.Cursor) bool { return !Holds(node, m.Node().Pos()) })
+	mentions := c.Mentions(obj)
+	from := func(pos token.Pos) int {
+		return sort.Search(len(mentions), func(i int) bool { return mentions[i].Node().Pos() >= pos })
+	}
+	return slices.Clone(mentions[from(node.Pos()):from(node.End())])
+}
+
+// Stores returns the mentions that may write a variable, other than by an atomic load.
+func (c *Code) Stores(v *types.Var) []inspector.Cursor {
+	stores, known := c.stores[v]
+	if !known {
+		stores = slices.DeleteFunc(slices.Clone(c.Mentions(v)), func(m inspector.Cursor) bool {
+			call, _ := m.Parent().Parent().Node().(*ast.CallExpr) // x.Load() or atomic.LoadT(&x)
+			return !c.Writes(m) || call != nil && strings.Contains(c.Name(call), ".Load")
+		})
+		c.stores[v] = stores
+	}
+	return stores
 }
 
 // Holds reports whether pos lies in node.
