@@ -44,7 +44,8 @@ func paceOf(entry lab.Entry, first bool) pace {
 	case entry.Real || first:
 		return pace{patience: time.Second, watch: 500 * time.Millisecond, linger: 300 * time.Millisecond}
 	}
-	return pace{patience: 100 * time.Millisecond, watch: 30 * time.Millisecond, linger: 30 * time.Millisecond}
+	// On a busy machine each event that the entry prints can cost a beat.
+	return pace{patience: 200 * time.Millisecond, watch: 150 * time.Millisecond, linger: 30 * time.Millisecond}
 }
 
 // preemption says whether the runtime may preempt with signals.
