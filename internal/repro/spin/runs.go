@@ -44,8 +44,7 @@ func paceOf(entry lab.Entry, first bool) pace {
 	case entry.Real || first:
 		return pace{patience: time.Second, watch: 500 * time.Millisecond, linger: 300 * time.Millisecond}
 	}
-	// On a busy machine each event that the entry prints can cost a beat.
-	return pace{patience: 200 * time.Millisecond, watch: 150 * time.Millisecond, linger: 30 * time.Millisecond}
+	return pace{patience: 100 * time.Millisecond, watch: 30 * time.Millisecond, linger: 30 * time.Millisecond}
 }
 
 // preemption says whether the runtime may preempt with signals.
@@ -120,12 +119,14 @@ func (l *loop) sighting(record *trial.Record, entry int, p pace) sighting {
 		}
 	}
 	// A loop inside the one that hangs is entered again and again, and one around it stops counting.
-	const fewRounds, manyRounds = 4, 1024
+	const fewRounds, manyRounds, endlessRounds = 4, 1024, 1 << 20
 	counting, recent := latest.Name == passes, latest.Beat == record.Beats
 	switch {
 	case record.End != trial.Hung || !reached:
 	case !hasStack(record):
 		s.spun = counting && recent && s.rounds >= manyRounds
+	case l.Ending == site.EndsByOther && counting && recent && s.rounds >= endlessRounds:
+		s.spun = true // the compiler can give an instruction of the loop a line just outside it
 	default:
 		// With more than one P, the beats go on until the GC starts.
 		s.spun = l.stuckIn(record) != nil && (l.isCall() || counting && (recent && s.rounds >= fewRounds || s.rounds >= manyRounds))
