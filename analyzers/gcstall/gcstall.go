@@ -39,8 +39,8 @@ func run(pass *analysis.Pass) (any, error) {
 	for _, work := range works {
 		s := judge(r, work)
 		if at, seen := first[work.Assembly]; s.Verdict == site.Hazard && seen {
-			s.Verdict, s.Remedy = site.Unknown, ""
-			s.Reasons = append(s.Reasons, site.Reason{At: at, Text: "the finding is at this call of the same function"})
+			r.AddRepeat(s, at, "this call of the same function")
+			continue
 		} else if s.Verdict == site.Hazard && work.Assembly != nil {
 			first[work.Assembly] = s.At
 		}

@@ -51,9 +51,7 @@ func run(pass *analysis.Pass) (any, error) {
 		for _, other := range leaks[1:] {
 			alike := c.hazard(other)
 			s.Reasons = append(s.Reasons, site.Reason{At: alike.At, Text: "this goroutine is left behind too"})
-			alike.Verdict, alike.Remedy = site.Unknown, ""
-			alike.Reasons = append(alike.Reasons, site.Reason{At: s.At, Text: "the finding is at this start, which the same path abandons"})
-			c.Add(alike)
+			c.AddRepeat(alike, s.At, "this start, which the same path abandons")
 			judged[other.Start] = true
 		}
 		c.Add(s)

@@ -39,7 +39,7 @@ func nameOfFlag(v ssa.Value) flagName {
 // flagsAt returns what is known just after instr.
 func flagsAt(instr ssa.Instruction) flags {
 	var known flags
-	for _, guard := range slices.Backward(ssaindex.Guards(instr.Block())) {
+	for _, guard := range slices.Backward(slices.Collect(ssaindex.Guards(instr.Block()))) {
 		if _, compares := guard.Cond.(*ssa.BinOp); !compares || guard.Cond.Referrers() != nil && len(*guard.Cond.Referrers()) > 1 {
 			known = known.with(guard.Cond, guard.Holds)
 		}

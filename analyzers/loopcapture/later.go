@@ -247,7 +247,7 @@ func (g *goroutine) initialises(write ssa.Instruction) bool {
 	if block.Idom() == nil || block.Dominates(g.instr.Block()) || !block.Idom().Dominates(g.instr.Block()) || g.instr.Block().Dominates(block) {
 		return false
 	}
-	for _, guard := range ssaindex.Guards(block) {
+	for guard := range ssaindex.Guards(block) {
 		if x, y, ok := guard.Equality(); ok {
 			counter, counts := ssaindex.CounterOf(x)
 			if n, ok := ssaindex.Integer(y); ok && counts && n == counter.First && counter.Phi.Block().Dominates(g.instr.Block()) && !g.loop.blocks[counter.Phi.Block().Idom()] {

@@ -9,11 +9,13 @@
 //
 //   - taken again by its holder: through callees in any of your packages, a deferred
 //     call, a callback or the body of a range over a function, a String, Error or
-//     Write method that fmt calls, a MarshalJSON, a part that points back at its
+//     Write method that fmt calls, a MarshalJSON, a part that calls back its
 //     owner, or the next iteration of a loop that defers its Unlock. A second RLock
 //     counts if anything locks the mutex for writing, since a waiting writer blocks it;
-//   - left held by a return, continue or break, where other paths release it;
-//   - held over a wait for a goroutine that needs it, as when Close holds it over wg.Wait.
+//   - left held by a return, continue or break, where other paths release it,
+//     or by a method that uses the fields beside it, where nothing does;
+//   - held over a wait for a goroutine that needs it, as when Close holds it over
+//     wg.Wait, or over a select that only the caller's context could end otherwise.
 //
 // Each finding is a path that an abstract run has taken, with conditions that agree
 // and with one and the same mutex. So a parent's and a child's mu are told apart,
@@ -59,7 +61,7 @@
 // Two mutexes taken in opposite orders are not looked for, nor is a mutex that a
 // panic leaves held, nor anything in a test file. Two paths to one mutex, such as
 // c.srv.mu and s.mu, are taken for two mutexes, unless the function itself links
-// them or c.srv is set only when s makes c. A dynamic call is followed
-// if the package shows its one target. There is no automatic fix, because an
-// Unlock in the wrong place ends the program.
+// them or c.srv is set only when s makes c. A func value is followed if the package
+// shows its one target, and an interface if it shows up to eight. There is no
+// automatic fix, because an Unlock in the wrong place ends the program.
 package stucklock

@@ -45,7 +45,7 @@ func run(pass *analysis.Pass) (any, error) {
 	for _, a := range locks.Of(pass) {
 		if a.Jam != nil && (!a.Jam.Reading || !a.Jam.AgainReading || a.Written) {
 			// A bug in a callee can turn up in the runs of its callers too.
-			if s := c.hazard(a.Jam); !reported[s.Lock.Acquire] && !reported[s.At] {
+			if s := c.hazard(a); !reported[s.Lock.Acquire] && !reported[s.At] {
 				reported[s.Lock.Acquire], reported[s.At] = true, true
 				c.Add(s)
 			}
@@ -83,7 +83,8 @@ func isRead(instr ssa.Instruction) bool {
 	return knowledge.Of(ssaindex.Callee(instr.(ssa.CallInstruction).Common())).Lock&knowledge.ForReading != 0
 }
 
-func (c checker) hazard(jam *simulate.Jam) site.Site {
+func (c checker) hazard(a locks.Acquisition) site.Site {
+	jam := a.Jam
 	acquire, chain := jam.First.Instrs[jam.Common], jam.Second.Instrs[jam.Common:]
 	// defer func() { s.rollback() }()
 	for len(chain) > 1 && chain[1].Parent().Parent() == chain[0].Parent() {
@@ -119,6 +120,10 @@ func (c checker) hazard(jam *simulate.Jam) site.Site {
 		s.Lock.Fault = site.LeftHeld
 		s.Message = fmt.Sprintf("%s %s with %s still %s, though its other paths release it, so the next Lock blocks for ever", holder, how, name, locked(jam.Reading))
 		s.Remedy = "release it on this path too, or defer the release"
+		if returns && !a.Released {
+			s.Message = fmt.Sprintf("%s %s with %s still %s, and nothing releases it, so the next Lock blocks for ever", holder, how, name, locked(jam.Reading))
+			s.Remedy = "defer the release"
+		}
 		if !returns {
 			s.Lock.Parked = c.source.Span(last)
 		}
@@ -136,6 +141,9 @@ func (c checker) hazard(jam *simulate.Jam) site.Site {
 	default:
 		s.Lock.Fault, s.Lock.Parked = site.HeldOver, c.source.Span(jam.Parked.Last())
 		s.Message = fmt.Sprintf("%s holds %s while it waits for a goroutine that locks it, so both can block for ever", holder, name)
+		if jam.Cancels {
+			s.Message = strings.TrimSuffix(s.Message, "for ever") + "until the context ends"
+		}
 		s.Remedy = "release it before the wait"
 		if len(chain) > 1 {
 			reason(last, "it waits here")

@@ -180,7 +180,7 @@ func (c *checker) limitByStarter(start *conc.Start, hold threads.Hold) (count, b
 
 // alwaysStarts reports whether no quota guards a helper's go statement.
 func alwaysStarts(origin ssa.Instruction) bool {
-	return !slices.ContainsFunc(ssaindex.Guards(origin.Block()), func(guard ssaindex.Guard) bool { return isQuota(guard.Cond) })
+	return !slices.ContainsFunc(slices.Collect(ssaindex.Guards(origin.Block())), func(guard ssaindex.Guard) bool { return isQuota(guard.Cond) })
 }
 
 // setLimit returns a call of SetLimit on the group of a call of Go.
@@ -220,7 +220,7 @@ func isMadeHere(root ssa.Value) bool {
 
 // limitInLoop looks for an instruction that can hold the loop back.
 func (c *checker) limitInLoop(start *conc.Start, loop *ssaindex.Natural) (count, bool) {
-	for _, guard := range ssaindex.Guards(start.Instr.Block()) {
+	for guard := range ssaindex.Guards(start.Instr.Block()) {
 		if test, ok := guard.Cond.(ssa.Instruction); ok && loop.Contains(test.Block()) && isQuota(guard.Cond) {
 			return c.mayBeLimited(test, "a goroutine may be started only while there is room"), true
 		}

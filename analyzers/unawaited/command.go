@@ -28,7 +28,7 @@ func (c *checker) commands(goroutines *conc.Result) (commands []commandBody) {
 	var wrapped []types.Type // the bodies that a helper of the package stores for its callers
 	for _, fn := range goroutines.Funcs() {
 		for store := range ssaindex.Instructions[*ssa.Store](fn) {
-			if !setsCommandBody(store) {
+			if _, field := ssaindex.FieldOf(store.Addr); field == nil || !knowledge.IsCommandBody(field) {
 				continue
 			}
 			value := place.Unboxed(store.Val) // Action is an empty interface in urfave/cli v1
@@ -53,19 +53,6 @@ func (c *checker) commands(goroutines *conc.Result) (commands []commandBody) {
 		commands = append(commands, registered(ssaindex.Of(c.pass).Program(), wrapped)...)
 	}
 	return commands
-}
-
-func setsCommandBody(store *ssa.Store) bool {
-	addr, ok := store.Addr.(*ssa.FieldAddr)
-	if !ok {
-		return false
-	}
-	pointer, ok := addr.X.Type().Underlying().(*types.Pointer)
-	if !ok {
-		return false
-	}
-	fields, ok := pointer.Elem().Underlying().(*types.Struct)
-	return ok && knowledge.IsCommandBody(fields.Field(addr.Field))
 }
 
 func holdsFunc(captured *ssa.FreeVar) bool {

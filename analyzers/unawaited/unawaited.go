@@ -112,7 +112,7 @@ func (c *checker) judge() (origins []ssa.Instruction) {
 			continue
 		}
 		role := helper
-		if conc.IsMain(fn) {
+		if ssaindex.IsMain(fn) {
 			role = entry
 		}
 		contain.Of(c.pass).Run(fn.Pos(), func() {

@@ -261,7 +261,7 @@ func (s setting) place(access Access) Access {
 //		s.cache = load()
 //	}
 func (r *Result) zerosAt(block *ssa.BasicBlock) (zeros []Place) {
-	for _, guard := range ssaindex.Guards(block) {
+	for guard := range ssaindex.Guards(block) {
 		tested, other, ok := guard.Equality()
 		if c, constant := other.(*ssa.Const); !ok || !constant || c.Value != nil && c.Value.String() != "0" && c.Value.String() != `""` {
 			continue

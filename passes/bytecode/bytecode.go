@@ -245,6 +245,10 @@ func passesFuncs(signature *types.Signature) bool {
 // bundle gathers callees breadth first, so that what is left out is the deepest.
 func (l *Library) bundle(first *Code) *bundle {
 	codes, size := []*Code{first}, len(first.Instrs)
+	// The methods of a large interface matter to a caller that gets the value, or the goroutines which use it.
+	handsOut := first.Traits.Launch > 0 || slices.ContainsFunc(slices.Collect(first.fn.Signature.Results().Variables()), func(result *types.Var) bool {
+		return types.IsInterface(result.Type()) && !isError(result.Type())
+	})
 	add := func(callee Callee) {
 		if callee.Kind != Static || size >= maxBundle || first.Traits.Halts {
 			return
@@ -259,7 +263,7 @@ func (l *Library) bundle(first *Code) *bundle {
 		}
 		for _, t := range codes[i].Types {
 			for _, method := range t.Methods {
-				if fn := l.sources[method.Callee.Name]; fn == nil || l.traits.Of(fn).Synchronises || len(t.Methods) <= maxMethods {
+				if len(t.Methods) <= maxMethods || handsOut && l.synchronises(method.Callee) {
 					add(method.Callee)
 				}
 			}
@@ -268,8 +272,18 @@ func (l *Library) bundle(first *Code) *bundle {
 	// A driver may hand the fact on as it is, and importers must not see this package's SSA.
 	for i, code := range codes {
 		portable := *code
-		portable.fn, portable.source = nil, nil
+		portable.fn, portable.source, portable.Types = nil, nil, slices.Clone(code.Types)
+		for j, t := range portable.Types {
+			if len(t.Methods) > maxMethods && !handsOut {
+				portable.Types[j].Methods = nil
+			}
+		}
 		codes[i] = &portable
 	}
 	return &bundle{codes}
+}
+
+func (l *Library) synchronises(callee Callee) bool {
+	fn := l.sources[callee.Name]
+	return fn == nil || l.traits.Of(fn).Synchronises
 }

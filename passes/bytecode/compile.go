@@ -35,7 +35,12 @@ func (l *Library) compile(fn *ssa.Function) *Code {
 		c.operand(variable)
 	}
 	starts := make([]int32, len(fn.Blocks))
-	var source []ssa.Instruction
+	size := 0
+	for _, block := range fn.Blocks {
+		size += len(block.Instrs)
+	}
+	source := make([]ssa.Instruction, 0, size)
+	c.code.Instrs = make([]Instr, 0, size)
 	for _, block := range fn.Blocks {
 		starts[block.Index] = int32(len(c.code.Instrs))
 		for _, instr := range block.Instrs {

@@ -51,7 +51,7 @@ func (c *compiler) exhausts(last *ssa.BasicBlock) bool {
 		return false
 	}
 	var cases []constant.Value
-	for _, guard := range append(ssaindex.Guards(last), ssaindex.Guard{Cond: ssaindex.Condition(last)}) {
+	for _, guard := range append(slices.Collect(ssaindex.Guards(last)), ssaindex.Guard{Cond: ssaindex.Condition(last)}) {
 		if x, y, _ := (ssaindex.Guard{Cond: guard.Cond, Holds: !guard.Holds}).Equality(); x == tested {
 			if k, ok := y.(*ssa.Const); ok && k.Value != nil {
 				cases = append(cases, k.Value)

@@ -30,7 +30,6 @@ func (l *Library) newTraits() *scc.Summaries[*ssa.Function, Traits] {
 		Equal: func(a, b Traits) bool {
 			return a.Weight > 0 && a.Launch == b.Launch && a.Coordinates == b.Coordinates && a.Synchronises == b.Synchronises && a.Halts == b.Halts
 		},
-		Widen:     func(_ *ssa.Function, t Traits) Traits { return t },
 		MaxSweeps: 4,
 	})
 }

@@ -180,8 +180,7 @@ func pauses(instr ssa.Instruction) bool {
 // endsProgram reports whether the process exits after a close, with no wait between.
 func (x *Index) endsProgram(closing ssa.Instruction) bool {
 	at := x.lift(closing)
-	fn := at.Parent()
-	isMain := fn.Name() == "main" && fn.Parent() == nil && fn.Signature.Recv() == nil && x.pass.Pkg.Name() == "main"
+	isMain := ssaindex.IsMain(at.Parent())
 	if is[*ssa.Defer](at) {
 		return isMain
 	}

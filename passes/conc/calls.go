@@ -47,7 +47,7 @@ func (b *builder) call(common *ssa.CallCommon, value *ssa.Call) {
 		b.invoke(c)
 	} else if fn := b.prog.code.Func(c.fn); fn != nil {
 		b.enter(Run{Func: fn})
-		b.inline(b.use(fn), c, 0)
+		b.inline(b.prog.summaryOf(fn), c, 0)
 	} else if s := b.prog.imported(c.fn); s != nil {
 		b.inline(s, c, 0)
 	} else if b.prog.standard(c.fn.Pkg()) {
@@ -129,7 +129,7 @@ func (b *builder) dynamic(c callSite, method string) {
 	if run := literalRun(c.Value); run.Func != nil && !c.IsInvoke() {
 		// The target is certain, so the outcome and constant arguments can be followed.
 		b.enter(run.declared())
-		b.inline(b.use(run.Func), c, callee)
+		b.inline(b.prog.summaryOf(run.Func), c, callee)
 		return
 	}
 	// A func field that the package only ever sets to one function.

@@ -72,6 +72,7 @@ func (s *Order) CoverAfter(start Node, work []Node) (Cover, FlawedSignal) {
 		return c, worst
 	}
 	works := s.LeadingTo(work, nil)
+	defer s.prog.sets.give(works)
 	ends := s.MembersWhere(start, s.IsOp(OpEnd))
 	for ch, signals := range s.signalsOf(start) {
 		early := Filter(signals, func(n Node) bool {

@@ -36,16 +36,22 @@ func (b *builder) addGuards() {
 	if len(testers) > 0 {
 		holders = b.holders(b.Reach(slices.Collect(maps.Keys(testers))...))
 	}
+	tokens := map[*ssa.BasicBlock][]Object{}
 	for _, start := range starts {
 		found := b.correlated(start, testers, holders, outside, signalled[start])
 		for _, o := range triggers[start] {
 			found = append(found, testers[o]...)
 		}
 		for _, tester := range found {
-			guard := &b.Events[b.branches[tester]]
-			if token := b.Events[start].Obj; !slices.Contains(b.Args(guard), token) {
-				guard.Op, guard.Args = opGuard, b.objectPool.with(guard.Args, token)
+			if own := tokens[tester]; len(own) == 0 || own[len(own)-1] != b.Events[start].Obj {
+				tokens[tester] = append(own, b.Events[start].Obj)
 			}
+		}
+	}
+	for _, tester := range b.fn.Blocks {
+		if len(tokens[tester]) > 0 {
+			guard := &b.Events[b.branches[tester]]
+			guard.Op, guard.Args = opGuard, b.objectPool.put(tokens[tester]...)
 		}
 	}
 }

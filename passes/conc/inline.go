@@ -106,15 +106,6 @@ func (b *builder) splice(s *summary, call roots) []tail {
 // around a large function is never the one that is too large.
 func (b *builder) allowance() int { return b.own + b.largest + 2 }
 
-// use returns the summary of a function of this package, and notes that the trace rests on it.
-func (b *builder) use(fn *ssa.Function) *summary {
-	s := b.prog.summaryOf(fn)
-	if b.prog.summaries.Pending(fn) {
-		b.inputs = append(b.inputs, input{fn, s})
-	}
-	return s
-}
-
 // markOnError marks the current goroutine's events from a node on as handling an error.
 func (b *builder) markOnError(first Node) {
 	for n := first; int(n) < len(b.Events); n++ {
@@ -250,7 +241,7 @@ func (b *builder) callTarget(c callee, call *event) {
 	}
 	s := c.body
 	if s == nil {
-		s = b.use(c.run.Func)
+		s = b.prog.summaryOf(c.run.Func)
 		b.enter(c.run.declared())
 	}
 	first := Node(len(b.Events))

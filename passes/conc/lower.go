@@ -28,8 +28,8 @@ type builder struct {
 	locks        *lockCount
 	capacity     int // in events
 	own, largest int // the events that are not a callee's, and those of the largest callee
-	inputs       []input
-	branches     map[*ssa.BasicBlock]Node
+
+	branches map[*ssa.BasicBlock]Node
 
 	// Where the next event goes.
 	tails   []tail

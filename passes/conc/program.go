@@ -58,17 +58,10 @@ type function struct {
 	numbered   bool
 	firstBlock int // in the numbering
 
-	serial   bool     // see [program.goesParallel]
-	summary  *summary // the latest, while its cycle is being swept
-	inputs   []input  // what that rests on
-	deciding bool     // see [Order.Decides]
+	serial   bool // see [program.goesParallel]
+	summary  *summary
+	deciding bool // see [Order.Decides]
 	launches map[ssa.Instruction][]Launch
-}
-
-// An input is a summary as it was when another was made from it.
-type input struct {
-	of      *ssa.Function
-	summary *summary
 }
 
 // sweeps is how often a cycle of functions is summarised. So recursion is
@@ -87,8 +80,8 @@ func newProgram(pass *analysis.Pass, foreign bool, code *ssaindex.Program) *prog
 	p.cancelFunc = p.newTarget(canceled, canceled, method{body: cancelFunc()})
 	p.summaries = scc.NewSummaries(scc.Rules[*ssa.Function, *summary]{
 		Next: p.uses, Compare: code.Compare, Summarize: p.summarize, MaxSweeps: sweeps,
-		Equal: func(old, new *summary) bool { return old == new },
-		Widen: func(_ *ssa.Function, s *summary) *summary { return s },
+		// Callers would come out as before, unless it coordinates or has grown.
+		Equal: func(old, new *summary) bool { return !new.coordinates() && new.size() == cmp.Or(old, nothing).size() },
 	})
 	for _, initializer := range pass.TypesInfo.InitOrder {
 		p.initialised[initializer.Lhs[0]] = true
@@ -195,17 +188,9 @@ func (p *program) summaryOf(fn *ssa.Function) *summary {
 
 func (p *program) summarize(fn *ssa.Function) *summary {
 	f := p.function(fn)
-	// In the second sweep over a cycle, most members would come out as before.
-	if f.summary != nil && !slices.ContainsFunc(f.inputs, func(in input) bool {
-		now := p.summaryOf(in.of)
-		return now != in.summary && (now.coordinates() || now.size() != in.summary.size())
-	}) {
-		return f.summary
-	}
 	f.summary, f.deciding, f.launches = anything(fn), false, nil
 	p.log.Run(fn.Pos(), func() {
 		t, b := p.build(fn, false)
-		f.inputs = b.inputs
 		if slices.ContainsFunc(t.Events, func(e event) bool { return e.Op == OpStart }) {
 			s := newOrder(t)
 			s.findJoined()

@@ -6,6 +6,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/knowledge"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // A goroutine that ends by signalling on a WaitGroup or channel of its starter
@@ -25,7 +26,7 @@ func (s *Order) markUnawaited() {
 			s.mark(o, Unawaited)
 		}
 	}
-	if !IsMain(s.fn) {
+	if !ssaindex.IsMain(s.fn) {
 		return
 	}
 	// Nothing that main does not lead to can wait on a global in time.
@@ -38,9 +39,4 @@ func (s *Order) markUnawaited() {
 
 func (s *Order) isUnawaited(o Object) bool {
 	return len(s.Signals[o]) > 0 && len(s.Joins[o]) == 0 && !s.Escaping.Has(o)
-}
-
-// IsMain reports whether fn is a program's main.
-func IsMain(fn *ssa.Function) bool {
-	return fn.Name() == "main" && fn.Pkg != nil && fn.Pkg.Pkg.Name() == "main" && fn.Signature.Recv() == nil
 }

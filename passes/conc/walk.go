@@ -51,6 +51,9 @@ func (t *trace) LeadsTo(n Node, goal, through func(Node) bool) bool {
 
 // LeadingTo returns the nodes for which [trace.LeadsTo] holds, all at once.
 func (s *Order) LeadingTo(goals []Node, through func(Node) bool) NodeSet {
+	if len(goals) == 0 {
+		return nil
+	}
 	if s.preds.ends == nil {
 		s.preds = s.predecessors()
 	}

@@ -50,6 +50,7 @@ type Result struct {
 	decls       map[*types.Func]*ast.FuncDecl // those whose bodies facts may rest on
 	pins        map[*types.Func]int
 	initialised func() map[types.Object]bool
+	exporters   map[walk.Regime]*walk.Engine // with the summaries that the facts took
 
 	mu      sync.Mutex
 	touches map[*types.Func]walk.Touch

@@ -22,6 +22,9 @@ import (
 
 // Engine returns a walker of the whole package. It is not for the facts of a foreign one.
 func (r *Result) Engine(regime walk.Regime) *walk.Engine {
+	if used := r.exporters[regime]; used != nil {
+		return used.Resume()
+	}
 	engine := r.engine(regime, ssaindex.Of(r.pass).Program())
 	engine.Closes = func(pos token.Pos) *closes.Index { return closes.Of(r.pass, pos) }
 	return engine
@@ -46,6 +49,9 @@ func (r *Result) summarise(unchecked, polled []*types.Func, facts map[*types.Fun
 		cooperative, parking = r.engine(walk.Cooperative, program), r.engine(walk.Parking, program)
 	} else {
 		cooperative, parking = r.Engine(walk.Cooperative), r.Engine(walk.Parking)
+		defer func() {
+			r.exporters = map[walk.Regime]*walk.Engine{walk.Cooperative: cooperative.Resume(), walk.Parking: parking.Resume()}
+		}()
 	}
 	each := func(funcs []*types.Func, describe func(*ssa.Function, *fact)) {
 		for _, fn := range funcs {

@@ -74,10 +74,32 @@ func (x *Index) targetsOf(values []ssa.Value) (targets []Target, open bool) {
 
 // methods resolves a call through an interface or a type parameter.
 func (x *Index) methods(call *ssa.CallCommon, nesting int) (targets []Target, open bool) {
-	dynamic := []types.Type{call.Value.Type()}
-	if !isTypeParam(call.Value.Type()) {
-		dynamic, open = x.dynamicTypes(call.Value, nesting)
+	if isTypeParam(call.Value.Type()) {
+		return x.methodsOf([]types.Type{call.Value.Type()}, call, false)
 	}
+	key := dispatch{x.trace(call.Value, nesting), call.Value.Type(), call.Method}
+	known, ok := x.dispatches.Load(key)
+	if !ok {
+		dynamic, open := x.dynamicTypes(key.receiver, key.static)
+		targets, open := x.methodsOf(dynamic, call, open)
+		known, _ = x.dispatches.LoadOrStore(key, reached{slices.Clip(targets), open})
+	}
+	return known.(reached).targets, known.(reached).open
+}
+
+// A dispatch is what the calls of one method on the reads of one holder share.
+type dispatch struct {
+	receiver *Origins
+	static   types.Type
+	method   *types.Func
+}
+
+type reached struct {
+	targets []Target
+	open    bool
+}
+
+func (x *Index) methodsOf(dynamic []types.Type, call *ssa.CallCommon, open bool) (targets []Target, _ bool) {
 	for i := 0; i < len(dynamic); i++ {
 		if param, ok := types.Unalias(dynamic[i]).(*types.TypeParam); ok {
 			args, unseen := x.typeArgs(param)
@@ -119,11 +141,11 @@ func sameArity(a, b *types.Signature) bool {
 }
 
 // dynamicTypes returns the types that an interface value can hold.
-func (x *Index) dynamicTypes(v ssa.Value, nesting int) (dynamic []types.Type, open bool) {
-	origins := x.trace(v, nesting)
+func (x *Index) dynamicTypes(origins *Origins, static types.Type) (dynamic []types.Type, open bool) {
+	var seen typeutil.Map
 	open = origins.Open
 	add := func(t types.Type) {
-		if !slices.ContainsFunc(dynamic, func(known types.Type) bool { return types.Identical(known, t) }) {
+		if seen.Set(t, true) == nil {
 			dynamic = append(dynamic, t)
 		}
 	}
@@ -138,7 +160,7 @@ func (x *Index) dynamicTypes(v ssa.Value, nesting int) (dynamic []types.Type, op
 			open = true
 		}
 	}
-	if named, ok := types.Unalias(v.Type()).(*types.Named); ok && open && named.Obj().Pkg() == x.pkg {
+	if named, ok := types.Unalias(static).(*types.Named); ok && open && named.Obj().Pkg() == x.pkg {
 		dynamic = append(dynamic, x.implementations(named)...)
 	}
 	return dynamic, open

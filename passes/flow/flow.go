@@ -86,6 +86,7 @@ type Index struct {
 	methodSets   typeutil.MethodSetCache
 	origins      sync.Map // from query to *Origins
 	implementers sync.Map // from *types.Named to []types.Type
+	dispatches   sync.Map // from dispatch to reached
 	callers      sync.Map // from *ssa.Function to callers
 }
 

@@ -194,9 +194,14 @@ func unconditional(address interface {
 	ssa.Value
 	ssa.Instruction
 }) []ssa.Instruction {
-	guards := len(ssaindex.Guards(address.Block()))
+	depth := func(block *ssa.BasicBlock) (n int) {
+		for range ssaindex.Guards(block) {
+			n++
+		}
+		return n
+	}
 	return slices.DeleteFunc(slices.Clone(*address.Referrers()), func(user ssa.Instruction) bool {
-		return user.Block() != address.Block() && len(ssaindex.Guards(user.Block())) > guards
+		return user.Block() != address.Block() && depth(user.Block()) > depth(address.Block())
 	})
 }
 

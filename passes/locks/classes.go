@@ -1,9 +1,10 @@
 package locks
 
 import (
-	"fmt"
 	"go/token"
 	"go/types"
+	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -30,7 +31,7 @@ func classOf(v ssa.Value) class {
 	case *ssa.Global:
 		return class(v.String())
 	case *ssa.Alloc:
-		return class(fmt.Sprint(v.Parent(), ".", v.Name()))
+		return class(v.Parent().String() + "." + v.Name())
 	case *ssa.FreeVar:
 		if binding := place.Binding(v); binding != nil {
 			return classOf(binding)
@@ -47,6 +48,18 @@ func classOf(v ssa.Value) class {
 		}
 	}
 	return anyClass
+}
+
+// belongsTo reports whether c is a field of the receiver of fn, or of a variable that fn captures.
+func belongsTo(c class, fn *ssa.Function) bool {
+	return fn.Signature.Recv() != nil && c.isIn(fn.Signature.Recv().Type()) ||
+		slices.ContainsFunc(fn.FreeVars, func(v *ssa.FreeVar) bool { return c.isIn(v.Type().(*types.Pointer).Elem()) })
+}
+
+// isIn reports whether c is a field of t, or of what t points to.
+func (c class) isIn(t types.Type) bool {
+	name := knowledge.TypeName(t)
+	return name != "" && strings.HasPrefix(string(c), name+".")
 }
 
 func (c class) meets(other class) bool { return c == other || c == anyClass || other == anyClass }
@@ -119,7 +132,32 @@ func meetingsOf(instr ssa.Instruction) (all []meeting) {
 	return all
 }
 
-func (m meeting) blocks() bool { return m.kind != closes && m.kind != leavesGroup }
+// waitOf returns what an instruction waits for. A select has one such thing if all its other cases wait for a context:
+//
+//	select { case <-s.done: case <-ctx.Done(): return ctx.Err() }
+func waitOf(instr ssa.Instruction) (meeting, bool) {
+	selection, ok := instr.(*ssa.Select)
+	if !ok {
+		m, ok := meetingOf(instr)
+		return m, ok && m.kind != closes && m.kind != leavesGroup
+	}
+	var waits []meeting
+	for i, m := range meetingsOf(instr) {
+		if done, ok := selection.States[i].Chan.(*ssa.Call); !ok || knowledge.ConductOf(ssaindex.Callee(&done.Call)) != knowledge.GetsDone || !isGiven(done.Call.Value) {
+			waits = append(waits, m)
+		}
+	}
+	if len(waits) != 1 || !selection.Blocking {
+		return meeting{}, false
+	}
+	return waits[0], true
+}
+
+// isGiven tells the caller's context from the object's own, which is cancelled to end just such waits.
+func isGiven(context ssa.Value) bool {
+	_, ok := context.(*ssa.Parameter)
+	return ok
+}
 
 // endedBy reports whether other can end the wait m.
 func (m meeting) endedBy(other meeting) bool {

@@ -22,7 +22,7 @@ import (
 //	}
 func (x *index) holdsByContract(f *extent, c class, exit *ssa.Return) bool {
 	fn := exit.Parent()
-	if fn.Name() == "main" && fn.Pkg.Pkg.Name() == "main" {
+	if ssaindex.IsMain(fn) {
 		return true
 	}
 	// After a break, the code that follows the loop may release it.
@@ -37,7 +37,7 @@ func (x *index) holdsByContract(f *extent, c class, exit *ssa.Return) bool {
 		}
 	}
 	// Other code needs a way to tell the two kinds of return apart, and a way to release.
-	return !ssaindex.Fails(exit) && len(exit.Results) > 0 && !x.releasesOnSuccess(f, fn) && (x.othersCanRelease(c) || open && x.importersCanRelease(c)) ||
+	return !ssaindex.Fails(exit) && len(exit.Results) > 0 && !f.mayReleaseOnSuccess() && (x.othersCanRelease(c) || open && x.importersCanRelease(c)) ||
 		slices.ContainsFunc(exit.Results, func(result ssa.Value) bool { return x.ofFunc(result).mayRelease(c) })
 }
 
@@ -80,6 +80,46 @@ func (x *index) anyReleasedExit(f *extent, fn *ssa.Function, test func(*ssa.Retu
 		}
 	}
 	return false
+}
+
+// mayReleaseOnSuccess reports whether a return that is not sure to fail can follow a release.
+// The results then do not tell a caller whether it holds the mutex.
+func (f *extent) mayReleaseOnSuccess() (found bool) {
+	for _, release := range f.matched {
+		ssaindex.Walk(release, func(instr ssa.Instruction) bool {
+			exit, returns := instr.(*ssa.Return)
+			found = found || returns && !ssaindex.SurelyFails(exit)
+			return !found && !slices.Contains(f.acquires, instr)
+		})
+	}
+	return found
+}
+
+// isNeverReleased matches a function that locks a mutex to use the fields beside it, where no code could release it afterwards:
+//
+//	func (s *store) size() int { s.mu.Lock(); return len(s.items) }
+//
+// One that uses nothing is a wrapper, or means to shut all others out.
+func (x *index) isNeverReleased(c class, acquire ssa.Instruction) (uses bool) {
+	_, mutex := lockOp(acquire.(ssa.CallInstruction).Common())
+	if mutex == nil || acquire.Parent().Parent() != nil || x.othersCanRelease(c) || x.importersCanRelease(c) {
+		return false
+	}
+	owner, _ := ssaindex.FieldOf(mutex)
+	if owner == nil || x.census().handed[c] {
+		return false
+	}
+	// One that a function has taken out of a list, to destroy it, may be meant to stay locked.
+	if _, given := x.places.Of(owner).Root.(*ssa.Parameter); !given {
+		return false
+	}
+	x.walk(acquire, func(instr ssa.Instruction) bool {
+		if address, ok := instr.(*ssa.FieldAddr); ok && classOf(address) != c {
+			uses = uses || x.places.Of(address.X).Equal(x.places.Of(owner))
+		}
+		return !uses
+	})
+	return uses
 }
 
 // othersCanRelease reports whether some function releases the mutex without taking it.

@@ -9,24 +9,59 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"gmplint.example/gmplint/passes/flow"
 	"gmplint.example/gmplint/passes/knowledge"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
-// target returns the one function of the package that a dynamic call can reach, or nil.
-func (x *index) target(instr ssa.CallInstruction) *ssa.Function {
+// A dispatch is the functions of the package that a dynamic call can reach.
+type dispatch struct {
+	bodies []*ssa.Function
+	exact  bool // there is one, and the call can reach nothing else
+}
+
+// maxTargets is the most that are told apart. An interface with more is too general to say which is meant.
+const maxTargets = 8
+
+func (x *index) dispatchOf(instr ssa.CallInstruction) dispatch {
 	call := instr.Common()
 	if call.StaticCallee() != nil || ssaindex.Builtin(call) != "" {
-		return nil
+		return dispatch{}
 	}
-	target, known := x.targets[instr]
+	d, known := x.dispatches[instr]
 	if !known {
-		if targets, open := x.values.Callees(call); len(targets) == 1 && !open {
-			target = targets[0].Body
+		targets, open := x.values.Callees(call)
+		d.exact = !open && len(targets) == 1 && targets[0].Body != nil
+		// Which of several funcs a variable holds depends on the object, and nothing in a run tells.
+		if d.exact || call.IsInvoke() && len(targets) <= maxTargets {
+			for _, target := range targets {
+				if target.Body != nil {
+					d.bodies = append(d.bodies, target.Body)
+				}
+			}
 		}
-		x.targets[instr] = target
+		x.dispatches[instr] = d
 	}
-	return target
+	return d
+}
+
+// callsBack reports whether a callee may call a func operand before it returns, as one that only keeps it does not.
+func (x *index) callsBack(call *ssa.CallCommon, operand int) bool {
+	body := x.program.Body(call.Value)
+	if body == nil || len(body.Params) != len(call.Args) {
+		return true
+	}
+	uses, _ := x.values.Uses(body.Params[operand])
+	return slices.ContainsFunc(uses, func(use flow.Use) bool {
+		_, isCall := use.Instr.(ssa.CallInstruction)
+		_, starts := use.Instr.(*ssa.Go)
+		return isCall && !starts && !x.isKept(use.Value)
+	})
+}
+
+func (x *index) isKept(v ssa.Value) bool {
+	holder, _ := x.values.HolderOf(v)
+	return holder.Field != nil
 }
 
 func (x *index) implicitBody(instr ssa.CallInstruction) *ssa.Function {

@@ -1,6 +1,7 @@
 package locks
 
 import (
+	"maps"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -11,9 +12,10 @@ import (
 // An extent is where one function may hold a mutex of one class. It ignores conditions.
 type extent struct {
 	acquires []ssa.Instruction
-	under    map[ssa.Instruction][]step // by acquisition, the steps that may run while it is held
-	// heldExits has, for each return that may not release it, the acquisition.
-	heldExits map[*ssa.Return]ssa.Instruction
+	under    map[ssa.Instruction][]*step // by acquisition, the steps that may run while it is held
+	// heldExits has, for each return, the acquisitions that it may not release.
+	heldExits map[*ssa.Return][]ssa.Instruction
+	matched   []ssa.Instruction // the releases that follow an acquisition
 	orphans   []ssa.Instruction // releases that no acquisition need come before
 	released  bool              // some path releases what it has taken
 
@@ -23,11 +25,11 @@ type extent struct {
 }
 
 func (x *index) extentOf(fn *ssa.Function, steps []step, c class) *extent {
-	f := &extent{under: map[ssa.Instruction][]step{}, heldExits: map[*ssa.Return]ssa.Instruction{}}
-	at := map[ssa.Instruction]step{}
+	f := &extent{under: map[ssa.Instruction][]*step{}, heldExits: map[*ssa.Return][]ssa.Instruction{}}
+	at := make(map[ssa.Instruction]*step, len(steps))
 	var deferred []ssa.Instruction
-	for _, s := range steps {
-		at[s.instr] = s
+	for i, s := range steps {
+		at[s.instr] = &steps[i]
 		switch s.instr.(type) {
 		case *ssa.Go, *ssa.MakeClosure:
 			f.handsOff = f.handsOff || s.mayRelease(c)
@@ -46,7 +48,7 @@ func (x *index) extentOf(fn *ssa.Function, steps []step, c class) *extent {
 	}
 	releases := func(instr ssa.Instruction) bool {
 		_, isCall := instr.(*ssa.Call)
-		return isCall && at[instr].mayRelease(c)
+		return isCall && at[instr] != nil && at[instr].mayRelease(c)
 	}
 
 	matched := map[ssa.Instruction]bool{}
@@ -70,12 +72,17 @@ func (x *index) extentOf(fn *ssa.Function, steps []step, c class) *extent {
 		}
 		x.walk(acquire, func(instr ssa.Instruction) bool {
 			if exit, ok := instr.(*ssa.Return); ok {
-				f.heldExits[exit] = acquire
+				f.heldExits[exit] = append(f.heldExits[exit], acquire)
 			}
 			return !releases(instr) && !slices.Contains(deferred, instr)
 		})
 	}
 
+	for _, s := range steps {
+		if matched[s.instr] {
+			f.matched = append(f.matched, s.instr)
+		}
+	}
 	f.releasesByFlag = true
 	first := fn.Blocks[0].Instrs[0]
 	visit := func(instr ssa.Instruction) bool {
@@ -94,10 +101,15 @@ func (x *index) extentOf(fn *ssa.Function, steps []step, c class) *extent {
 	return f
 }
 
+// leavesHeld reports whether some return may not release an acquisition.
+func (f *extent) leavesHeld(acquire ssa.Instruction) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(f.heldExits)), func(held []ssa.Instruction) bool { return slices.Contains(held, acquire) })
+}
+
 // alwaysHolds matches a wrapper of Lock.
 func (f *extent) alwaysHolds(fn *ssa.Function) bool {
 	for exit := range ssaindex.Instructions[*ssa.Return](fn) {
-		if acquire := f.heldExits[exit]; exit.Block() != fn.Recover && (acquire == nil || !ssaindex.Precedes(acquire, exit)) {
+		if exit.Block() != fn.Recover && !slices.ContainsFunc(f.heldExits[exit], func(acquire ssa.Instruction) bool { return ssaindex.Precedes(acquire, exit) }) {
 			return false
 		}
 	}

@@ -22,7 +22,19 @@ type leg struct {
 	holding bool
 }
 
-func (g *guide) Target(call ssa.CallInstruction) *ssa.Function { return g.target(call) }
+// Target picks, of several, the one that is nearest to the mutex.
+func (g *guide) Target(call ssa.CallInstruction) (nearest *ssa.Function) {
+	d, least := g.dispatchOf(call), maxBehindDispatch+1
+	if d.exact {
+		return d.bodies[0]
+	}
+	for _, body := range d.bodies {
+		if depth, takes := g.summaries.Of(body).takes[g.class]; takes && depth < least && g.stepOf(call).mayTake(g.class) && !g.isElsewhere(call) {
+			nearest, least = body, depth
+		}
+	}
+	return nearest
+}
 
 func (g *guide) Implicit(call ssa.CallInstruction) (*ssa.MakeInterface, string) {
 	if body := g.implicitBody(call); body != nil {
@@ -36,9 +48,13 @@ func (g *guide) Implicit(call ssa.CallInstruction) (*ssa.MakeInterface, string) 
 func (g *guide) Matters(call ssa.CallInstruction) bool {
 	s := g.stepOf(call)
 	takes := s.mayTake(g.class)
-	// The run is about one step, and others that take the mutex get runs of their own.
-	elsewhere := call.Parent() == g.acquire.Parent() && call != g.goal && call != g.acquire
-	return s.mayRelease(g.class) || slices.Contains(s.holds, g.class) || !elsewhere && (takes || g.waits && len(s.waits) > 0)
+
+	return s.mayRelease(g.class) || slices.Contains(s.holds, g.class) || !g.isElsewhere(call) && (takes || g.waits && len(s.waits) > 0)
+}
+
+// isElsewhere reports whether a call is another step of the root than the one that the run is about. It gets runs of its own.
+func (g *guide) isElsewhere(call ssa.CallInstruction) bool {
+	return call.Parent() == g.acquire.Parent() && call != g.goal && call != g.acquire
 }
 
 func (g *guide) Toward(branch *ssa.BasicBlock, holding bool) int {

@@ -16,9 +16,9 @@ import (
 //	func (r *registry) add(key string) { r.entries[key] = &entry{owner: r} }
 //
 // A part has one such field, which is set once, by code that has the owner as an operand or has just made it.
-func (g *guide) LinksBack(load *ssa.UnOp) bool {
+func (g *guide) LinksBack(load *ssa.UnOp, owner types.Type) bool {
 	part, field := ssaindex.FieldOf(load.X)
-	return field != nil && g.linksBack(part.Type(), field)
+	return field != nil && !types.Identical(part.Type(), owner) && g.linksBack(part.Type(), field)
 }
 
 func (x *index) linksBack(part types.Type, field *types.Var) bool {

@@ -49,7 +49,8 @@ type Acquisition struct {
 	Stuck answer.Answer
 	Jam   *simulate.Jam // if it is stuck
 	// Written is set if some code locks the mutex for writing.
-	Written bool
+	Written  bool
+	Released bool // some path of the function releases it
 }
 
 type index struct {
@@ -60,18 +61,18 @@ type index struct {
 	places  *place.Result
 	census  func() *census
 
-	summaries *scc.Summaries[*ssa.Function, summary]
-	imports   map[*types.Func]summary
-	targets   map[ssa.CallInstruction]*ssa.Function
-	steps     map[*ssa.Function][]step
-	halting   map[*ssa.Call]bool
+	summaries  *scc.Summaries[*ssa.Function, summary]
+	imports    map[*types.Func]summary
+	dispatches map[ssa.CallInstruction]dispatch
+	steps      map[*ssa.Function][]step
+	halting    map[*ssa.Call]bool
 }
 
 func run(pass *analysis.Pass) (any, error) {
 	indexed := sync.OnceValue(func() *index {
 		x := &index{
 			pass: pass, program: ssaindex.Of(pass).Program(), library: bytecode.Of(pass), values: flow.Of(pass, token.NoPos), places: pass.ResultOf[place.Analyzer].(*place.Result),
-			imports: map[*types.Func]summary{}, targets: map[ssa.CallInstruction]*ssa.Function{}, steps: map[*ssa.Function][]step{}, halting: map[*ssa.Call]bool{},
+			imports: map[*types.Func]summary{}, dispatches: map[ssa.CallInstruction]dispatch{}, steps: map[*ssa.Function][]step{}, halting: map[*ssa.Call]bool{},
 		}
 		x.summaries, x.census = x.newSummaries(), sync.OnceValue(x.takeCensus)
 		return x
@@ -110,9 +111,9 @@ func (x *index) acquisitions(fn *ssa.Function) (all []Acquisition) {
 	}
 	// set.Each(func(x T) { set.Remove(x) })
 	for call := range ssaindex.Instructions[*ssa.Call](fn) {
-		for _, arg := range call.Call.Args {
+		for i, arg := range call.Call.Args {
 			for _, c := range slices.Sorted(maps.Keys(x.ofFunc(arg).takes)) {
-				if _, takes := x.ofCallee(call).takes[c]; takes && !bytecode.IsStart(call) {
+				if _, takes := x.ofCallee(call).takes[c]; takes && !bytecode.IsStart(call) && x.callsBack(&call.Call, i) {
 					if jam := x.probe(c, call, call, false).Jam(x.library); jam != nil {
 						all = append(all, Acquisition{Instr: call, Stuck: answer.Yes, Jam: jam, Written: x.census().written[c]})
 					}
@@ -140,16 +141,16 @@ func (x *index) judge(f *extent, c class, acquire ssa.Instruction) Acquisition {
 	probes := x.suspicions(f, c, acquire)
 	for _, probe := range probes[:min(len(probes), maxProbes)] {
 		if a.Jam = probe.Jam(x.library); a.Jam != nil {
-			a.Stuck, a.Written = answer.Yes, x.census().written[c]
+			a.Stuck, a.Written, a.Released = answer.Yes, x.census().written[c], f.released
 			return a
 		}
 	}
 	switch {
 	case len(probes) > 0:
 		a.Stuck = answer.Unknown("a path looks as if it got stuck, but no abstract run could take it with the same mutex")
-	case slices.Contains(slices.Collect(maps.Values(f.heldExits)), acquire):
+	case f.leavesHeld(acquire):
 		a.Stuck = answer.Unknown("the function returns with it held, for other code to release")
-	case slices.ContainsFunc(f.under[acquire], func(s step) bool { return len(s.waits) > 0 }):
+	case slices.ContainsFunc(f.under[acquire], func(s *step) bool { return len(s.waits) > 0 }):
 		a.Stuck = answer.Unknown("it is held over a wait, and who ends that is unknown")
 	case x.callsUnseen(acquire, c):
 		a.Stuck = answer.Unknown("it is held over a call whose target is unknown")
@@ -176,20 +177,20 @@ func (x *index) callsUnseen(acquire ssa.Instruction, c class) (found bool) {
 func (x *index) suspicions(f *extent, c class, acquire ssa.Instruction) (probes []simulate.Probe) {
 	for _, block := range acquire.Parent().Blocks {
 		exit, _ := block.Instrs[len(block.Instrs)-1].(*ssa.Return)
-		if f.heldExits[exit] == acquire && f.released && !f.entersHeld && !x.holdsByContract(f, c, exit) {
+		if slices.Contains(f.heldExits[exit], acquire) && !f.entersHeld && (f.released || x.isNeverReleased(c, acquire)) && !x.holdsByContract(f, c, exit) {
 			probe := x.probe(c, acquire, exit, false)
 			probe.Stubborn = true
 			probes = append(probes, probe)
 		}
 	}
 	// The nearest acquisitions are the likeliest, and the cheapest to reach.
-	under := slices.SortedStableFunc(slices.Values(f.under[acquire]), func(a, b step) int { return a.takes[c] - b.takes[c] })
+	under := slices.SortedStableFunc(slices.Values(f.under[acquire]), func(a, b *step) int { return a.takes[c] - b.takes[c] })
 	for _, s := range under {
 		if _, starts := s.instr.(*ssa.Go); starts {
 			continue
 		}
 		// A function that never releases a mutex may use it as a signal: Lock, hand over, Lock again.
-		if depth, takes := s.takes[c]; takes && x.canReach(s.instr, acquire, c) && (f.released || !x.othersCanRelease(c)) {
+		if depth, takes := s.takes[c]; takes && (slices.Contains(s.dispatched, c) || x.canReach(s.instr, acquire, c)) && (f.released || !x.othersCanRelease(c)) {
 			probe := x.probe(c, acquire, s.instr, false)
 			probe.Stubborn = depth <= 1
 			probes = append(probes, probe)
@@ -215,7 +216,7 @@ func (x *index) suspicions(f *extent, c class, acquire ssa.Instruction) (probes 
 }
 
 func isWait(instr ssa.Instruction) bool {
-	_, ok := meetingOf(instr)
+	_, ok := waitOf(instr)
 	return ok
 }
 

@@ -23,6 +23,7 @@ type census struct {
 	partners map[need][]partner
 	buffered map[class]bool
 	orphaned map[class]bool // mutexes that some function releases without taking them
+	handed   map[class]bool // those that a func literal does
 	written  map[class]bool // RWMutexes that something locks for writing
 }
 
@@ -32,10 +33,11 @@ type need struct {
 }
 
 func (x *index) takeCensus() *census {
-	c := &census{orphaned: map[class]bool{}, partners: map[need][]partner{}, users: map[meeting][]*ssa.Function{}, buffered: map[class]bool{}, written: map[class]bool{}}
+	c := &census{handed: map[class]bool{}, orphaned: map[class]bool{}, partners: map[need][]partner{}, users: map[meeting][]*ssa.Function{}, buffered: map[class]bool{}, written: map[class]bool{}}
 	for _, fn := range x.program.NonTest {
 		for _, released := range x.summaries.Of(fn).releases {
 			c.orphaned[released] = c.orphaned[released] || fn.Parent() == nil
+			c.handed[released] = c.handed[released] || fn.Parent() != nil
 		}
 		for instr := range ssaindex.Instructions[ssa.Instruction](fn) {
 			for _, m := range meetingsOf(instr) {

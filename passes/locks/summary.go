@@ -21,6 +21,9 @@ type summary struct {
 	releases []class       // it may release them without having taken them
 	waits    []meeting
 	flagged  []flaggedTake // not among takes
+	// dispatched are those of takes that lie behind a dynamic call, which can lead back to any object.
+	dispatched []class
+	made       bool // it is a function's, and not the zero value
 }
 
 // A flaggedTake is one that a parameter chooses, as in if !locked { s.mu.Lock() }.
@@ -70,6 +73,11 @@ func (s *summary) include(other summary, below int) {
 			s.takes[c] = depth + below
 		}
 	}
+	for _, c := range other.dispatched {
+		if !slices.Contains(s.dispatched, c) {
+			s.dispatched = append(slices.Clip(s.dispatched), c)
+		}
+	}
 	for _, wait := range other.waits {
 		if len(s.waits) < maxWaits && !slices.Contains(s.waits, wait) {
 			s.waits = append(s.waits, wait)
@@ -81,27 +89,26 @@ func (x *index) newSummaries() *scc.Summaries[*ssa.Function, summary] {
 	return scc.NewSummaries(scc.Rules[*ssa.Function, summary]{
 		Next: x.callees, Compare: x.program.Compare, Summarize: x.summarize,
 		Equal: func(a, b summary) bool {
-			return len(a.takes) == len(b.takes) && len(a.waits) == len(b.waits) && len(a.flagged) == len(b.flagged) &&
+			return len(a.takes) == len(b.takes) && len(a.waits) == len(b.waits) && len(a.flagged) == len(b.flagged) && len(a.dispatched) == len(b.dispatched) &&
 				slices.Equal(a.holds, b.holds) && slices.Equal(a.releases, b.releases)
 		},
-		Widen:     func(_ *ssa.Function, s summary) summary { return s },
 		MaxSweeps: 6,
 	})
 }
 
 func (x *index) callees(fn *ssa.Function) []*ssa.Function {
-	callees := x.program.Mentions(fn)
+	callees := slices.Clip(x.program.Mentions(fn))
 	for call := range ssaindex.Instructions[ssa.CallInstruction](fn) {
-		for _, hidden := range []*ssa.Function{x.target(call), x.implicitBody(call)} {
-			if hidden != nil {
-				callees = append(callees, hidden)
-			}
+		callees = append(callees, x.dispatchOf(call).bodies...)
+		if hidden := x.implicitBody(call); hidden != nil {
+			callees = append(callees, hidden)
 		}
 	}
 	return callees
 }
 
 func (x *index) summarize(fn *ssa.Function) (s summary) {
+	s.made = true
 	steps := x.findSteps(fn)
 	for _, step := range steps {
 		if _, starts := step.instr.(*ssa.Go); starts {
@@ -146,7 +153,7 @@ func (s *summary) addFlagged(take flaggedTake) {
 // flagOf returns a boolean parameter that must have some value for instr to run,
 // or any parameter that is tested only to decide on a lock: if owner == "" { s.mu.Lock() }.
 func flagOf(instr ssa.Instruction) (*ssa.Parameter, bool) {
-	for _, guard := range ssaindex.Guards(instr.Block()) {
+	for guard := range ssaindex.Guards(instr.Block()) {
 		if flag, ok := guard.Cond.(*ssa.Parameter); ok {
 			return flag, guard.Holds
 		}
@@ -232,7 +239,7 @@ func (x *index) findSteps(fn *ssa.Function) (steps []step) {
 				if instr.Op != token.ARROW {
 					continue
 				}
-			case *ssa.Call, *ssa.Defer, *ssa.Go, *ssa.MakeClosure, *ssa.Send:
+			case *ssa.Call, *ssa.Defer, *ssa.Go, *ssa.MakeClosure, *ssa.Send, *ssa.Select:
 			default:
 				continue
 			}
@@ -246,7 +253,7 @@ func (x *index) findSteps(fn *ssa.Function) (steps []step) {
 
 func (x *index) newStep(instr ssa.Instruction) step {
 	s := step{instr: instr}
-	if m, ok := meetingOf(instr); ok && m.blocks() {
+	if m, ok := waitOf(instr); ok {
 		s.waits = []meeting{m}
 	}
 	switch instr := instr.(type) {
@@ -325,8 +332,8 @@ func (x *index) ofCall(instr ssa.CallInstruction) summary {
 
 func (x *index) ofCallee(instr ssa.CallInstruction) summary {
 	call := instr.Common()
-	if body := x.target(instr); body != nil {
-		return x.summaries.Of(body)
+	if d := x.dispatchOf(instr); len(d.bodies) > 0 {
+		return x.ofDispatch(d)
 	}
 	if call.IsInvoke() {
 		return summary{}
@@ -339,6 +346,49 @@ func (x *index) ofCallee(instr ssa.CallInstruction) summary {
 	return x.ofFunc(call.Value)
 }
 
+// ofDispatch counts all of an only target. Of one of several it counts the mutexes of its operands,
+// since only an object that is the same shows that the call can go there.
+func (x *index) ofDispatch(d dispatch) (s summary) {
+	if d.exact {
+		s = x.summaryOf(d.bodies[0])
+	}
+	for _, body := range d.bodies {
+		takes := x.summaryOf(body).takes
+		for _, c := range slices.Sorted(maps.Keys(takes)) {
+			switch {
+			case d.exact && belongsTo(c, body):
+				s.include(summary{dispatched: []class{c}}, 0)
+			case d.exact || takes[c] > maxBehindDispatch:
+			case belongsTo(c, body):
+				s.include(summary{takes: map[class]int{c: takes[c]}, dispatched: []class{c}}, 0)
+			case slices.ContainsFunc(body.Params, func(param *ssa.Parameter) bool { return c.isIn(param.Type()) }):
+				s.include(summary{takes: map[class]int{c: takes[c]}}, 0)
+			}
+		}
+	}
+	return s
+}
+
+// maxBehindDispatch is how many calls may lie between one of several targets and the mutex.
+const maxBehindDispatch = 4
+
+// summaryOf stands in for a summary that its cycle has not yet come to with the function's own releases.
+// Otherwise a starter would seem to return with a mutex that it hands over, and so would all its callers.
+func (x *index) summaryOf(fn *ssa.Function) summary {
+	s := x.summaries.Of(fn)
+	if !s.made {
+		var acquired []class
+		for call := range ssaindex.Instructions[ssa.CallInstruction](fn) {
+			if op, mutex := lockOp(call.Common()); op&knowledge.Acquire != 0 {
+				acquired = append(acquired, classOf(mutex))
+			} else if op != 0 && !slices.Contains(acquired, classOf(mutex)) {
+				s.releases = append(s.releases, classOf(mutex))
+			}
+		}
+	}
+	return s
+}
+
 func (x *index) ofFunc(v ssa.Value) summary {
 	if change, ok := v.(*ssa.ChangeType); ok {
 		v = change.X
@@ -347,7 +397,7 @@ func (x *index) ofFunc(v ssa.Value) summary {
 		return summary{}
 	}
 	if body := x.program.Body(v); body != nil {
-		return x.summaries.Of(body)
+		return x.summaryOf(body)
 	}
 	fn, _ := v.(*ssa.Function)
 	if closure, ok := v.(*ssa.MakeClosure); ok {

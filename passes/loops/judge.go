@@ -31,6 +31,9 @@ const (
 
 func (f *finder) needsValues(l *Loop) bool { return !l.plain || f.audit && !l.checked }
 
+// explains reports whether anyone asks why a loop is no hazard.
+func (f *finder) explains() bool { return f.audit || target.Of(f.pass).Explains }
+
 // judgeAll follows the loops that syntax did not settle.
 func (f *finder) judgeAll(pins pins) {
 	log := contain.Of(f.pass)
@@ -157,7 +160,9 @@ func (f *finder) loop(loop *Loop, under func(walk.Regime) *walk.Loop) bool {
 			holder.Tight, holder.Unchecked = f.describe(cycle, spin), true
 			return true
 		}
-		f.explain(loop, cycle)
+		if f.explains() {
+			f.explain(loop, cycle)
+		}
 		tight = tight.Or(mayNotGiveWay(cycle, "loop goes through %s, of which it is not known whether it is a preemption point"))
 		// The laxer regimes differ only in getting past what ended a path here.
 		if passes := cycle.Passes(); regime != walk.Parking && (passes.Lost || !slices.ContainsFunc(passes.Paths, func(p *walk.Path) bool { return p.End == walk.Yields })) {
@@ -172,7 +177,7 @@ func (f *finder) loop(loop *Loop, under func(walk.Regime) *walk.Loop) bool {
 		tight = answer.Unknown("loop has its preemption points in calls that a profile-guided build may inline")
 	}
 	loop.TightDoubt = tight.Reason
-	if f.busy(loop, under(walk.Parking)); loop.Busy == nil && loop.extent.end-loop.extent.pos <= maxWaitBytes {
+	if f.busy(loop, under(walk.Parking)); loop.Busy == nil && f.explains() && loop.extent.end-loop.extent.pos <= maxWaitBytes {
 		cycle := under(walk.Unyielding)
 		if spin, _ := f.find(cycle, func(spin *steady.Spin) answer.Answer { return answer.Of(!spin.Witness.Fails()) }); spin != nil {
 			loop.Waits = f.describe(cycle, spin)

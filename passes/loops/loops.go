@@ -21,13 +21,14 @@ import (
 	"gmplint.example/gmplint/passes/knowledge"
 	"gmplint.example/gmplint/passes/preempt"
 	"gmplint.example/gmplint/passes/ssaindex"
+	"gmplint.example/gmplint/passes/target"
 )
 
 // Analyzer exports which parameters a function must not have closed, and judges loops when [Of] is called.
 var Analyzer = &analysis.Analyzer{
 	Name:       "gmploops",
 	Doc:        "find the loops that can keep their processor",
-	Requires:   []*analysis.Analyzer{contain.Analyzer, ssaindex.Analyzer, flow.Analyzer, closes.Analyzer, preempt.Analyzer, effects.Analyzer},
+	Requires:   []*analysis.Analyzer{contain.Analyzer, ssaindex.Analyzer, flow.Analyzer, closes.Analyzer, preempt.Analyzer, effects.Analyzer, target.Analyzer},
 	FactTypes:  []analysis.Fact{new(needsOpen)},
 	ResultType: reflect.TypeFor[*results](),
 	Run:        run,

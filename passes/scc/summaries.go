@@ -13,86 +13,91 @@ type Rules[N comparable, S any] struct {
 	Summarize func(N) S
 	// Equal reports whether a sweep has added nothing.
 	Equal func(old, new S) bool
-	// Widen marks a summary as incomplete, if its cycle still changes after MaxSweeps.
+	// Widen, unless it is nil, marks a summary as incomplete if its cycle still changes after MaxSweeps.
 	Widen     func(N, S) S
 	MaxSweeps int
 }
 
 // Summaries computes summaries on demand. It is not safe for concurrent use.
 type Summaries[N comparable, S any] struct {
-	rules    Rules[N, S]
-	finder   *Finder[N]
-	known    map[N]S
-	sweeping map[N]bool
-	looped   map[N]bool // the nodes with an edge to themselves
+	rules  Rules[N, S]
+	finder *Finder[N]
+	known  map[N]S
+	edges  map[N][]N // until a node is solved
 }
 
 // NewSummaries returns an empty table.
 func NewSummaries[N comparable, S any](rules Rules[N, S]) *Summaries[N, S] {
-	s := &Summaries[N, S]{rules: rules, known: map[N]S{}, looped: map[N]bool{}, sweeping: map[N]bool{}}
+	s := &Summaries[N, S]{rules: rules, known: map[N]S{}, edges: map[N][]N{}}
 	s.finder = NewFinder(func(n N) []N {
-		next := rules.Next(n)
-		if slices.Contains(next, n) {
-			s.looped[n] = true
-		}
-		return next
+		s.edges[n] = rules.Next(n)
+		return s.edges[n]
 	}, s.solve)
 	return s
 }
 
 // Of returns the summary of n.
 func (s *Summaries[N, S]) Of(n N) S {
-	s.finder.Visit(n)
-	return s.known[n]
+	summary, known := s.known[n]
+	if !known {
+		s.finder.Visit(n)
+		summary = s.known[n]
+	}
+	return summary
 }
 
-// Pending reports whether the summary of n may yet change, as its cycle is being swept.
-func (s *Summaries[N, S]) Pending(n N) bool { return s.sweeping[n] }
-
 func (s *Summaries[N, S]) solve(component []N) {
-	if n := component[0]; len(component) == 1 && !s.looped[n] {
+	if n := component[0]; len(component) == 1 && !slices.Contains(s.edges[n], n) {
+		delete(s.edges, n)
 		s.known[n] = s.rules.Summarize(n)
 		return
 	}
-	order := s.calleesFirst(component)
-	for _, n := range order {
-		s.sweeping[n] = true
-		defer delete(s.sweeping, n)
-	}
-	for sweep := range s.rules.MaxSweeps {
-		changed := sweep == 0
+	order, callers := s.calleesFirst(component)
+	// A member is summarised again only if a callee has changed since.
+	stale := map[N]bool{}
+	for sweep := 0; sweep == 0 || sweep < s.rules.MaxSweeps && len(stale) > 0; sweep++ {
 		for _, n := range order {
+			if sweep > 0 && !stale[n] {
+				continue
+			}
+			delete(stale, n)
 			summary := s.rules.Summarize(n)
-			changed = changed || !s.rules.Equal(s.known[n], summary)
+			if !s.rules.Equal(s.known[n], summary) {
+				for _, caller := range callers[n] {
+					stale[caller] = true
+				}
+			}
 			s.known[n] = summary
 		}
-		if !changed {
-			return
-		}
 	}
-	for _, n := range order {
-		s.known[n] = s.rules.Widen(n, s.known[n])
+	if len(stale) > 0 && s.rules.Widen != nil {
+		for _, n := range order {
+			s.known[n] = s.rules.Widen(n, s.known[n])
+		}
 	}
 }
 
 // calleesFirst returns the postorder from the least member, in which one sweep
-// carries a result up a chain of any length.
-func (s *Summaries[N, S]) calleesFirst(component []N) (order []N) {
-	pending := make(map[N]bool, len(component))
+// carries a result up a chain of any length, and the callers of each member.
+func (s *Summaries[N, S]) calleesFirst(component []N) (order []N, callers map[N][]N) {
+	callers = make(map[N][]N, len(component))
 	for _, n := range component {
-		pending[n] = true
+		callers[n] = nil
 	}
 	var visit func(N)
 	visit = func(n N) {
-		if !pending[n] {
-			return
-		}
-		delete(pending, n)
-		for _, next := range s.rules.Next(n) {
-			visit(next)
+		edges := s.edges[n]
+		delete(s.edges, n)
+		for _, next := range edges {
+			if others, isMember := callers[next]; isMember {
+				callers[next] = append(others, n)
+				if s.edges[next] != nil {
+					visit(next)
+				}
+			}
 		}
 		order = append(order, n)
 	}
 	visit(slices.MinFunc(component, s.rules.Compare))
-	return order
+	return order, callers
 }

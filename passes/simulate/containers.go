@@ -208,6 +208,9 @@ func (m *machine) next(g *goroutine, it *iterator) value {
 		return m.tuple(nil, nil, nil)
 	}
 	key := m.derive(derivation{keys, resolved(it.over), number(n)})
+	if whole, ok := resolved(it.over).(*symbol); ok {
+		key.owner = whole.owner
+	}
 	v, found := m.lookup(g, resolved(it.over), key)
 	m.assume(g, found, true)
 	return m.tuple(truth(true), key, v)

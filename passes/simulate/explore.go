@@ -8,6 +8,7 @@ import (
 
 	"gmplint.example/gmplint/passes/bytecode"
 	"gmplint.example/gmplint/passes/knowledge"
+	"gmplint.example/gmplint/passes/ssaindex"
 )
 
 // The effort for one root. Runs go on while steps are left, or new choices turn up.
@@ -36,14 +37,14 @@ var plans = []plan{
 type explorer struct {
 	*Result
 	*store
-	library *bytecode.Library
-	root    *ssa.Function
-	isTest  bool
-
-	covered map[choice]bool
-	doubted map[pair]bool // some run had them ordered by code that is not run
-	races   map[pair]bool
-	found   []race
+	library     *bytecode.Library
+	root        *ssa.Function
+	isTest      bool
+	endsProgram bool // the root is main, or the body of a command
+	covered     map[choice]bool
+	doubted     map[pair]bool // some run had them ordered by code that is not run
+	races       map[pair]bool
+	found       []race
 }
 
 type choice struct {
@@ -65,7 +66,7 @@ func newExplorer(r *Result, library *bytecode.Library, root *ssa.Function) *expl
 func (r *Result) explore(library *bytecode.Library, root *ssa.Function, isTest bool) {
 	e := newExplorer(r, library, root)
 	defer stores.Put(e.store)
-	e.isTest = isTest
+	e.isTest, e.endsProgram = isTest, ssaindex.IsMain(root) || knowledge.HasCommandSignature(root.Signature)
 	share := 1
 	if isTest {
 		share = testShare
@@ -129,7 +130,7 @@ func (e *explorer) runOnce(p plan, random *rand.Rand) int {
 	first := g.top()
 	m.run()
 	// What main still has when it returns was needed for as long as the program ran.
-	if isMain(e.root) {
+	if e.endsProgram {
 		kept = first.registers
 	}
 	// A test's goroutines end with its process.
@@ -137,15 +138,10 @@ func (e *explorer) runOnce(p plan, random *rand.Rand) int {
 		return m.steps
 	}
 	m.judge(kept)
-	if g.state == finished && !m.halted && len(m.goroutines) > 1 && !isMain(e.root) {
+	if g.state == finished && !m.halted && len(m.goroutines) > 1 && !e.endsProgram {
 		m.closeOwner(g, c.args, kept[0])
 	}
 	return m.steps
-}
-
-// isMain also matches the body of a command, with which its program ends.
-func isMain(fn *ssa.Function) bool {
-	return fn.Name() == "main" && fn.Parent() == nil && fn.Signature.Recv() == nil && fn.Pkg.Pkg.Name() == "main" || knowledge.HasCommandSignature(fn.Signature)
 }
 
 // closeOwner does what the user of a constructor, or of a method such as Start,

@@ -164,7 +164,7 @@ func (m *machine) judge(kept []value) {
 		if slices.ContainsFunc(g.wait.offers, func(o offer) bool { return o.channel != nil && o.channel.sealed }) {
 			continue // that is a finding of the other package
 		}
-		if isMain(m.root) && awaitsNoEnd(g) {
+		if m.endsProgram && awaitsNoEnd(g) {
 			continue // it is meant to last as long as the program
 		}
 		if g.id > 0 {

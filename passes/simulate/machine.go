@@ -43,6 +43,7 @@ type machine struct {
 	channels   []*channel
 	steps      int
 	traversals int
+	exposer    func(value)
 
 	// What opaque calls, and operations on exposed objects, have released.
 	outside, signals clock
@@ -113,6 +114,7 @@ type frame struct {
 	recursive  bool
 	madeBefore int // the number of channels when it was entered
 	done       func(result value)
+	resume     func(result value) // see [frame.finish]
 }
 
 // A point is an instruction.

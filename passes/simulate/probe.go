@@ -19,10 +19,10 @@ type Guide interface {
 	TurnsAway(to *ssa.BasicBlock) bool
 	// Matters reports whether a call must be followed, whatever it weighs.
 	Matters(call ssa.CallInstruction) bool
-	// Target returns the one function that a dynamic call can reach, or nil.
+	// Target returns a function that a dynamic call can reach, or nil.
 	Target(call ssa.CallInstruction) *ssa.Function
-	// LinksBack reports whether a field that is read points to the object which holds the field's own.
-	LinksBack(load *ssa.UnOp) bool
+	// LinksBack reports whether a field that is read points to the object, of type owner, which holds the field's own.
+	LinksBack(load *ssa.UnOp, owner types.Type) bool
 	// Implicit returns an operand, and the method of it that a call such as fmt.Print makes.
 	Implicit(call ssa.CallInstruction) (*ssa.MakeInterface, string)
 }
@@ -50,6 +50,7 @@ type Jam struct {
 	AgainReading bool
 	Deferred     bool  // a release is deferred
 	Parked       Stack // of the goroutine that the holder waits for
+	Cancels      bool  // the holder stops waiting when its caller's context ends
 }
 
 const probeRuns, maxProbeRuns = 4, 24
@@ -57,15 +58,16 @@ const probeRuns, maxProbeRuns = 4, 24
 // A probing is the state of a probe in one run.
 type probing struct {
 	Probe
-	acquired  *cell // the mutex, once Acquire has taken it
-	jam       *Jam
-	wanted    []holder // what the holder waited on, once its partner has been let through
-	parked    *goroutine
-	guessed   map[*ssa.BasicBlock]bool // the tests whose outcome was chosen
-	reached   bool                     // the root has got to Step, with the mutex held
-	passed    bool                     // the root is through Step, with the mutex held
-	tookOther bool
-	free      bool // the guide's advice may be ignored
+	acquired   *cell // the mutex, once Acquire has taken it
+	jam        *Jam
+	wanted     []holder // what the holder waited on, once its partner has been let through
+	parked     *goroutine
+	parkedLeft bool                     // it has called Done
+	guessed    map[*ssa.BasicBlock]bool // the tests whose outcome was chosen
+	reached    bool                     // the root has got to Step, with the mutex held
+	passed     bool                     // the root is through Step, with the mutex held
+	tookOther  bool
+	free       bool // the guide's advice may be ignored
 }
 
 // Jam returns a run that shows the probe's suspicion to be true, or nil.
@@ -152,7 +154,9 @@ func (m *machine) isOptional(lock ssa.Instruction) (optional bool) {
 // locked notes an acquisition, and starts the partner at the first that the probe is about.
 func (m *machine) locked(g *goroutine, h *hold) {
 	p := m.probe
-	h.stack = g.points()
+	if h.stack = g.points(); h.mutex.parent != nil {
+		h.known = len(h.mutex.parent.kids)
+	}
 	p.tookOther = p.tookOther || p.acquired != nil && h.stack[0].source() == p.Step && h.mutex.key == p.acquired.key
 	if g.id > 0 || h.stack[0].source() != p.Acquire {
 		return
@@ -171,6 +175,24 @@ func (m *machine) locked(g *goroutine, h *hold) {
 				p.wanted = nil
 			}
 		})
+	}
+}
+
+// unlocking forgets what the root has tested in an earlier critical section, which others may now change:
+//
+//	s.mu.Lock(); if s.closed { ... }; s.mu.Unlock()
+//	dial()
+//	s.mu.Lock(); if s.closed { ... }
+func (m *machine) unlocking(g *goroutine, mutex *cell) {
+	i := slices.IndexFunc(g.held, func(h hold) bool { return h.mutex == mutex })
+	if i < 0 || m.probe.acquired != nil || mutex.parent == nil || !mutex.isGiven() {
+		return
+	}
+	for _, field := range mutex.parent.kids[g.held[i].known:] {
+		if old, ok := field.content.(*symbol); ok && (old.compared || old.bounded) && old.target == nil {
+			changed := m.inMemory()
+			changed.owner, field.content = old.owner, changed
+		}
 	}
 }
 
@@ -196,7 +218,7 @@ func (m *machine) sameAs(root *goroutine, t types.Type) value {
 //
 //	for _, e := range r.entries { e.owner.remove(e) }
 func (m *machine) linkBack(g *goroutine, field *cell, pointer *symbol) value {
-	if load, ok := g.here().source().(*ssa.UnOp); ok && m.sameAs(m.goroutines[0], load.Type()) == value(pointer.owner) && m.probe.LinksBack(load) {
+	if load, ok := g.here().source().(*ssa.UnOp); ok && m.sameAs(m.goroutines[0], load.Type()) == value(pointer.owner) && m.probe.LinksBack(load, load.Type()) {
 		field.content = pointer.owner
 	}
 	return field.content
@@ -217,29 +239,37 @@ func (m *machine) watch() {
 	p, root := m.probe, m.goroutines[0]
 	if p.wanted != nil {
 		if root.state != blocked || slices.ContainsFunc(p.wanted, isLeft) {
-			// A WaitGroup needs all its goroutines, and a channel any one.
-			if ch, ok := p.wanted[0].(*channel); !ok || ch.signaler == p.parked || ch.signaler == root {
+			// The parked goroutine must be one of the group, or the one that signals.
+			if ch, ok := p.wanted[0].(*channel); !ok && p.parkedLeft || ok && (ch.signaler == p.parked || ch.signaler == root) {
 				p.wanted = nil
 			}
 			m.halted = true
 		}
 		return
 	}
-	if m.halted = m.halted || p.jam != nil; m.halted || root.state != blocked || len(root.wait.objects) != 1 || root.wait.operation == locks {
+	if m.halted = m.halted || p.jam != nil; m.halted || root.state != blocked || root.wait.operation == locks {
 		return
 	}
 	if slices.ContainsFunc(m.goroutines, func(g *goroutine) bool { return g.state == runnable || g.state == pausing }) {
 		return
 	}
-	awaited := root.wait.objects[0]
+	objects := slices.DeleteFunc(slices.Clone(root.wait.objects), func(h holder) bool {
+		ch, ok := h.(*channel)
+		return ok && ch.context != nil && ch.context.parent == nil
+	})
+	if len(objects) != 1 {
+		return
+	}
+	awaited := objects[0]
 	if ch, ok := awaited.(*channel); ok && (ch.hope != none || ch.context != nil) || isLeft(awaited) {
 		return
 	}
 	for _, g := range m.goroutines[1:] {
 		i := slices.IndexFunc(root.held, func(h hold) bool { return slices.Contains(g.wait.objects, holder(h.mutex)) })
 		if g.state == blocked && g.wait.operation == locks && i >= 0 && (!awaited.base().exposed || p.Partner != nil && g.id == 1) {
-			m.jammed(root.held[i], root.points()).Parked = stackOf(g.points())
-			p.wanted, p.parked = root.wait.objects, g
+			jam := m.jammed(root.held[i], root.points())
+			jam.Parked, jam.Cancels = stackOf(g.points()), len(root.wait.objects) > 1
+			p.wanted, p.parked = objects, g
 			m.unlock(root, root.held[i].mutex)
 			return
 		}
@@ -340,13 +370,20 @@ func (m *machine) adviseCase(g *goroutine, cases int) int {
 	return cases
 }
 
-// retargeted makes a dynamic call one of its only target. If that is a closure or a method
+// retargeted makes a dynamic call one of a target. If that is a closure or a method
 // value which an operand of the root keeps, it is taken to be about that operand:
 //
 //	r.onEvict = r.remove
-func (m *machine) retargeted(c call, target *ssa.Function) call {
+func (m *machine) retargeted(c call, syntax *ssa.CallCommon, target *ssa.Function) call {
+	kept, _ := resolved(c.args[0]).(*symbol)
+	if load, ok := syntax.Value.(*ssa.UnOp); ok && syntax.IsInvoke() && kept != nil {
+		// e.listener.evicted(e)
+		owner := target.Params[0].Type()
+		if operand := m.sameAs(m.goroutines[0], owner); operand == value(kept.owner) && m.probe.LinksBack(load, owner) {
+			c.args = append([]value{operand}, c.args[1:]...)
+		}
+	}
 	if c.callee.Kind == bytecode.Dynamic {
-		kept, _ := resolved(c.args[0]).(*symbol)
 		bound := func(t types.Type) value {
 			if operand := m.sameAs(m.goroutines[0], t); kept != nil && operand == value(kept.owner) {
 				return operand
@@ -386,7 +423,7 @@ func (m *machine) guided(g *goroutine, c call) call {
 	}
 	if c.callee.Kind == bytecode.Dynamic || c.callee.Kind == bytecode.Interface {
 		if target := m.probe.Target(instr); target != nil {
-			c = m.retargeted(c, target)
+			c = m.retargeted(c, instr.Common(), target)
 		}
 	}
 	c.needed = m.probe.Matters(instr)

@@ -62,11 +62,15 @@ func (m *machine) step(g *goroutine) (yields bool) {
 	case bytecode.Panic:
 		m.halted = true
 	case bytecode.Call:
-		done := f.finish
-		if m.probe != nil && len(g.stack) == 1 {
-			done = func(result value) { m.stepped(g, f, f.pc); f.finish(result) }
+		if f.resume == nil {
+			f.resume = func(result value) {
+				if m.probe != nil && len(g.stack) == 1 {
+					m.stepped(g, f, f.pc)
+				}
+				f.finish(result)
+			}
 		}
-		m.invoke(g, m.callAt(f, in), done)
+		m.invoke(g, m.callAt(f, in), f.resume)
 		return f.code.Callees[in.X].Model.Coordinates()
 	case bytecode.Go:
 		m.start(g, m.callAt(f, in), nil)

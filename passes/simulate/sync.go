@@ -35,6 +35,7 @@ type hold struct {
 	mutex   *cell
 	reading bool
 	stack   []point // in a probe
+	known   int     // likewise, how many fields beside the mutex the run had used before
 }
 
 // condLocker is the field L of a sync.Cond.
@@ -126,6 +127,9 @@ func (m *machine) lock(g *goroutine, mutex *cell, reading bool) bool {
 
 // unlock also serves for a mutex that the root's caller has locked.
 func (m *machine) unlock(g *goroutine, mutex *cell) {
+	if m.probe != nil {
+		m.unlocking(g, mutex)
+	}
 	s, holder := mutex.state(g), g
 	if s.owner != nil {
 		holder = s.owner
@@ -146,6 +150,9 @@ func (m *machine) unlock(g *goroutine, mutex *cell) {
 func (m *machine) addToGroup(g *goroutine, group *cell, delta int64) {
 	s := group.state(g)
 	if s.count += delta; delta < 0 {
+		if m.probe != nil && m.probe.parked == g {
+			m.probe.parkedLeft = true
+		}
 		group.clock.join(m.release(g, &group.object))
 		m.halted = m.halted || s.count < 0 && !group.exposed
 		m.wake(&group.object)

@@ -267,20 +267,25 @@ func (m *machine) expose(v value) {
 	case nil, integer, text:
 		return
 	}
-	m.reach(func(h holder) bool {
-		o := h.base()
-		if _, isContext := h.(*context); isContext || o.exposed {
-			return false // only its cancel func gives any power over a context
+	if m.exposer == nil {
+		m.exposer = m.reach(m.exposeOne) // what it has seen is exposed for good, so one traversal serves the run
+	}
+	m.exposer(v)
+}
+
+func (m *machine) exposeOne(h holder) bool {
+	o := h.base()
+	if _, isContext := h.(*context); isContext || o.exposed {
+		return false // only its cancel func gives any power over a context
+	}
+	o.exposed = true
+	m.signals.joinMaybe(o.past)
+	m.wake(o)
+	if c, ok := h.(*cell); ok {
+		switch resolved(c.content).(type) {
+		case nil, integer, text:
+			c.content = m.inMemory()
 		}
-		o.exposed = true
-		m.signals.joinMaybe(o.past)
-		m.wake(o)
-		if c, ok := h.(*cell); ok {
-			switch resolved(c.content).(type) {
-			case nil, integer, text:
-				c.content = m.inMemory()
-			}
-		}
-		return true
-	})(v)
+	}
+	return true
 }

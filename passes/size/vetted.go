@@ -14,7 +14,7 @@ import (
 //	if err := check(p); err != nil { return err }
 //	use(p)
 func (t *Tracer) vetter(v ssa.Value, use spot) *ssa.Call {
-	for _, guard := range ssaindex.Guards(use.block) {
+	for guard := range ssaindex.Guards(use.block) {
 		if call := callBehind(guard.Cond); call != nil && t.mayTest(call, v) {
 			return call
 		}

@@ -22,6 +22,11 @@ func InTestFile(fset *token.FileSet, pos token.Pos) bool {
 // InTest reports whether fn is declared in a test file.
 func InTest(fn *ssa.Function) bool { return InTestFile(fn.Prog.Fset, fn.Pos()) }
 
+// IsMain reports whether fn is a program's main.
+func IsMain(fn *ssa.Function) bool {
+	return fn.Name() == "main" && fn.Pkg != nil && fn.Pkg.Pkg.Name() == "main" && fn.Signature.Recv() == nil
+}
+
 // IsIdle reports whether pos lies in the declaration of one of [bodies.IdleTests].
 func (x *Index) IsIdle(pos token.Pos) bool { return len(x.idle()) > 0 && x.idle()[x.syntax.Decl(pos)] }
 

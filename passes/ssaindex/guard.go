@@ -2,6 +2,7 @@ package ssaindex
 
 import (
 	"go/token"
+	"iter"
 
 	"golang.org/x/tools/go/ssa"
 )
@@ -12,20 +13,24 @@ type Guard struct {
 	Holds bool
 }
 
-// Guards returns the conditions under which a block runs, nearest first.
-func Guards(block *ssa.BasicBlock) []Guard {
-	var guards []Guard
-	const nearest = 200 // each of a long row of loops would otherwise list all before it
-	for ; block != nil && len(guards) < nearest; block = block.Idom() {
-		if len(block.Preds) != 1 {
-			continue
-		}
-		from := block.Preds[0]
-		if branch, ok := from.Instrs[len(from.Instrs)-1].(*ssa.If); ok {
-			guards = append(guards, Branch(branch, block))
+// maxGuards keeps each of a long row of loops from listing all before it.
+const maxGuards = 200
+
+// Guards yields conditions under which a block runs, nearest first. Each one holds, but distant ones are left out.
+func Guards(block *ssa.BasicBlock) iter.Seq[Guard] {
+	return func(yield func(Guard) bool) {
+		for at, n := block, 0; at != nil && n < maxGuards; at = at.Idom() {
+			if len(at.Preds) != 1 {
+				continue
+			}
+			from := at.Preds[0]
+			if branch, ok := from.Instrs[len(from.Instrs)-1].(*ssa.If); ok {
+				if n++; !yield(Branch(branch, at)) {
+					return
+				}
+			}
 		}
 	}
-	return guards
 }
 
 // Condition returns what block branches on, or nil.

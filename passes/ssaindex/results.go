@@ -45,3 +45,29 @@ func isSpilled(result ssa.Value) bool {
 
 // Succeeds reports whether a return that has results is seen not to fail.
 func Succeeds(exit *ssa.Return) bool { return !Fails(exit) && !isSpilled(lastResult(exit)) }
+
+// SurelyFails is like [Fails], but does not count an error that may be nil, as in return c.flush().
+func SurelyFails(exit *ssa.Return) bool {
+	if !Fails(exit) {
+		return false
+	}
+	last := lastResult(exit)
+	switch v := last.(type) {
+	case *ssa.Const, *ssa.MakeInterface:
+		return true
+	case *ssa.UnOp:
+		if _, isSentinel := v.X.(*ssa.Global); isSentinel {
+			return true
+		}
+	case *ssa.Call:
+		if callee := Callee(&v.Call); callee != nil && callee.Signature().Recv() == nil && len(v.Call.Args) > 0 {
+			return true // it makes or wraps an error
+		}
+	}
+	for guard := range Guards(exit.Block()) {
+		if tested, _, differs := (Guard{guard.Cond, !guard.Holds}).Equality(); differs && tested == last {
+			return true
+		}
+	}
+	return false
+}

@@ -127,7 +127,7 @@ func (T) m() {}`)
 func TestGuardsHaveNoLimit(t *testing.T) {
 	fn := program(t, "func f(n int) {"+strings.Repeat("if n == 1 { return }\n", 100)+"println() }").Funcs[0]
 	for call := range ssaindex.Instructions[*ssa.Call](fn) {
-		if guards := ssaindex.Guards(call.Block()); len(guards) != 100 || guards[0].Holds {
+		if guards := slices.Collect(ssaindex.Guards(call.Block())); len(guards) != 100 || guards[0].Holds {
 			t.Errorf("%d guards", len(guards))
 		}
 	}

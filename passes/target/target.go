@@ -23,6 +23,8 @@ type Target struct {
 	// Profiled is set if a profile may guide inlining. That can only turn a safe
 	// loop into one that is not judged, so a host that shows only findings need not set it.
 	Profiled bool
+	// Explains is set by a host that shows all sites. Others are spared the details of those that are no finding.
+	Explains bool
 }
 
 // Analyzer's result is the Target. It reads the environment, in which go vet

@@ -1,39 +1,36 @@
 package premise
 
 import (
-	"bytes"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
+	"strings"
 	"sync"
+	"unicode"
 )
 
 // otherFiles describes the files of the package's folder that this build leaves
 // out: those of other targets and tags, tests, and assembly.
 type otherFiles struct {
 	declared map[string]bool
-	texts    [][]byte
+	words    map[string]bool
 }
 
 // DeclaredElsewhere reports whether another build declares name, as a method or at package level.
 func (c *Code) DeclaredElsewhere(name string) bool { return c.otherFiles().declared[name] }
 
 // NamedElsewhere reports whether a file of another build, or an idle test, has name in it.
-func (c *Code) NamedElsewhere(name string) bool {
-	word := regexp.MustCompile(`(^|[^\pL\pN_])` + regexp.QuoteMeta(name) + `($|[^\pL\pN_])`)
-	return slices.ContainsFunc(c.otherFiles().texts, func(text []byte) bool { return bytes.Contains(text, []byte(name)) && word.Match(text) })
-}
+func (c *Code) NamedElsewhere(name string) bool { return c.otherFiles().words[name] }
 
 // otherFiles reads the folder itself, because Pass.IgnoredFiles never lists tests.
 func (c *Code) otherFiles() *otherFiles {
 	if c.others != nil {
 		return c.others
 	}
-	c.others = &otherFiles{declared: map[string]bool{}}
+	c.others = &otherFiles{declared: map[string]bool{}, words: map[string]bool{}}
 	var own, dirs []string
 	for _, file := range c.pass.Files {
 		name := c.pass.Fset.File(file.FileStart).Name()
@@ -55,8 +52,14 @@ func (c *Code) otherFiles() *otherFiles {
 	return c.others
 }
 
+func (o *otherFiles) addWords(text []byte) {
+	for word := range strings.FieldsFuncSeq(string(text), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsNumber(r) }) {
+		o.words[word] = true
+	}
+}
+
 func (o *otherFiles) add(text []byte, pkg string) {
-	o.texts = append(o.texts, text)
+	o.addWords(text)
 	file, _ := parser.ParseFile(token.NewFileSet(), "", text, parser.SkipObjectResolution)
 	ast.Inspect(file, func(node ast.Node) bool {
 		switch node := node.(type) {
@@ -92,7 +95,7 @@ func (c *Code) addIdleTests(file *ast.File) {
 	for _, decl := range file.Decls {
 		if c.index.IsIdle(decl.Pos()) {
 			if text, _ := read(); len(text) == source.Size() {
-				c.others.texts = append(c.others.texts, text[source.Offset(decl.Pos()):source.Offset(decl.End())])
+				c.others.addWords(text[source.Offset(decl.Pos()):source.Offset(decl.End())])
 			}
 		}
 	}

@@ -28,6 +28,7 @@ type Code struct {
 	syntax ssaindex.Syntax
 	uses   map[token.Pos][]inspector.Cursor // by declaration, which a generic's instances share
 	stores map[*types.Var][]inspector.Cursor
+	names  map[token.Pos][]*ast.Ident // by declaration too
 	others *otherFiles
 }
 
@@ -64,8 +65,8 @@ func (c *Code) Mentions(obj types.Object) []inspector.Cursor {
 			}
 		}
 	} else {
-		for id, used := range c.Uses {
-			if refers(used) && !c.index.IsIdle(id.Pos()) {
+		for _, id := range c.namesOfNonLocals()[obj.Pos()] {
+			if refers(c.Uses[id]) && !c.index.IsIdle(id.Pos()) {
 				cur, _ := c.syntax.At(id.Pos())
 				mentions = append(mentions, cur)
 			}
@@ -74,6 +75,18 @@ func (c *Code) Mentions(obj types.Object) []inspector.Cursor {
 	}
 	c.uses[obj.Pos()] = mentions
 	return mentions
+}
+
+func (c *Code) namesOfNonLocals() map[token.Pos][]*ast.Ident {
+	if c.names == nil {
+		c.names = map[token.Pos][]*ast.Ident{}
+		for id, used := range c.Uses {
+			if v, _ := used.(*types.Var); !IsLocal(v) {
+				c.names[used.Pos()] = append(c.names[used.Pos()], id)
+			}
+		}
+	}
+	return c.names
 }
 
 // Within returns the mentions of obj inside node.

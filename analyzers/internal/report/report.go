@@ -56,6 +56,12 @@ func (r *Reporter) Add(s site.Site) {
 	r.result.Sites = append(r.result.Sites, s)
 }
 
+// AddRepeat records a hazard that the finding at another site stands for, and why that does.
+func (r *Reporter) AddRepeat(s site.Site, finding site.Span, why string) {
+	s.Verdict, s.Remedy, s.Reasons = site.Unknown, "", append(s.Reasons, site.Reason{At: finding, Text: "the finding is at " + why})
+	r.Add(s)
+}
+
 // Finish emits the findings as diagnostics and returns the check's result.
 func (r *Reporter) Finish() *site.Result {
 	r.suppressAll()

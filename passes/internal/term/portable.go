@@ -31,7 +31,7 @@ func (e *Exporter) Export(t *Term) Ref {
 	}
 	node := Node{Op: t.Op, Kind: t.Kind, Atomic: t.atomic, Name: t.Name, Int: t.Int, X: e.Export(t.X), Y: e.Export(t.Y)}
 	if t.Op == Symbol || t.Op == Fresh {
-		node.Op, node.Int = Fresh, 0
+		node.Op = Fresh
 	}
 	if e.refs == nil {
 		e.refs = make(map[*Term]Ref)

@@ -23,15 +23,16 @@ func (tb *Table) Admits(given []*Term, more ...*Term) bool {
 		}
 	}
 	conditions = append(conditions, more...)
-	known := make(quantities, 0, 8)
+	known := &tb.scratch
+	*known = (*known)[:0]
 	for _, c := range conditions {
 		if !known.assume(c) {
 			return false
 		}
 	}
 	// A quantity that is down to one value settles the terms built on it.
-	for i := range len(known) {
-		q := known[i]
+	for i := range len(*known) {
+		q := (*known)[i]
 		if q.minus != nil || q.least != q.greatest || !q.of.Kind.IsInteger() {
 			continue
 		}

@@ -9,7 +9,7 @@ type Op uint8
 
 const (
 	Const    Op = iota // Int for integers, booleans and zero values; Name for the rest
-	Symbol             // an unknown that stays the same during a pass; Int numbers it
+	Symbol             // an unknown that stays the same during a pass
 	Param              // parameter number Int
 	Fresh              // an unknown that may differ on each pass
 	Variable           // the address of the variable Name; Int is its Scope
@@ -133,11 +133,18 @@ func Parts(op Op, terms ...*Term) []*Term {
 // A Table interns the terms of one function.
 type Table struct {
 	terms   map[shape]*Term
-	unknown int64
+	count   int32
 	atomics bool
+	scratch quantities // for [Table.Admits]
 }
 
 func NewTable() *Table { return &Table{terms: make(map[shape]*Term)} }
+
+// Reset forgets all terms, and keeps their room.
+func (tb *Table) Reset() {
+	clear(tb.terms)
+	tb.count, tb.atomics = 0, false
+}
 
 // MarkAtomic records that an address is used to synchronise.
 func (tb *Table) MarkAtomic(address *Term) { address.atomic, tb.atomics = true, true }
@@ -150,10 +157,21 @@ func (tb *Table) HasAtomics() bool { return tb.atomics }
 const maxSize = 400
 
 func (tb *Table) intern(s shape) *Term {
-	if t, ok := tb.terms[s]; ok {
-		return t
+	t, ok := tb.terms[s]
+	if !ok {
+		if t = tb.make(s); t.size > maxSize {
+			tb.count--
+			return tb.Fresh(s.Kind)
+		}
+		tb.terms[s] = t
 	}
-	t := &Term{shape: s, id: int32(len(tb.terms)), size: 1, holds: 1 << s.Op}
+	return t
+}
+
+// make returns a term that differs from all others.
+func (tb *Table) make(s shape) *Term {
+	t := &Term{shape: s, id: tb.count, size: 1, holds: 1 << s.Op}
+	tb.count++
 	for _, operand := range [...]*Term{s.X, s.Y} {
 		if operand != nil {
 			t.size += operand.size
@@ -167,10 +185,6 @@ func (tb *Table) intern(s shape) *Term {
 	case Symbol, Param, Fresh, Variable, Object:
 		t.leaves |= 1 << (t.id % 61)
 	}
-	if t.size > maxSize {
-		return tb.Fresh(s.Kind)
-	}
-	tb.terms[s] = t
 	return t
 }
 
@@ -194,14 +208,12 @@ func (tb *Table) Literal(kind Kind, text string) *Term {
 
 // Symbol returns a new unknown that is the same on every pass.
 func (tb *Table) Symbol(kind Kind) *Term {
-	tb.unknown++
-	return tb.intern(shape{Op: Symbol, Kind: kind, Int: tb.unknown})
+	return tb.make(shape{Op: Symbol, Kind: kind})
 }
 
 // Fresh returns a new unknown that may differ on each pass.
 func (tb *Table) Fresh(kind Kind) *Term {
-	tb.unknown++
-	return tb.intern(shape{Op: Fresh, Kind: kind, Int: tb.unknown})
+	return tb.make(shape{Op: Fresh, Kind: kind})
 }
 
 func (tb *Table) Param(kind Kind, index int) *Term {

@@ -4,8 +4,10 @@
 package walk
 
 import (
+	"fmt"
 	"go/token"
 	"go/types"
+	"maps"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -72,14 +74,36 @@ type Engine struct {
 
 	current   *Function // keeping all would take more memory than their SSA
 	summaries map[*ssa.Function]*Summary
+	tables    []*term.Table // for the summary that is being made at each depth
 	depth     int
+	names     map[fmt.Stringer]string
 }
 
 // Fork returns an engine with the settings of e, and nothing walked yet.
 func (e *Engine) Fork() *Engine {
 	other := *e
-	other.current, other.summaries = nil, nil
+	other.current, other.summaries, other.tables, other.names = nil, nil, nil, nil
 	return &other
+}
+
+// Resume returns an engine that goes on with the summaries of e, which must not be used meanwhile.
+func (e *Engine) Resume() *Engine {
+	other := e.Fork()
+	other.summaries = maps.Clone(e.summaries)
+	return other
+}
+
+// name spells a function, a global or a type.
+func (e *Engine) name(of fmt.Stringer) string {
+	name, known := e.names[of]
+	if !known {
+		if e.names == nil {
+			e.names = map[fmt.Stringer]string{}
+		}
+		name = of.String()
+		e.names[of] = name
+	}
+	return name
 }
 
 // A Function holds the terms and the paths of one function.
@@ -99,14 +123,14 @@ type Function struct {
 // Function returns the state of fn, which must have a body. It lasts until another is asked for.
 func (e *Engine) Function(fn *ssa.Function) *Function {
 	if e.current == nil || e.current.SSA != fn {
-		e.current = e.newFunction(fn)
+		e.current = e.newFunction(fn, term.NewTable())
 	}
 	return e.current
 }
 
-func (e *Engine) newFunction(fn *ssa.Function) *Function {
+func (e *Engine) newFunction(fn *ssa.Function, terms *term.Table) *Function {
 	f := &Function{
-		SSA: fn, Terms: term.NewTable(), engine: e,
+		SSA: fn, Terms: terms, engine: e,
 		outside: make(map[ssa.Value]*term.Term),
 		origins: make(map[*term.Term]ssa.Value),
 	}

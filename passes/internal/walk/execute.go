@@ -33,7 +33,7 @@ func (w *walker) execute(instr ssa.Instruction, p Path) Path {
 		p.Memory = append(p.Memory, term.Write{Address: w.values[instr], Value: w.Terms.Zero(w.kind(pointee(instr.Type()))), Allocates: true})
 	case ssa.Value:
 		results := w.evaluate(instr, p.Memory)
-		w.values[instr], w.tuples[instr] = results[0], results
+		w.define(instr.(ssa.Instruction), results)
 		if reads(instr) {
 			return p.after(Step{Instr: instr.(ssa.Instruction), Terms: results})
 		}

@@ -44,10 +44,15 @@ func (e *Engine) Summary(fn *ssa.Function) *Summary {
 		e.summaries = map[*ssa.Function]*Summary{}
 	}
 	e.summaries[fn] = nil
+	if e.depth == len(e.tables) {
+		e.tables = append(e.tables, term.NewTable())
+	}
+	f := e.newFunction(fn, e.tables[e.depth])
 	e.depth++
-	defer func() { e.depth-- }()
-
-	f := e.newFunction(fn)
+	defer func() {
+		e.depth--
+		f.Terms.Reset()
+	}()
 	w := f.walk(nil, fn.Blocks[0])
 	if w.lost {
 		return nil

@@ -36,15 +36,15 @@ func (f *Function) compute(v ssa.Value, operand func(ssa.Value) *term.Term) *ter
 	case *ssa.Parameter:
 		return terms.Param(kind, slices.Index(f.SSA.Params, v))
 	case *ssa.Global:
-		return terms.Variable(v.String(), term.Global)
+		return terms.Variable(f.engine.name(v), term.Global)
 	case *ssa.Alloc, *ssa.FreeVar:
 		return f.variable(v)
 	case *ssa.Function:
-		return terms.Object(kind, v.String())
+		return terms.Object(kind, f.engine.name(v))
 	case *ssa.MakeClosure:
-		return terms.Object(kind, v.Fn.String())
+		return terms.Object(kind, f.engine.name(v.Fn))
 	case *ssa.MakeInterface:
-		return terms.Object(kind, "box "+v.X.Type().String(), operand(v.X))
+		return terms.Object(kind, "box "+f.engine.name(v.X.Type()), operand(v.X))
 	case *ssa.ChangeType:
 		return operand(v.X)
 	case *ssa.ChangeInterface:
@@ -128,7 +128,7 @@ func (f *Function) variable(v ssa.Value) *term.Term {
 	if alloc, ok := v.(*ssa.Alloc); ok && !alloc.Heap {
 		scope = term.Private
 	}
-	return f.Terms.Variable(v.Parent().String()+" "+v.Name(), scope)
+	return f.Terms.Variable(f.engine.name(v.Parent())+" "+v.Name(), scope)
 }
 
 func (f *Function) unary(v *ssa.UnOp, kind term.Kind, operand func(ssa.Value) *term.Term) *term.Term {
@@ -144,7 +144,7 @@ func (f *Function) unary(v *ssa.UnOp, kind term.Kind, operand func(ssa.Value) *t
 			return f.Terms.Zero(kind)
 		}
 		if global, ok := v.X.(*ssa.Global); ok && kind == term.Interface && f.engine.Package.IsSentinel(global.Object()) {
-			return f.Terms.Sentinel(global.String())
+			return f.Terms.Sentinel(f.engine.name(global))
 		}
 	}
 	return nil

@@ -114,10 +114,7 @@ func (w *walker) run(block *ssa.BasicBlock, from int, p Path) {
 				return
 			}
 		}
-		if w.diverts(instr, p, func(p Path, results ...*term.Term) {
-			w.define(instr, results)
-			w.run(block, i+1, p)
-		}) {
+		if w.diverts(block, i, &p) {
 			return
 		}
 		p = w.execute(instr, p)
@@ -126,46 +123,53 @@ func (w *walker) run(block *ssa.BasicBlock, from int, p Path) {
 
 func (w *walker) define(instr ssa.Instruction, results []*term.Term) {
 	if v, ok := instr.(ssa.Value); ok && len(results) > 0 {
-		w.values[v], w.tuples[v] = results[0], results
+		w.values[v] = results[0]
+		if _, isTuple := v.Type().(*types.Tuple); isTuple {
+			w.tuples[v] = results
+		}
 	}
 }
 
-// diverts follows an instruction that need not have exactly one way on, and
-// reports whether instr is one.
-func (w *walker) diverts(instr ssa.Instruction, p Path, then next) bool {
-	block := instr.Block()
-	switch instr := instr.(type) {
+// diverts follows the ith instruction of a block if that need not have exactly one way on, and reports whether it did.
+func (w *walker) diverts(block *ssa.BasicBlock, i int, p *Path) bool {
+	then := func() next {
+		return func(p Path, results ...*term.Term) {
+			w.define(block.Instrs[i], results)
+			w.run(block, i+1, p)
+		}
+	}
+	switch instr := block.Instrs[i].(type) {
 	case *ssa.Jump:
-		w.follow(block, block.Succs[0], p)
+		w.follow(block, block.Succs[0], *p)
 	case *ssa.If:
-		w.branch(instr, p)
+		w.branch(instr, *p)
 	case *ssa.Return:
 		if p.Results = w.valuesOf(instr.Results); w.loop != nil && w.loop == w.Body {
 			p.Next = map[*term.Term]*term.Term{}
-			w.finish(p, Repeats) // the other returns are outside the loop
+			w.finish(*p, Repeats) // the other returns are outside the loop
 		} else {
-			w.finish(p, Leaves)
+			w.finish(*p, Leaves)
 		}
 	case *ssa.FieldAddr:
 		if !w.value(instr.X).IsZero() {
 			return false
 		}
-		w.finish(p, Panics)
+		w.finish(*p, Panics)
 	case *ssa.Panic:
-		w.finish(p, Panics)
+		w.finish(*p, Panics)
 	case *ssa.Call:
-		w.call(instr, p, then)
+		w.call(instr, *p, then())
 	case *ssa.RunDefers:
-		w.runDeferred(p, then)
+		w.runDeferred(*p, then())
 	case *ssa.Select:
-		w.choose(instr, p, then)
+		w.choose(instr, *p, then())
 	case *ssa.Send:
-		w.yield(p, instr, "a send may block")
+		w.yield(*p, instr, "a send may block")
 	case *ssa.UnOp:
 		if instr.Op != token.ARROW {
 			return false
 		}
-		w.receive(instr, p, then)
+		w.receive(instr, *p, then())
 	default:
 		return false
 	}
