@@ -43,7 +43,12 @@ func (u *unit) runAnalyzers(analyzers []*analysis.Analyzer) {
 		actions[a] = &action{done: make(chan struct{})}
 	}
 	for _, a := range analyzers {
-		go actions[a].run(u.newPass(a), actions)
+		go func() {
+			if slices.Contains(u.run.Analyzers, a) {
+				u.idleErrors() // a fix reads the scopes that they add
+			}
+			actions[a].run(u.newPass(a), actions)
+		}()
 	}
 	for _, a := range analyzers {
 		act := actions[a]

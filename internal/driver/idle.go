@@ -12,7 +12,7 @@ import (
 )
 
 // The tests that no pass looks into are most of a package's test code. They are
-// checked for errors alone, apart from the rest and in parallel, and then let go.
+// checked for errors alone, while the passes run, and then let go.
 
 // idleTests are those of one file, with the bodies that were taken out of it.
 type idleTests struct {
@@ -38,8 +38,11 @@ func (u *unit) emptyIdleTests() (all []idleTests) {
 	return all
 }
 
-// checkIdleTests adds their type errors, and takes back the complaints of imports that only they use.
+// checkIdleTests takes back the complaints of imports that only they use, and begins to look for their own errors.
 func (u *unit) checkIdleTests(all []idleTests) {
+	u.typeErrors = slices.DeleteFunc(u.typeErrors, func(err types.Error) bool {
+		return err.Soft && slices.ContainsFunc(all, func(idle idleTests) bool { return idle.usesImportAt(err, u.info) })
+	})
 	found := make([][]types.Error, len(all))
 	var group sync.WaitGroup
 	for i, idle := range all {
@@ -52,11 +55,10 @@ func (u *unit) checkIdleTests(all []idleTests) {
 			}
 		})
 	}
-	group.Wait()
-	u.typeErrors = slices.DeleteFunc(u.typeErrors, func(err types.Error) bool {
-		return err.Soft && slices.ContainsFunc(all, func(idle idleTests) bool { return idle.usesImportAt(err, u.info) })
+	u.idleErrors = sync.OnceValue(func() []types.Error {
+		group.Wait()
+		return slices.Concat(found...)
 	})
-	u.typeErrors = append(u.typeErrors, slices.Concat(found...)...)
 }
 
 func (idle idleTests) usesImportAt(err types.Error, info *types.Info) bool {

@@ -87,6 +87,7 @@ type result struct {
 
 func newRun(cfg Config, graph *golist.Graph, cache *store.Store) (*run, error) {
 	t := graph.Target()
+	t.Explains = cfg.AllSites
 	options, err := cfg.choose(graph)
 	if err != nil {
 		return nil, err

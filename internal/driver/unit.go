@@ -34,8 +34,9 @@ type unit struct {
 	sound      bool // it has no errors and uses no holes
 	blocked    bool // see [findings.Blocked]
 	typeErrors []types.Error
-	problems   []site.Problem // those that an importer's run must show too
-	checked    Outcome        // what the checks returned
+	idleErrors func() []types.Error // waits for those of the idle tests
+	problems   []site.Problem       // those that an importer's run must show too
+	checked    Outcome              // what the checks returned
 }
 
 // maxErrors is how many errors are shown for a package, as in the compiler.
@@ -45,16 +46,25 @@ const maxErrors = 10
 func (u *unit) analyze(report bool) {
 	defer u.contain("loading")
 	u.parse()
+	u.idleErrors = func() []types.Error { return nil }
 	u.typeCheck()
 	u.problems = u.problems[:min(len(u.problems), maxErrors)]
 	if u.malformed {
+		u.idleErrors()
 		return
 	}
-
 	holedImport := u.holedImport() != nil
 	u.sound = len(u.typeErrors) == 0
 	if !u.sound || holedImport || u.FakeC {
 		u.sound = u.dropUnsound() && u.sound
+	}
+	if report && u.sound {
+		u.runAnalyzers(u.run.checks)
+	} else {
+		u.runAnalyzers(u.run.factPasses)
+	}
+	if late := u.idleErrors(); len(late) > 0 {
+		u.typeErrors, u.sound, u.checked = append(u.typeErrors, late...), false, Outcome{}
 	}
 	switch {
 	case u.sound || u.FakeC && u.trimmed():
@@ -64,11 +74,6 @@ func (u *unit) analyze(report bool) {
 		for _, err := range u.typeErrors[:min(len(u.typeErrors), maxErrors)] {
 			u.problems = append(u.problems, u.describe(err))
 		}
-	}
-	if report && u.sound {
-		u.runAnalyzers(u.run.checks)
-	} else {
-		u.runAnalyzers(u.run.factPasses)
 	}
 }
 
