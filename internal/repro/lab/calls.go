@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/types"
 	"regexp"
+	"slices"
 
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/types/typeutil"
@@ -72,4 +73,36 @@ func (s *Source) ContextParameters(function *ast.FuncType) (names []string) {
 		}
 	}
 	return names
+}
+
+// maxWay is the number of calls that Way follows.
+const maxWay = 4
+
+// Way returns the mentions of functions by which some code leads to a goal, within the package, outermost first.
+func (s *Source) Way(from, goal inspector.Cursor) []inspector.Cursor {
+	type step struct {
+		code inspector.Cursor
+		way  []inspector.Cursor
+	}
+	seen := map[ast.Node]bool{}
+	for queue := []step{{code: from}}; len(queue) > 0; queue = queue[1:] {
+		at := queue[0]
+		if at.code.Contains(goal) {
+			return at.way
+		}
+		for name := range at.code.Preorder((*ast.Ident)(nil)) {
+			used := s.Pkg.TypesInfo.Uses[name.Node().(*ast.Ident)]
+			if used == nil || len(at.way) == maxWay {
+				continue
+			}
+			if _, isFunc := used.Type().(*types.Signature); !isFunc {
+				continue
+			}
+			if function, ok := s.Declaration(used); ok && !seen[function.Node()] {
+				seen[function.Node()] = true
+				queue = append(queue, step{function, append(slices.Clip(at.way), name)})
+			}
+		}
+	}
+	return nil
 }

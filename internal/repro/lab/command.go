@@ -13,7 +13,7 @@ import (
 
 // CommandHost returns the host whose one entry is the user's own command.
 func (s *Subject) CommandHost() Host {
-	entry := Entry{Description: strings.Join(s.Command, " "), Real: true, Main: s.Listing.Name == "main" && s.Tests == NoTests}
+	entry := Entry{Description: strings.Join(s.Command, " "), Real: true, Command: true, Main: s.Listing.Name == "main" && s.Tests == NoTests}
 	return Host{Package: s.Listing, Tests: s.Tests, Entries: []Entry{entry}}
 }
 

@@ -26,6 +26,7 @@ type Entry struct {
 	Real        bool   // the user's own code chose every value
 	Main        bool   // it is the program's main
 	Test        bool   // it is a test or a benchmark
+	Command     bool   // it is the user's own command
 	Fallback    bool   // its state is so unlikely that it is worth running only if no other entry gets to the site
 	MadeUp      string // what in its state the program's own code is not known to make, as in "pos = 2"
 	Closes      bool   // it closes a channel, or cancels a context, that the site polls
@@ -74,6 +75,9 @@ const (
 	ProbeName = "gmplint"
 	WorldName = "gmplintworld"
 )
+
+// WorldClient is the function of package world that needs package net, and so is added only where it is used.
+const WorldClient = WorldName + ".Accepting"
 
 // NewHarness returns a harness that leaves the user's files as they are.
 func (s *Subject) NewHarness(host Host) *Harness {
@@ -127,10 +131,10 @@ func (h *Harness) patch(file, probePath, imports string) (trial.Patch, error) {
 		return trial.Patch{}, err
 	}
 	edits := slices.Clone(h.edits[file])
-	if mentions(edits, ProbeName) {
+	if mentions(edits, ProbeName+".") {
 		imports += fmt.Sprintf("; import %s %q", ProbeName, probePath)
 	}
-	if mentions(edits, WorldName) {
+	if mentions(edits, WorldName+".") {
 		imports += fmt.Sprintf("; import %s %q", WorldName, probePath+"/world")
 	}
 	if imports != "" {
@@ -149,8 +153,8 @@ func (h *Harness) patch(file, probePath, imports string) (trial.Patch, error) {
 	return trial.Patch{Path: file, Checksum: trial.Checksum(text), Edits: edits}, nil
 }
 
-func mentions(edits []trial.Edit, pkg string) bool {
-	return slices.ContainsFunc(edits, func(e trial.Edit) bool { return strings.Contains(e.Text, pkg+".") })
+func mentions(edits []trial.Edit, text string) bool {
+	return slices.ContainsFunc(edits, func(e trial.Edit) bool { return strings.Contains(e.Text, text) })
 }
 
 // Only returns a harness like h with just one of its entries, which it runs whatever the spec's number is.

@@ -28,7 +28,7 @@ var (
 	stacksImport = regexp.MustCompile(`"[^"\s]+/internal/repro/lab/stacks"`)
 )
 
-//go:embed stacks/stacks.go world/world.go
+//go:embed stacks/stacks.go world/world.go world/client.go
 var helperFiles embed.FS
 
 func (h *Harness) overlay(ctx context.Context, asProgram bool) (o trial.Overlay, err error) {
@@ -157,8 +157,12 @@ func (h *Harness) addProbe(o *trial.Overlay, dir, importPath string) error {
 	if err == nil && usesStacks {
 		err = add(helperFiles, "stacks/stacks.go", "probe/stacks/stacks.go")
 	}
-	if err == nil && mentions(slices.Concat(slices.Collect(maps.Values(h.edits))...), WorldName) {
+	edits := slices.Concat(slices.Collect(maps.Values(h.edits))...)
+	if err == nil && mentions(edits, WorldName+".") {
 		err = add(helperFiles, "world/world.go", "probe/world/world.go")
+	}
+	if err == nil && mentions(edits, WorldClient) {
+		err = add(helperFiles, "world/client.go", "probe/world/client.go")
 	}
 	return err
 }

@@ -71,7 +71,7 @@ func (x *experiment) try(ctx context.Context, a *study.Attempt) (*lab.Result, er
 		plain = plain.With(probe.LeavesVariable)
 	}
 	var first *lab.Result
-	for _, condition := range x.course.Conditions() {
+	for _, condition := range x.course.Conditions(a.Host.Entries[a.Entry]) {
 		spec, name := condition.In(plain), condition.Name()
 		record, err := a.Run(ctx, spec)
 		if company, ok := companies[x.Site.Lock.Fault]; ok && err == nil && record.Has(probe.EventStepped) && !record.Failed(spec) {

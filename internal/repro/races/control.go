@@ -15,7 +15,7 @@ import (
 func order(e edit.Editor, statements [2]inspector.Cursor) {
 	for _, stmt := range statements {
 		e.AtTop(edit.BodyAround(stmt), "defer gmplint.End()")
-		endTurn(e, stmt)
+		endTurn(e, lastOnLine(e, stmt))
 	}
 	for number, stmt := range statements {
 		e.Before(stmt, "gmplint.Begin(%d)", number)
@@ -65,4 +65,13 @@ func endTurn(e edit.Editor, stmt inspector.Cursor) {
 	if !edit.MayTerminate(stmt) {
 		e.Suffix(stmt.Node(), "; "+end)
 	}
+}
+
+// lastOnLine returns the last statement of "x = f(); done <- x", all of which a report would blame on one line.
+func lastOnLine(e edit.Editor, stmt inspector.Cursor) inspector.Cursor {
+	line := e.Fset.Position(stmt.Node().End()).Line
+	for next, ok := stmt.NextSibling(); ok && edit.IsSimple(stmt.Node()) && e.Fset.Position(next.Node().Pos()).Line == line; next, ok = next.NextSibling() {
+		stmt = next
+	}
+	return stmt
 }

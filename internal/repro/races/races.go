@@ -54,9 +54,14 @@ func Run(ctx context.Context, s *lab.Subject) (*lab.Result, error) {
 			x.accesses = []inspector.Cursor{access, other}
 		}
 	}
-	x.course = steer.Toward(ctx, s, x.accesses...)
+	stops := slices.Clone(x.accesses)
+	for _, access := range x.accesses {
+		stops = slices.Concat(s.Way(start, access), stops)
+	}
+	x.course = steer.Toward(ctx, s, append(stops, start)...)
+	x.course.AddStart(ctx, s, start)
 	// With no pair to look for, a race on a generated argument could be taken for the program's.
-	options := reach.Options{Generate: x.accesses != nil, Locks: true, Stops: x.accesses}
+	options := reach.Options{Generate: x.accesses != nil, Locks: true, Ordered: true, Stops: stops}
 	options.Close = slices.ContainsFunc(x.accesses, func(access inspector.Cursor) bool { return reach.InCloser(access, start) })
 	return x.study(options, x.watchAccesses).Conduct(ctx)
 }
@@ -119,7 +124,7 @@ func (x *experiment) try(ctx context.Context, a *study.Attempt) (*lab.Result, er
 		Untaken: "a call that synchronises for reasons of its own can hide a race",
 	}
 	var unsure *lab.Result
-	for i, condition := range x.course.Conditions() {
+	for i, condition := range x.course.Conditions(a.Host.Entries[a.Entry]) {
 		for j, schedule := range schedules {
 			spec := condition.In(trial.Spec{
 				Entry: a.Entry, Timeout: runTimeout, Until: []string{probe.EventOver},
@@ -138,13 +143,16 @@ func (x *experiment) try(ctx context.Context, a *study.Attempt) (*lab.Result, er
 			case record.Count(probe.EventAccessed) < len(x.accesses):
 				unsure = lab.Unsure("the start was reached, but no run made both accesses of %s", x.Site.Race.Name)
 			case len(parseReports(record.Output)) > 0:
-				return lab.Unsure("the race detector reported only other races, which can hide this one"), nil
+				if unsure = lab.Unsure("the race detector reported only other races, which can hide this one"); j == len(schedules)-1 {
+					return unsure, nil
+				}
 			case record.End != trial.Exited || record.Status != 0:
 				unsure = lab.Unsure("the race detector saw no race, but the run %s", record.Ending())
 			default:
 				calm.Rows = append(calm.Rows, lab.Row{Name: name, Outcome: "no race", CPU: record.CPU})
 			}
-			if x.accesses == nil || record.End != trial.Exited {
+			// A delay seldom leads to an access that the world did not.
+			if x.accesses == nil || record.End != trial.Exited || i > 0 && record.Count(probe.EventAccessed) < len(x.accesses) {
 				break
 			}
 		}

@@ -79,8 +79,14 @@ func (g *generator) aimThrough(function *types.Func) map[*types.Var]setting {
 	return a.settings
 }
 
-// pass gets past "if cond { ...; return }", and the same with a panic or a jump.
+// pass gets past x.(T), and past "if cond { ...; return }" and the same with a panic or a jump.
 func (a aim) pass(stmt inspector.Cursor) {
+	for cur := range stmt.Preorder((*ast.TypeAssertExpr)(nil)) {
+		assertion := cur.Node().(*ast.TypeAssertExpr)
+		if _, checked := a.info.TypeOf(assertion).(*types.Tuple); !checked && assertion.Type != nil {
+			a.set(assertion.X, setting{kind: concrete, typ: a.info.TypeOf(assertion.Type)})
+		}
+	}
 	branch, ok := stmt.Node().(*ast.IfStmt)
 	if !ok || len(branch.Body.List) == 0 {
 		return

@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"fmt"
 	"go/ast"
 	"go/types"
 	"regexp"
@@ -97,4 +98,30 @@ func (w *writer) hides(fn *types.Func, want types.Type) bool {
 		}
 	}
 	return false
+}
+
+// start calls the Start method of a value that has just been constructed, unless that is the call to be made.
+// A Run method is left running. The race experiment does without that, since nothing would order it.
+func (w *writer) start(p place) {
+	if !w.state.started {
+		return
+	}
+	constructor, _ := w.constructor(namedBase(p.t), p.t)
+	for _, name := range []string{"Start", "Run"} {
+		found, _, _ := types.LookupFieldOrMethod(p.t, false, nil, name)
+		method, ok := found.(*types.Func)
+		if !ok || method.Origin() == w.target.object || name == "Run" && w.opts.Ordered || !w.nameable(method.Signature()) {
+			continue
+		}
+		if body := w.bodies[constructor]; body != nil && w.survey(body).methods[name] {
+			return
+		}
+		call := fmt.Sprintf("%s.%s(%s)", p.expr, name, w.arguments(method.Signature(), p.depth+1))
+		if name == "Run" {
+			call = "go " + call
+		}
+		w.line("%s\n%[2]s.Sleep(10 * %[2]s.Millisecond)", call, w.std("time"))
+		w.note(p, "started")
+		return
+	}
 }

@@ -49,7 +49,19 @@ func (w *writer) note(p place, what string) {
 }
 
 // fill writes the statements that make a place usable by the code under test, and apply the state's settings in it.
+// A place that needs a type which the harness cannot name is left as it is.
 func (w *writer) fill(p place) {
+	failed, needs := w.failed, w.needs
+	w.failed = false
+	if text := w.capture(func() { w.fillByType(p) }); w.failed {
+		w.needs = needs
+	} else {
+		w.body.WriteString(text)
+	}
+	w.failed = failed
+}
+
+func (w *writer) fillByType(p place) {
 	if w.tooDeep(p) || w.fillKnown(p) {
 		return
 	}
@@ -81,72 +93,6 @@ func (w *writer) tooDeep(p place) bool {
 	return p.depth > maxDepth || named != nil && deref(p.t) != p.t && w.filling[named.Obj()] >= 2
 }
 
-// fillKnown handles the standard types whose values cannot be put together field by field.
-func (w *writer) fillKnown(p place) bool {
-	switch {
-	case isNamed(p.t, "context", "Context"):
-		// Background's Err is a leaf, which would make a safe loop hang.
-		ctx, cancel := w.local("ctx"), w.local("cancel")
-		w.line("%s, %s := %[3]s.WithCancel(%[3]s.Background())\n%[4]s = %[1]s", ctx, cancel, w.std("context"), p.expr)
-		if w.state.Cancelling {
-			w.line("%[1]s.AfterFunc(10*%[1]s.Millisecond, %s)", w.std("time"), cancel)
-		} else if w.settingOf(p).kind == flip || w.state.Cancelled {
-			w.line("%s()", cancel)
-			w.note(p, "cancelled")
-			w.closes = true
-		} else {
-			w.line("_ = %s", cancel)
-		}
-	case w.state.Failing != "" && w.hasMethod(p.t, w.state.Failing):
-		return false // it takes a stub
-	case isNamed(p.t, "io", "Writer") && w.opts.Locks: // a buffer that goroutines share would be a race of gmplint's own
-		w.ifNil(p, func() { w.line("%s = %s.Discard", p.expr, w.std("io")) })
-	case isNamed(p.t, "io", "Writer"):
-		w.ifNil(p, func() { w.line("%s = new(%s.Buffer)", p.expr, w.std("bytes")) })
-	case isNamed(p.t, "io", "Reader"):
-		w.ifNil(p, func() { w.line(`%s = %s.NewReader(%[2]s.Repeat("line\n", 4096))`, p.expr, w.std("strings")) })
-	case isNamed(p.t, "io", "ReadCloser"):
-		w.ifNil(p, func() {
-			w.line(`%s = %s.NopCloser(%s.NewReader(%[3]s.Repeat("line\n", 4096)))`, p.expr, w.std("io"), w.std("strings"))
-		})
-	case isNamed(p.t, "net", "Conn") && w.opts.Hold == nil: // its peer takes all that is written, and says nothing
-		w.ifNil(p, func() {
-			conn, peer := w.local("conn"), w.local("peer")
-			w.line("%s, %s := %s.Pipe()\ngo %s.Copy(%[4]s.Discard, %[2]s)\n%[5]s = %[1]s", conn, peer, w.std("net"), w.std("io"), p.expr)
-		})
-	case isNamed(p.t, "net", "Listener") && w.opts.Hold == nil:
-		w.ifNil(p, func() { w.line(`%s, _ = %s.Listen("tcp", %q)`, p.expr, w.std("net"), anyPort) })
-	case isNamed(p.t, "net/http", "ResponseWriter"):
-		w.ifNil(p, func() { w.line("%s = %s.NewRecorder()", p.expr, w.std("net/http/httptest")) })
-	case isPointerTo(p.t, "net/http", "Request"):
-		w.ifNil(p, func() { w.line(`%s = %s.NewRequest("GET", "/", nil)`, p.expr, w.std("net/http/httptest")) })
-	case isNamed(p.t, "sync", "Locker"):
-		w.ifNil(p, func() { w.line("%s = new(%s.Mutex)", p.expr, w.std("sync")) })
-	case isNamed(p.t, "time", "Time") && !p.built:
-		w.line("%s = %[2]s.Now().Add(%[2]s.Minute)", p.expr, w.std("time"))
-	case isPointerTo(p.t, "log", "Logger"):
-		w.ifNil(p, func() { w.line("%s = %s.Default()", p.expr, w.std("log")) })
-	case isPointerTo(p.t, "log/slog", "Logger"):
-		w.ifNil(p, func() { w.line("%s = %s.Default()", p.expr, w.std("log/slog")) })
-	case isPointerTo(p.t, "time", "Ticker"):
-		w.ifNil(p, func() { w.line("%s = %[2]s.NewTicker(%[2]s.Minute)", p.expr, w.std("time")) })
-	case isPointerTo(p.t, "time", "Timer"):
-		w.ifNil(p, func() { w.line("%s = %[2]s.NewTimer(%[2]s.Minute)", p.expr, w.std("time")) })
-	default:
-		return false
-	}
-	return true
-}
-
-func (w *writer) hasMethod(t types.Type, name string) bool {
-	found, _, _ := types.LookupFieldOrMethod(t, false, w.source.Pkg.Types, name)
-	return found != nil && types.IsInterface(t)
-}
-
-func isPointerTo(t types.Type, path, name string) bool {
-	return deref(t) != t && isNamed(deref(t), path, name)
-}
-
 // ifNil guards what body writes, where the place may have a value already.
 func (w *writer) ifNil(p place, body func()) {
 	if p.built {
@@ -171,9 +117,10 @@ func (w *writer) fillBasic(p place, t *types.Basic) {
 	polledTarget := w.polled.has(p.slot) && (!p.argument || p.t != p.slot.Type())
 	usual, isUsual := w.usual(p.slot)
 	isUsual = isUsual && types.Identical(p.t, p.slot.Type())
+	wanted := w.state.full || w.state.configured && t.Info()&types.IsString != 0 && textFor(p.slot) != anyText
 	switch {
 	case w.isNeedless(p, setting):
-	case (setting.kind == nonzero || setting.kind == plain && w.state.full && w.isOpen(p.slot)) && !p.argument && t.Info()&(types.IsNumeric|types.IsString) != 0:
+	case (setting.kind == nonzero || setting.kind == plain && wanted && w.isOpen(p.slot)) && !p.argument && t.Info()&(types.IsNumeric|types.IsString) != 0:
 		w.fillNonzero(p, t)
 	case setting.kind == assign:
 		w.line("%s = %s", p.expr, setting.value)
@@ -186,7 +133,7 @@ func (w *writer) fillBasic(p place, t *types.Basic) {
 	case isUsual && (p.argument && !p.slot.IsField() || w.inLoop.has(p.slot)):
 		w.line("%s = %s", p.expr, usual)
 	case isNamed(p.t, "time", "Duration"):
-		w.line("%s = %s.Millisecond", p.expr, w.std("time"))
+		w.line("%s = %s", p.expr, w.duration(p))
 	case t.Info()&types.IsNumeric != 0 && p.argument:
 		w.line("%s = %d", p.expr, plainNumber)
 		w.vouchContent(p)
@@ -198,30 +145,13 @@ func (w *writer) fillBasic(p place, t *types.Basic) {
 	}
 }
 
-const anyPort = "127.0.0.1:0"
-
-// textFor returns a string that a variable of that name is likely to accept.
-func textFor(v *types.Var) string {
-	switch name := strings.ToLower(v.Name()); {
-	case strings.HasSuffix(name, "addr"), strings.HasSuffix(name, "address"), name == "listen":
-		return anyPort
-	case name == "network", name == "proto":
-		return "tcp"
-	case strings.HasSuffix(name, "url"), strings.HasSuffix(name, "endpoint"):
-		return "http://" + anyPort
-	case strings.HasSuffix(name, "dir"):
-		return "."
-	}
-	return "x"
-}
-
 // fillNonzero leaves alone a value that a constructor has set.
 func (w *writer) fillNonzero(p place, t *types.Basic) {
 	zero, value := "0", strconv.Itoa(plainNumber)
 	if t.Info()&types.IsString != 0 {
 		zero, value = `""`, strconv.Quote(textFor(p.slot))
 	} else if isNamed(p.t, "time", "Duration") {
-		value = w.std("time") + ".Millisecond"
+		value = w.duration(p)
 	}
 	w.line("if %[1]s == %[2]s {\n%[1]s = %[3]s\n}", p.expr, zero, value)
 	w.vouchSetting(p, "", "not zero")
@@ -322,14 +252,18 @@ func (w *writer) fillPointer(p place, t *types.Pointer) {
 		}
 	}
 	p.depth++
+	constructed := false
 	w.ifNil(p, func() {
 		if w.construct(p) {
-			p.built = true
+			p.built, constructed = true, !p.built
 		} else {
 			w.line("%s = new(%s)", p.expr, w.typeText(t.Elem()))
 		}
 	})
 	w.fillTarget(p)
+	if constructed {
+		w.start(p)
+	}
 }
 
 // fillTarget fills what a valid pointer points to.

@@ -14,7 +14,7 @@ import (
 const (
 	maxStates        = 32 // for the function around the site
 	maxCallerStates  = 8
-	maxGuardStates   = 10
+	maxGuardStates   = 13
 	maxGuardSettings = 3       // for one variable
 	repeats          = 100_000 // enough calls to fill a ring or use up a semaphore
 )
@@ -50,13 +50,16 @@ type callee struct {
 // A state is one variation on the plainest usable arguments.
 type state struct {
 	lab.Variation
-	settings map[*types.Var]setting
-	repeat   bool // call again and again, so that the function takes its own lock or fills its own buffer
-	bare     bool // do without the package's constructors
-	stubbed  bool // give every interface a stub, and none of the package's types
-	full     bool // leave no number or string empty that the API lets in
-	guess    bool // it is not worth a run if it is made up
-	fallback bool
+	settings   map[*types.Var]setting
+	repeat     bool // call again and again, so that the function takes its own lock or fills its own buffer
+	bare       bool // do without the package's constructors
+	stubbed    bool // give every interface a stub, and none of the package's types
+	full       bool // leave no number or string empty that the API lets in
+	empty      bool // inputs are at their end, and peers hang up
+	configured bool // durations are long, and no address is empty that the API lets in
+	started    bool // what has a Start method has been started
+	guess      bool // it is not worth a run if it is made up
+	fallback   bool
 }
 
 func generate(source *lab.Source, at inspector.Cursor, callers []caller, opts Options) []lab.Entry {
@@ -225,7 +228,7 @@ func (g *generator) entries(target callee, limit int) []lab.Entry {
 func (g *generator) states(target callee) []state {
 	if g.opts.Hold == nil {
 		aimed := g.aimAt(slices.Concat(target.goals, []inspector.Cursor{g.goal})...)
-		states := []state{{settings: aimed}, {}, {settings: aimed, stubbed: true}, {settings: aimed, full: true}}
+		states := []state{{settings: aimed}, {}, {settings: aimed, started: true}, {settings: aimed, stubbed: true}, {settings: aimed, full: true}, {settings: aimed, empty: true}, {settings: aimed, configured: true}}
 		for round := range maxGuardSettings {
 			for _, v := range g.guards.vars {
 				if options := g.settings(v); round < len(options) && options[round].kind != lock && len(states) < maxGuardStates {
@@ -262,6 +265,7 @@ func (g *generator) states(target callee) []state {
 			states = append(states, state{settings: settings, fallback: true})
 		}
 	}
+	states = append(states, state{started: true, fallback: true})
 	for _, st := range holding[:min(len(holding), maxCallerStates)] {
 		st.bare, st.fallback = true, true
 		states = append(states, st)

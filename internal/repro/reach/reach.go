@@ -25,13 +25,14 @@ type Options struct {
 	Hold     *Hold // generate state that keeps this loop waiting
 	Inline   bool  // let the compiler inline a generated call, as it does the real ones
 
-	Goal  inspector.Cursor   // the statement to get to, if it is not the site's; state is generated for the branches before it
-	Stops []inspector.Cursor // other statements that a run must get to
-	Locks bool               // the verdict depends on the locks that a function's callers hold or release
-	Mutex ast.Expr           // the one that a contended entry locks
-	Close bool               // close the result, or else the receiver, as its user does in the end
-	Twice bool               // call the function a second time, on the same values
-	Keep  bool               // keep the arguments and results alive, as a caller who means to clean up would
+	Goal    inspector.Cursor   // the statement to get to, if it is not the site's; state is generated for the branches before it
+	Stops   []inspector.Cursor // other statements that a run must get to
+	Locks   bool               // the verdict depends on the locks that a function's callers hold or release
+	Mutex   ast.Expr           // the one that a contended entry locks
+	Close   bool               // close the result, or else the receiver, as its user does in the end
+	Ordered bool               // start nothing that could race with the call
+	Twice   bool               // call the function a second time, on the same values
+	Keep    bool               // keep the arguments and results alive, as a caller who means to clean up would
 }
 
 // A Hold is a loop and the expressions that its exit depends on.

@@ -68,7 +68,7 @@ func (g *generator) nameable(t types.Type) bool {
 			}
 		}
 		object := t.Obj()
-		return object.Pkg() == nil || object.Pkg().Scope().Lookup(object.Name()) == object && g.visible(object) && !strings.HasPrefix(object.Name(), "_Ctype_")
+		return object.Pkg() == nil || object.Pkg().Scope().Lookup(object.Name()) == object && g.visible(object) && g.importable(object.Pkg()) && !strings.HasPrefix(object.Name(), "_Ctype_")
 	case *types.Map:
 		return g.nameable(t.Key()) && g.nameable(t.Elem())
 	case interface{ Elem() types.Type }:
@@ -80,6 +80,13 @@ func (g *generator) nameable(t types.Type) bool {
 		return false
 	}
 	return true
+}
+
+// importable applies the go command's rule on internal packages.
+func (g *generator) importable(pkg *types.Package) bool {
+	path := "/" + pkg.Path() + "/"
+	i := strings.LastIndex(path, "/internal/")
+	return i < 0 || pkg == g.source.Pkg.Types || i > 0 && strings.HasPrefix("/"+g.source.Listing.ImportPath+"/", path[:i+1])
 }
 
 func (g *generator) visible(object types.Object) bool {

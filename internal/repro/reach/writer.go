@@ -82,7 +82,7 @@ func (w *writer) declare(p place) string {
 	text := "\n" + w.capture(func() { w.fill(p) })
 	before, after, assigned := strings.Cut(text, "\n"+p.expr+" = ")
 	switch _, isPointer := p.t.(*types.Pointer); {
-	case !assigned:
+	case !assigned || strings.Contains(before, "\n"+p.expr+", ") || strings.Count(before, "{") != strings.Count(before, "}"):
 		text = fmt.Sprintf("var %s %s%s", p.expr, w.typeText(p.t), text)
 	case isPointer && !strings.HasPrefix(after, "nil\n"):
 		text = fmt.Sprintf("%s\n%s := %s", before, p.expr, after)

@@ -59,6 +59,11 @@ func (b *bench) judgeBusy(ctx context.Context, seen sighting) (*lab.Result, erro
 	if event.Name == burning && b.loop.Idle {
 		return b.confirmBusy(ctx, seen, result)
 	}
+	if !measured && b.loop.Idle && entry.Real && b.Command == nil {
+		if confirmed, err := b.outwait(ctx, seen); confirmed != nil || err != nil {
+			return confirmed, err
+		}
+	}
 	var r rank
 	if r, result.Reason = b.explainCalm(seen, event.Name); r == passed {
 		result.Verdict = lab.Refuted
@@ -74,6 +79,21 @@ func (b *bench) judgeBusy(ctx context.Context, seen sighting) (*lab.Result, erro
 	}
 	b.consider(r, result)
 	return nil, nil
+}
+
+// outwait measures a wait that was over too soon, by keeping the other goroutines from ending it.
+func (b *bench) outwait(ctx context.Context, seen sighting) (*lab.Result, error) {
+	const setting = "GMPLINT_OUTWAIT=1"
+	spec := b.scoutSpec(seen.entry, seen.pace, setting)
+	record, err := b.scout.Run(ctx, spec)
+	if err != nil || !record.Has(burning) {
+		return nil, err
+	}
+	event, _ := record.Last(burning)
+	return b.confirmBusy(ctx, seen, b.reachedBy(b.host.Entries[seen.entry], &lab.Result{
+		Verdict: lab.Inconclusive, Experiment: &lab.Replay{Harness: b.scout.Harness, Spec: spec},
+		Rows: []lab.Row{readingOf(event).row("the other goroutines slowed", true)},
+	}), setting)
 }
 
 // explainCalm says what follows from a run that did not show a busy wait, given the meter's last reading.
@@ -101,8 +121,8 @@ func (b *bench) explainCalm(seen sighting, reading string) (rank, string) {
 	return passed, "the loop was reached, and did not keep a core busy"
 }
 
-func (b *bench) confirmBusy(ctx context.Context, seen sighting, result *lab.Result) (*lab.Result, error) {
-	spec := b.scoutSpec(seen.entry, seen.pace, "GMPLINT_CONTROL=sleep")
+func (b *bench) confirmBusy(ctx context.Context, seen sighting, result *lab.Result, env ...string) (*lab.Result, error) {
+	spec := b.scoutSpec(seen.entry, seen.pace, append(env, "GMPLINT_CONTROL=sleep")...)
 	record, err := b.scout.Run(ctx, spec)
 	if err != nil {
 		return nil, err
@@ -115,7 +135,7 @@ func (b *bench) confirmBusy(ctx context.Context, seen sighting, result *lab.Resu
 		// The wait may end before the meter has a reading.
 		result.Rows = append(result.Rows, lab.Row{Name: name, Outcome: describeEnd(record), CPU: record.CPU})
 	}
-	if record.Count(yielded) == 0 || record.Failed(spec) || !measured && record.End != trial.Exited {
+	if record.Count(yielded) == 0 || record.Failed(spec) || !measured && record.End != trial.Exited && (env == nil || record.End != trial.Stopped) {
 		result.Rows[1].Failed = true
 		result.Reason = "the loop kept a core busy, but its control was not idle either"
 		b.consider(ambiguous, result)

@@ -120,6 +120,9 @@ func (l *loop) instrument(h *lab.Harness) {
 	if !l.isCall() {
 		h.Insert(l.pass, " "+lab.ProbeName+".Pass();")
 	}
+	for start := range l.at.Enclosing((*ast.GoStmt)(nil)) {
+		h.Insert(start.Node().End(), "; "+lab.ProbeName+".Started()")
+	}
 	for _, directive := range l.directives {
 		h.Replace(directive.Pos(), directive.End(), "// The nosplit directive was here.")
 	}

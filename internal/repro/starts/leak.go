@@ -35,11 +35,11 @@ func Leak(ctx context.Context, s *lab.Subject) (*lab.Result, error) {
 			l.blocks = blocks
 		}
 		if leaves, ok := s.Node(leak.Leaves); ok {
-			goals := []inspector.Cursor{leaves, start}
+			goals := append(likeExits(leaves, start), start)
 			if l.blocks.Valid() {
-				goals = append(goals, l.blocks)
+				goals = slices.Concat(goals, s.Way(start, l.blocks), []inspector.Cursor{l.blocks})
 			}
-			l.leaves, l.course, options.Goal, options.Stops = leaves, steer.Toward(ctx, s, goals...), leaves, []inspector.Cursor{start}
+			l.leaves, l.course, options.Goal, options.Stops = leaves, steer.Toward(ctx, s, goals...), leaves, append(s.Way(lab.FunctionAround(leaves), start), start)
 			if reach.InCloser(leaves, start) {
 				options.Goal, options.Stops, options.Close = start, []inspector.Cursor{leaves}, true
 			}
@@ -79,7 +79,9 @@ func (l *leakStudy) placeProbes(_ context.Context, e editor, _ lab.Host) error {
 		if block, ok := l.leaves.Node().(*ast.BlockStmt); ok {
 			e.AtEnd(block, "gmplintLeft = true")
 		} else {
-			e.Before(l.leaves, "gmplintLeft = true")
+			for _, exit := range likeExits(l.leaves, l.start) {
+				e.Before(exit, "gmplintLeft = true")
+			}
 		}
 	}
 	e.follow(l.start, l.launches)
@@ -97,7 +99,9 @@ func (l *leakStudy) gatesBlocking() bool {
 func (l *leakStudy) tryEntry(ctx context.Context, a attempt) (*lab.Result, error) {
 	plain := a.spec(probe.LeakExperiment, probe.EventLeaked)
 	plain.Until = append(plain.Until, probe.EventLeaked, probe.EventWoken, probe.EventSettled)
-	if l.leaves.Valid() {
+	// What a generated entry holds stays alive, so there a leak needs no particular way out to be one.
+	entry := a.Host.Entries[a.Entry]
+	if l.leaves.Valid() && entry.Real {
 		plain = plain.With(probe.PathVariable)
 	}
 	slow := probe.SlowStartVariable
@@ -105,7 +109,7 @@ func (l *leakStudy) tryEntry(ctx context.Context, a attempt) (*lab.Result, error
 		slow = probe.SlowVariable
 	}
 	var calm *run // the run that came nearest
-	for _, condition := range l.course.Conditions() {
+	for _, condition := range l.course.Conditions(entry) {
 		for _, slowed := range []bool{false, true} {
 			spec, name := condition.In(plain), condition.Name()
 			if slowed {

@@ -7,6 +7,7 @@ import (
 	"go/token"
 	"go/types"
 	"net/url"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ast/inspector"
@@ -108,4 +109,33 @@ func (p *parking) operand(node ast.Node) string {
 		return ""
 	}
 	return p.source.Text(channel)
+}
+
+// likeExits returns an exit, and the other returns after the start that differ from it only in their error.
+//
+//	return nil, fmt.Errorf("open: %w", err)
+//	return nil, err
+func likeExits(exit, start inspector.Cursor) []inspector.Cursor {
+	exits := []inspector.Cursor{exit}
+	results := func(cur inspector.Cursor) (texts []string) {
+		if stmt, ok := cur.Node().(*ast.ReturnStmt); ok {
+			for _, result := range stmt.Results {
+				texts = append(texts, types.ExprString(result))
+			}
+		}
+		return texts
+	}
+	own := results(exit)
+	last := len(own) - 1
+	if last < 1 || own[0] != "nil" {
+		return exits
+	}
+	for other := range lab.FunctionAround(exit).Preorder((*ast.ReturnStmt)(nil)) {
+		texts := results(other)
+		if other != exit && other.Node().Pos() > start.Node().Pos() && edit.BodyAround(other) == edit.BodyAround(exit) &&
+			len(texts) == len(own) && slices.Equal(texts[:last], own[:last]) && texts[last] != "nil" {
+			exits = append(exits, other)
+		}
+	}
+	return exits
 }

@@ -1,8 +1,9 @@
 // Package steer leads a run down a finding's path, by supplying what the outside world
-// could: a call that fails, a context that ends, a timeout. No branch is ever forced.
+// could: a call that fails, a context that ends, a timeout, a client. No branch is ever forced.
 package steer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"go/ast"
@@ -32,10 +33,14 @@ type Condition struct {
 	Description string // such as "with short timeouts"
 	Variation   lab.Variation
 	value       string
+	client      bool
 }
 
 // In returns spec under the condition.
 func (c Condition) In(spec trial.Spec) trial.Spec {
+	if c.client {
+		spec = spec.With(world.ClientVariable)
+	}
 	if c.value != "" {
 		spec.Env = append(slices.Clip(spec.Env), world.Variable+"="+c.value)
 	}
@@ -44,17 +49,18 @@ func (c Condition) In(spec trial.Spec) trial.Spec {
 
 // Name returns the name of a run under the condition.
 func (c Condition) Name() string {
-	if c.value == "" {
-		return "as written"
+	if c.client {
+		return strings.TrimSuffix("with a client that hangs up, "+c.Description, ", ")
 	}
-	return c.Description
+	return cmp.Or(c.Description, "as written")
 }
 
 // A Course is the places where the world can bear on the way to some statements.
 type Course struct {
-	timeouts []ast.Expr
-	contexts []parameter
-	calls    []call
+	timeouts, sleeps []call
+	accepts          []call
+	contexts         []parameter
+	calls            []call
 }
 
 type parameter struct {
@@ -80,10 +86,11 @@ func Toward(ctx context.Context, s *lab.Subject, goals ...inspector.Cursor) *Cou
 		seen[function.Node()] = true
 		calls := slices.Collect(function.Preorder((*ast.CallExpr)(nil)))
 		for _, cur := range slices.Backward(calls) { // the nearest is the likeliest to decide the branch
-			if d, ok := s.Duration(cur); ok && s.CalledName(cur.Node()) != "time.Sleep" {
-				c.timeouts = append(c.timeouts, d)
-			} else if cur.Node().Pos() < goal.Node().End() {
-				c.addCalls(ctx, s, call{s.Source, cur}, maxDepth, seen)
+			if at := (call{s.Source, cur}); !c.addTimer(at) && cur.Node().Pos() < goal.Node().End() {
+				if at.isAccept() {
+					c.accepts = append(c.accepts, at)
+				}
+				c.addCalls(ctx, s, at, maxDepth, seen)
 			}
 		}
 		if decl, ok := function.Node().(*ast.FuncDecl); ok {
@@ -93,6 +100,32 @@ func Toward(ctx context.Context, s *lab.Subject, goals ...inspector.Cursor) *Cou
 		}
 	}
 	return c
+}
+
+// addTimer reports whether a call sleeps or sets a timer.
+func (c *Course) addTimer(at call) bool {
+	list := &c.timeouts
+	if at.source.CalledName(at.at.Node()) == "time.Sleep" {
+		list = &c.sleeps
+	}
+	_, ok := at.source.Duration(at.at)
+	if ok && !slices.Contains(*list, at) {
+		*list = append(*list, at)
+	}
+	return ok
+}
+
+// AddStart adds the timers of the function that a start calls, which may be what runs its goroutine.
+func (c *Course) AddStart(ctx context.Context, s *lab.Subject, start inspector.Cursor) {
+	for cur := range start.Preorder((*ast.CallExpr)(nil)) {
+		c.addTimer(call{s.Source, cur})
+		if source, function, ok := s.Callee(ctx, s.Source, cur); ok {
+			for inner := range function.Preorder((*ast.CallExpr)(nil)) {
+				c.addTimer(call{source, inner})
+			}
+		}
+		break
+	}
 }
 
 // infallible lists the packages whose errors do not come from the outside world.
@@ -147,6 +180,13 @@ func (c call) stream() (string, bool) {
 	return name, found != nil && !strings.Contains(name, "(")
 }
 
+// isAccept matches l.Accept() on a listener of package net.
+func (c call) isAccept() bool {
+	name := c.source.CalledName(c.at.Node())
+	return strings.HasPrefix(strings.TrimLeft(name, "(*"), "net.") && strings.Contains(name, ").Accept") &&
+		!strings.Contains(types.ExprString(c.at.Node().(*ast.CallExpr).Fun), "(")
+}
+
 // isValue reports whether the call has one result, which is used.
 func (c call) isValue() bool {
 	kind := c.at.ParentEdgeKind()
@@ -173,8 +213,16 @@ func (c *Course) Instrument(e edit.Editor) {
 	for _, p := range c.contexts {
 		e.AtTop(p.body, "%[1]s = %[2]s.Context(%[1]s)", p.name, lab.WorldName)
 	}
-	for _, d := range c.timeouts {
-		e.Surround(d, lab.WorldName+".Timeout(", ")")
+	for probe, timers := range map[string][]call{"Timeout": c.timeouts, "Sleep": c.sleeps} {
+		for _, timer := range timers {
+			d, _ := timer.source.Duration(timer.at)
+			e.In(timer.source).Surround(d, lab.WorldName+"."+probe+"(", ")")
+		}
+	}
+	for _, accept := range c.accepts {
+		if method, ok := accept.at.Node().(*ast.CallExpr).Fun.(*ast.SelectorExpr); ok {
+			e.Before(accept.at, "%s(%s)", lab.WorldClient, types.ExprString(method.X))
+		}
 	}
 	for i, call := range c.calls {
 		e := e.In(call.source)
@@ -194,23 +242,35 @@ func (c *Course) Instrument(e edit.Editor) {
 	}
 }
 
-// Conditions returns those worth trying, of which the first changes nothing.
-func (c *Course) Conditions() []Condition {
+// Conditions returns those worth trying on an entry, of which the first changes the least.
+// A server is sent a client, unless a test or the user brings their own.
+func (c *Course) Conditions(entry lab.Entry) []Condition {
+	conditions := c.conditions()
+	for i := range conditions {
+		conditions[i].client = len(c.accepts) > 0 && !entry.Test && !entry.Command
+	}
+	return conditions
+}
+
+func (c *Course) conditions() []Condition {
 	conditions := []Condition{{}}
 	if len(c.timeouts) > 0 {
-		conditions = append(conditions, Condition{"with short timeouts", lab.Variation{Slow: true}, world.Hurried})
+		conditions = append(conditions, Condition{Description: "with short timeouts", Variation: lab.Variation{Slow: true}, value: world.Hurried})
+	}
+	if len(c.sleeps) > 0 {
+		conditions = append(conditions, Condition{Description: "with short sleeps", value: world.Restless})
 	}
 	if len(c.contexts) > 0 {
 		conditions = append(conditions,
-			Condition{"with the context cancelled meanwhile", lab.Variation{Cancelling: true, Slow: true}, world.Cancelling},
-			Condition{"with a cancelled context", lab.Variation{Cancelled: true, Slow: true}, world.Cancelled})
+			Condition{Description: "with the context cancelled meanwhile", Variation: lab.Variation{Cancelling: true, Slow: true}, value: world.Cancelling},
+			Condition{Description: "with a cancelled context", Variation: lab.Variation{Cancelled: true, Slow: true}, value: world.Cancelled})
 	}
 	for i, call := range c.calls {
 		name := types.ExprString(call.at.Node().(*ast.CallExpr).Fun)
 		failing := lab.Variation{Failing: name[strings.LastIndexByte(name, '.')+1:]}
-		conditions = append(conditions, Condition{"with " + name + " failing", failing, strconv.Itoa(i)})
+		conditions = append(conditions, Condition{Description: "with " + name + " failing", Variation: failing, value: strconv.Itoa(i)})
 		if call.repeats() {
-			conditions = append(conditions, Condition{"with " + name + " failing after its first call", failing, strconv.Itoa(i) + world.Later})
+			conditions = append(conditions, Condition{Description: "with " + name + " failing after its first call", Variation: failing, value: strconv.Itoa(i) + world.Later})
 		}
 	}
 	return conditions

@@ -70,6 +70,8 @@ func (r *Record) Ending() string {
 		return "was still running when its time was up"
 	case r.End == Stopped && !r.Has(Exiting):
 		return "came to wait for something that never happened"
+	case r.Has(TestFailed):
+		return "failed"
 	case r.End == Stopped, r.Status == 0:
 		return "ended normally"
 	case r.Complaint() == "":

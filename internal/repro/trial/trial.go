@@ -44,6 +44,9 @@ const Beat = "beat"
 // Exiting is the event by which a probe that goes on watching says that the entry is over.
 const Exiting = "exiting"
 
+// TestFailed is the event by which a harness says that its entry, a test, has failed.
+const TestFailed = "failed"
+
 // An Ending says how a run came to its end.
 type Ending int
 

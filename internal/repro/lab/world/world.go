@@ -18,9 +18,13 @@ const Variable = "GMPLINT_WORLD"
 
 const (
 	Hurried    = "hurried"    // timeouts are short
+	Restless   = "restless"   // sleeps are
 	Cancelled  = "cancelled"  // contexts are over when they come in
 	Cancelling = "cancelling" // they end soon afterwards
 )
+
+// ClientVariable is set if a listener is to get a client.
+const ClientVariable = "GMPLINT_CLIENT"
 
 // Later follows the number of a call that is to succeed once first.
 const Later = " later"
@@ -63,6 +67,14 @@ func Using(call int, stream any) {
 // Timeout is given the duration of a timer. To its owner, a shorter one is the same as a slower world.
 func Timeout(d time.Duration) time.Duration {
 	if condition == Hurried {
+		return min(d, soon)
+	}
+	return d
+}
+
+// Sleep is Timeout for a sleep.
+func Sleep(d time.Duration) time.Duration {
+	if condition == Restless {
 		return min(d, soon)
 	}
 	return d

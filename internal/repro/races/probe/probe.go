@@ -62,11 +62,11 @@ func Main(main func()) {
 	Exit(0)
 }
 
-// Exit is called with the status that the program is about to exit with. It gives the other goroutines time for their accesses.
+// Exit is called with the status that the program is about to exit with. It gives the other goroutines a moment to come to the start, and time for their accesses.
 //
 //go:norace
 func Exit(status int) int {
-	for i := 0; i < linger && reached && (i < 5 || runtime.NumGoroutine() > usual); i++ {
+	for i := 0; i < linger && (i < 5 && (reached || runtime.NumGoroutine() > usual) || reached && runtime.NumGoroutine() > usual); i++ {
 		time.Sleep(tick)
 	}
 	return status

@@ -22,6 +22,12 @@ var (
 	Sleep  func() // if set, is called for a yield
 )
 
+// Outwait, if set, is called in each pass of a wait.
+var Outwait func()
+
+// StarterYields has the goroutine that holds the loop run before its starter goes on.
+var StarterYields bool
+
 // Bystander, if set, is unset and made runnable in the loop's next pass.
 var Bystander func()
 
@@ -54,11 +60,24 @@ func Pass() {
 	if Bystander != nil {
 		startBystander()
 	}
+	if Outwait != nil && Passes > 1 {
+		Outwait()
+	}
 	// A yield in the first pass would come before the loop has waited at all.
 	if Yields && Passes > 1 {
 		yield()
 	}
 }
+
+// Started follows a go statement around the loop.
+func Started() {
+	if StarterYields {
+		runtime.Gosched()
+	}
+}
+
+// Pin keeps all other goroutines off the caller's P. It makes any blocking or yielding fatal.
+func Pin() { procPin() }
 
 // Detour is called in other loops that hang before the one under test is reached.
 func Detour() {

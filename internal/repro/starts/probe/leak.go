@@ -131,6 +131,15 @@ func driveCounting(entry func()) {
 	conclude(ByCount, parked)
 }
 
+// awaitStart gives the goroutines that an entry has left behind a moment to come to the start.
+func awaitStart() {
+	for spent, reached := time.Duration(0), false; spent < shortPatience/2 && !reached; spent += observe().elapsed {
+		mu.Lock()
+		reached = reported[EventReached]
+		mu.Unlock()
+	}
+}
+
 // findLeaks, if the harness sets it, marks the leaked goroutines in later stack dumps.
 var findLeaks func()
 

@@ -139,6 +139,7 @@ func Exit(status int) int {
 		awaitCount()
 	case experiment == LeakExperiment:
 		report(EventExiting)
+		awaitStart()
 		judgeLeak(shortPatience, true)
 	}
 	return status

@@ -53,6 +53,9 @@ func init() {
 	if control == "sleep" {
 		probe.Sleep = func() { time.Sleep(pulse) }
 	}
+	if probe.StarterYields = os.Getenv("GMPLINT_OUTWAIT") != ""; probe.StarterYields && control == "" {
+		probe.Outwait = new(outwaiter).pass
+	}
 	if control == "" && !metered {
 		probe.Bystander = bystander
 	}
