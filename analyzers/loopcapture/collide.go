@@ -91,7 +91,7 @@ func isSynchronised(write, use access.Access) bool {
 	_, local := use.Place.Root.(*ssa.Alloc)
 	local = local && !write.HoldsOwnLock()
 	if len(write.Locks) > 0 && use.Is(access.Opaque|access.Callback) && !use.Is(access.Contents) ||
-		!local && !isVariable(use.Place) && !use.Is(access.Contents) && len(write.Locks)+len(use.Locks) > 0 {
+		!local && !isVariable(use.Place) && (!use.Is(access.Contents) || use.HoldsOwnLock()) && len(write.Locks)+len(use.Locks) > 0 {
 		return true
 	}
 	return slices.ContainsFunc(write.Locks, func(a access.Place) bool {

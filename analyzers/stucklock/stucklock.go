@@ -110,7 +110,7 @@ func (c checker) hazard(a locks.Acquisition) site.Site {
 	holder, last := witness.FuncName(acquire.Parent()), chain[len(chain)-1]
 	_, returns := last.(*ssa.Return)
 	switch {
-	case returns || jam.Again && last == acquire && !jam.Deferred && jam.First.Foreign == "" || c.repeatsWrapper(jam, acquire, chain):
+	case returns || jam.Again && chain[0] == acquire && last == acquire && !jam.Deferred && jam.First.Foreign == "" || c.repeatsWrapper(jam, acquire, chain):
 		how := "returns"
 		if jump := c.jumpFrom(acquire, last); jump != nil {
 			how, s.At = "leaves by "+jump.Tok.String(), c.Span(jump)
@@ -133,7 +133,7 @@ func (c checker) hazard(a locks.Acquisition) site.Site {
 		if jam.Reading && jam.AgainReading {
 			s.Lock.Fault = site.ReadTwice
 		}
-		if last == acquire {
+		if chain[0] == acquire && last == acquire {
 			s.Remedy = "release it in each iteration, or take it once before the loop"
 		} else if len(chain) > 1 {
 			reason(last, "it is "+locked(jam.AgainReading)+" again here")

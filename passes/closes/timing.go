@@ -145,8 +145,12 @@ func (x *Index) causes(instr ssa.Instruction) []cause {
 // order reports whether some function causes the close and then the loop, and whether
 // those that cause both all close only once the loop is over.
 func (x *Index) order(closing, loop ssa.Instruction) (before, after bool) {
-	loops, overlaps := x.causes(loop), false
-	for _, c := range x.causes(closing) {
+	loops, closings, overlaps := x.causes(loop), x.causes(closing), false
+	// Two calls of a function that does both say nothing of the order within each.
+	if loops[0].Parent() == closings[0].Parent() {
+		loops, closings = loops[:1], closings[:1]
+	}
+	for _, c := range closings {
 		for _, l := range loops {
 			switch {
 			case c.Parent() != l.Parent() || c.Instruction == l.Instruction:

@@ -171,17 +171,46 @@ func (x *Index) implementations(abstract *types.Named) (found []types.Type) {
 	if known, ok := x.implementers.Load(abstract); ok {
 		return known.([]types.Type)
 	}
-	for _, name := range x.pkg.Scope().Names() {
-		obj, ok := x.pkg.Scope().Lookup(name).(*types.TypeName)
-		if !ok || !x.sees(obj.Pos()) || obj.IsAlias() || types.IsInterface(obj.Type()) || obj.Type().(*types.Named).TypeParams() != nil {
-			continue
+	x.indexing.Do(x.indexMethods)
+	// Only the types that have the rarest of its methods are tried, or generated code would take quadratic time.
+	var candidates []types.Type
+	for i, method := range slices.Collect(abstract.Underlying().(*types.Interface).Methods()) {
+		if holders := x.byMethod[keyOf(method)]; i == 0 || len(holders) < len(candidates) {
+			candidates = holders
 		}
-		if pointer := types.NewPointer(obj.Type()); types.Implements(pointer, abstract.Underlying().(*types.Interface)) {
+	}
+	for _, pointer := range candidates {
+		if types.Implements(pointer, abstract.Underlying().(*types.Interface)) {
 			found = append(found, pointer)
 		}
 	}
 	x.implementers.Store(abstract, found)
 	return found
+}
+
+// A methodKey is the same for methods that can stand for each other.
+type methodKey struct {
+	name      string
+	signature uint32
+}
+
+func keyOf(method *types.Func) methodKey {
+	return methodKey{method.Name(), typeutil.MakeHasher().Hash(method.Type())}
+}
+
+func (x *Index) indexMethods() {
+	x.byMethod = map[methodKey][]types.Type{}
+	for _, name := range x.pkg.Scope().Names() {
+		obj, ok := x.pkg.Scope().Lookup(name).(*types.TypeName)
+		if !ok || !x.sees(obj.Pos()) || obj.IsAlias() || types.IsInterface(obj.Type()) || obj.Type().(*types.Named).TypeParams() != nil {
+			continue
+		}
+		pointer := types.NewPointer(obj.Type())
+		for selection := range types.NewMethodSet(pointer).Methods() {
+			key := keyOf(selection.Obj().(*types.Func))
+			x.byMethod[key] = append(x.byMethod[key], pointer)
+		}
+	}
 }
 
 // typeArgs returns the types that a type parameter is instantiated with.

@@ -86,8 +86,10 @@ type Index struct {
 	methodSets   typeutil.MethodSetCache
 	origins      sync.Map // from query to *Origins
 	implementers sync.Map // from *types.Named to []types.Type
-	dispatches   sync.Map // from dispatch to reached
-	callers      sync.Map // from *ssa.Function to callers
+	indexing     sync.Once
+	byMethod     map[methodKey][]types.Type // pointers to the types of the package that have it
+	dispatches   sync.Map                   // from dispatch to reached
+	callers      sync.Map                   // from *ssa.Function to callers
 }
 
 func newIndex(pass *analysis.Pass, program *ssaindex.Program, tests bool) *Index {

@@ -46,6 +46,7 @@ func (x *index) extentOf(fn *ssa.Function, steps []step, c class) *extent {
 			}
 		}
 	}
+	f.handsOff = f.handsOff || len(f.acquires) > 0 && givesAway(fn, c)
 	releases := func(instr ssa.Instruction) bool {
 		_, isCall := instr.(*ssa.Call)
 		return isCall && at[instr] != nil && at[instr].mayRelease(c)
@@ -99,6 +100,21 @@ func (x *index) extentOf(fn *ssa.Function, steps []step, c class) *extent {
 		x.walk(first, visit)
 	}
 	return f
+}
+
+// givesAway matches a function that puts the mutex in a new object, whose methods can release it by another name:
+//
+//	s.mu.Lock()
+//	return &cursor{mu: &s.mu}
+func givesAway(fn *ssa.Function, c class) bool {
+	for store := range ssaindex.Instructions[*ssa.Store](fn) {
+		if object, field := ssaindex.FieldOf(store.Addr); field != nil && c != anyClass && classOf(store.Val) == c {
+			if _, isNew := object.(*ssa.Alloc); isNew {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // leavesHeld reports whether some return may not release an acquisition.

@@ -58,12 +58,7 @@ func (g *guide) isElsewhere(call ssa.CallInstruction) bool {
 }
 
 func (g *guide) Toward(branch *ssa.BasicBlock, holding bool) int {
-	key := leg{branch.Parent(), holding}
-	distances, known := g.routes[key]
-	if !known {
-		distances = g.route(key)
-		g.routes[key] = distances
-	}
+	distances := g.distances(leg{branch.Parent(), holding})
 	a, b := distances[branch.Succs[0].Index], distances[branch.Succs[1].Index]
 	switch {
 	case a == b:
@@ -72,6 +67,40 @@ func (g *guide) Toward(branch *ssa.BasicBlock, holding bool) int {
 		return 0
 	}
 	return 1
+}
+
+func (g *guide) distances(l leg) []int {
+	if g.routes[l] == nil {
+		g.routes[l] = g.route(l)
+	}
+	return g.routes[l]
+}
+
+func (g *guide) Bars(to *ssa.BasicBlock) bool {
+	return g.distances(leg{to.Parent(), true})[to.Index] == 0
+}
+
+func (g *guide) Makes(instr ssa.Instruction) bool {
+	call, ok := instr.(*ssa.Call)
+	return ok && g.returnsNew(g.program.Body(call.Call.Value), maxWrappers)
+}
+
+// returnsNew reports whether a function's first result can be an object that it, or a callee, has allocated.
+func (x *index) returnsNew(fn *ssa.Function, depth int) bool {
+	if fn == nil || depth == 0 || fn.Signature.Results().Len() == 0 {
+		return false
+	}
+	for exit := range ssaindex.Instructions[*ssa.Return](fn) {
+		result := exit.Results[0]
+		if first, ok := result.(*ssa.Extract); ok && first.Index == 0 {
+			result = first.Tuple
+		}
+		_, isNew := result.(*ssa.Alloc)
+		if call, ok := result.(*ssa.Call); isNew || ok && x.returnsNew(x.program.Body(call.Call.Value), depth-1) {
+			return true
+		}
+	}
+	return false
 }
 
 func (g *guide) TurnsAway(to *ssa.BasicBlock) bool {

@@ -140,7 +140,8 @@ func (x *index) judge(f *extent, c class, acquire ssa.Instruction) Acquisition {
 	}
 	probes := x.suspicions(f, c, acquire)
 	for _, probe := range probes[:min(len(probes), maxProbes)] {
-		if a.Jam = probe.Jam(x.library); a.Jam != nil {
+		if jam := probe.Jam(x.library); jam != nil && !hasHiddenFlag(jam) {
+			a.Jam = jam
 			a.Stuck, a.Written, a.Released = answer.Yes, x.census().written[c], f.released
 			return a
 		}

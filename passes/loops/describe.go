@@ -32,7 +32,9 @@ func (f *finder) describe(cycle *walk.Loop, spin *steady.Spin) *Spin {
 	for _, step := range spin.Witness.Steps {
 		if choice, ok := step.Instr.(*ssa.Select); ok && len(choice.States) > 0 {
 			d.Select, _ = fn.Syntax(choice.Pos()).(*ast.SelectStmt)
-			d.Form = EmptyDefault
+			if !choice.Blocking {
+				d.Form = EmptyDefault
+			}
 		} else if call, ok := syntaxOf(fn, step.Instr).(*ast.CallExpr); ok && step.Manner != walk.NotACall {
 			d.Notes = append(d.Notes, Note{call, f.passNote(call, step)})
 		}

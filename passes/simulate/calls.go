@@ -73,6 +73,7 @@ func (m *machine) start(parent *goroutine, c call, then func(*goroutine)) *gorou
 	g := m.spawn(parent)
 	c.forced = true
 	g.entry = c
+	g.optional = slices.ContainsFunc(parent.stack, func(f *frame) bool { return f.configured })
 	g.resume = func() {
 		m.invoke(g, c, func(value) {
 			if g.state = finished; then != nil {
@@ -275,6 +276,9 @@ func (m *machine) unknownResult(g *goroutine, c call) value {
 			if receiver, ok := resolved(c.args[0]).(*symbol); ok {
 				result.owner = receiver.owner // for _, e := range r.snapshot() {
 			}
+		}
+		if m.probe != nil && len(g.stack) == 1 && m.probe.Makes(g.here().source()) {
+			result.made, result.owner = true, result
 		}
 		return result
 	}

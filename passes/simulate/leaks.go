@@ -161,7 +161,7 @@ func (m *machine) judge(kept []value) {
 		}
 	}
 	for _, g := range parked {
-		if slices.ContainsFunc(g.wait.offers, func(o offer) bool { return o.channel != nil && o.channel.sealed }) {
+		if g.optional || slices.ContainsFunc(g.wait.offers, func(o offer) bool { return o.channel != nil && o.channel.sealed }) {
 			continue // that is a finding of the other package
 		}
 		if m.endsProgram && awaitsNoEnd(g) {

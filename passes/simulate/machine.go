@@ -96,6 +96,8 @@ type goroutine struct {
 	late      bool  // likewise, it has waited for minutes
 	guessed   bool  // it has gone round a loop a number of times that is no count
 
+	optional bool // another package has started it, under a setting that the run chose
+
 	sleep   *sleep
 	test    *subtest
 	running *goroutine // the subtest that it is in T.Run for
@@ -112,7 +114,8 @@ type frame struct {
 	deferred   point // the defer statement that called it, if one did
 	iterations int
 	recursive  bool
-	madeBefore int // the number of channels when it was entered
+	configured bool // it is of another package, and has gone by a setting that the run chose
+	madeBefore int  // the number of channels when it was entered
 	done       func(result value)
 	resume     func(result value) // see [frame.finish]
 }

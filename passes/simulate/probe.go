@@ -17,6 +17,10 @@ type Guide interface {
 	Toward(branch *ssa.BasicBlock, holding bool) int
 	// TurnsAway reports whether neither Acquire nor Step can follow a block of the root.
 	TurnsAway(to *ssa.BasicBlock) bool
+	// Bars reports whether a callee cannot come to the mutex from a block on.
+	Bars(to *ssa.BasicBlock) bool
+	// Makes reports whether an instruction is a call that returns a new object.
+	Makes(instr ssa.Instruction) bool
 	// Matters reports whether a call must be followed, whatever it weighs.
 	Matters(call ssa.CallInstruction) bool
 	// Target returns a function that a dynamic call can reach, or nil.
@@ -62,11 +66,13 @@ type probing struct {
 	jam        *Jam
 	wanted     []holder // what the holder waited on, once its partner has been let through
 	parked     *goroutine
-	parkedLeft bool                     // it has called Done
+	parkedAdds int64                    // what it has added to a WaitGroup, or taken
+	presumed   bool                     // the run has chosen what is in an object that the root has made
 	guessed    map[*ssa.BasicBlock]bool // the tests whose outcome was chosen
 	reached    bool                     // the root has got to Step, with the mutex held
 	passed     bool                     // the root is through Step, with the mutex held
 	tookOther  bool
+	linked     bool // a pointer was taken to lead back to the root's operand
 	free       bool // the guide's advice may be ignored
 }
 
@@ -86,7 +92,7 @@ func (p Probe) Jam(library *bytecode.Library) *Jam {
 		again := p.Partner != nil // a second call can meet what the first has set going
 		var finish func(value)
 		finish = func(value) {
-			if g.state = finished; again {
+			if g.state = finished; again && len(g.held) == 0 {
 				again, g.state = false, runnable
 				m.enter(g, library.Body(c.callee.Name), c, finish)
 			} else {
@@ -95,7 +101,7 @@ func (p Probe) Jam(library *bytecode.Library) *Jam {
 		}
 		m.enter(g, library.Body(c.callee.Name), c, finish)
 		g.entry = c
-		if m.run(); m.probe.jam != nil && m.probe.wanted == nil && !m.inherited && m.probe.jam.First.Instrs[0] == p.Acquire {
+		if m.run(); m.probe.jam != nil && m.probe.wanted == nil && !m.inherited && !m.probe.presumed && m.probe.jam.First.Instrs[0] == p.Acquire {
 			return m.probe.jam
 		}
 		// A choice long before may have barred the way, as if debug { secure = false } does.
@@ -126,8 +132,12 @@ func (m *machine) relocks(g *goroutine, mutex *cell, reading bool) bool {
 		return false
 	}
 	m.halted = true
-	if first := stackOf(g.held[i].stack); first.Foreign != "" && slices.Equal(first.Instrs, stackOf(g.points()).Instrs) || m.isOptional(g.here().source()) {
+	if first := stackOf(g.held[i].stack); first.Foreign != "" && slices.Equal(first.Instrs, stackOf(g.points()).Instrs) || len(g.stack) > 1 && m.isOptional(g.here().source()) {
 		return true // a finding of another package, or none
+	}
+	// A method that its part calls in turn is a wrapper's or a tree's, and so of another object.
+	if m.probe.linked && slices.ContainsFunc(g.stack, func(f *frame) bool { return f.recursive }) {
+		return true
 	}
 	jam := m.jammed(g.held[i], g.calls())
 	jam.Again, jam.AgainReading, jam.Deferred = true, reading, len(g.stack[min(jam.Common, len(g.stack)-1)].defers) > 0
@@ -138,7 +148,7 @@ func (m *machine) relocks(g *goroutine, mutex *cell, reading bool) bool {
 //
 //	if len(caller) == 0 { s.mu.Lock() }
 func (m *machine) isOptional(lock ssa.Instruction) (optional bool) {
-	if lock == nil || lock.Parent() == m.root || len(lock.Block().Preds) != 1 {
+	if lock == nil || len(lock.Block().Preds) != 1 {
 		return false
 	}
 	test := lock.Block().Preds[0]
@@ -219,7 +229,7 @@ func (m *machine) sameAs(root *goroutine, t types.Type) value {
 //	for _, e := range r.entries { e.owner.remove(e) }
 func (m *machine) linkBack(g *goroutine, field *cell, pointer *symbol) value {
 	if load, ok := g.here().source().(*ssa.UnOp); ok && m.sameAs(m.goroutines[0], load.Type()) == value(pointer.owner) && m.probe.LinksBack(load, load.Type()) {
-		field.content = pointer.owner
+		field.content, m.probe.linked = pointer.owner, true
 	}
 	return field.content
 }
@@ -240,7 +250,7 @@ func (m *machine) watch() {
 	if p.wanted != nil {
 		if root.state != blocked || slices.ContainsFunc(p.wanted, isLeft) {
 			// The parked goroutine must be one of the group, or the one that signals.
-			if ch, ok := p.wanted[0].(*channel); !ok && p.parkedLeft || ok && (ch.signaler == p.parked || ch.signaler == root) {
+			if ch, ok := p.wanted[0].(*channel); !ok && p.parkedAdds < 0 || ok && (ch.signaler == p.parked || ch.signaler == root) {
 				p.wanted = nil
 			}
 			m.halted = true
@@ -301,6 +311,25 @@ func (m *machine) advise(g *goroutine) int {
 		return -1
 	}
 	return m.probe.Toward(instr.Block(), m.probe.acquired != nil)
+}
+
+// presume notes a choice that only the side taken leads on from, about an object that the root has made.
+func (m *machine) presume(g *goroutine, cond value, side int) {
+	if branch := g.here().source(); branch != nil && len(g.stack) > 1 && m.probe.acquired != nil && isOfMade(cond) {
+		m.probe.presumed = m.probe.presumed || m.probe.Bars(branch.Block().Succs[1-side])
+	}
+}
+
+// isOfMade reports whether a test is of a field that a constructor out of sight has set:
+//
+//	tx, err := s.newWriteOnly()
+//	tx.check() // which begins with if tx.writeOnly { return }
+func isOfMade(cond value) bool {
+	s, ok := cond.(*symbol)
+	if ok && isComparison(s.op) {
+		s, ok = s.x.(*symbol)
+	}
+	return ok && s.owner != nil && s.owner.made && s != s.owner
 }
 
 // insists overrules a flag that would end the run ahead of the acquisition. That is
@@ -380,7 +409,7 @@ func (m *machine) retargeted(c call, syntax *ssa.CallCommon, target *ssa.Functio
 		// e.listener.evicted(e)
 		owner := target.Params[0].Type()
 		if operand := m.sameAs(m.goroutines[0], owner); operand == value(kept.owner) && m.probe.LinksBack(load, owner) {
-			c.args = append([]value{operand}, c.args[1:]...)
+			c.args, m.probe.linked = append([]value{operand}, c.args[1:]...), true
 		}
 	}
 	if c.callee.Kind == bytecode.Dynamic {

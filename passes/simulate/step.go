@@ -228,10 +228,14 @@ func (m *machine) branch(g *goroutine, in *bytecode.Instr) {
 	edges := [2]*bytecode.Edge{&f.code.Edges[in.X], &f.code.Edges[in.Y]}
 	holds, known := m.test(cond)
 	if !known {
+		f.configured = f.configured || f.code.Func() == nil && isOfStored(cond) && !edges[0].Fails && !edges[1].Fails
 		side := m.chooseEdge(g, in, edges, cond)
-		holds = side == 0
+		if holds = side == 0; m.probe != nil {
+			m.presume(g, cond, side)
+		}
 		m.assume(g, cond, holds)
 		m.decided(g, side)
+		m.uneven = m.uneven || g.id > 0 && m.counted > 0 && m.leavesPlan(cond)
 	} else if m.probe != nil && m.insists(g, holds) {
 		holds = !holds
 	}

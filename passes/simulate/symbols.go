@@ -23,6 +23,7 @@ type symbol struct {
 	match     *symbol // another that it was taken to equal
 	optional  bool    // it is a stored pointer that was compared with nil
 	compared  bool    // for equality
+	made      bool    // it is an object that a function of the package has returned to the root
 	stored    bool    // it was in memory before the run, or is of a global
 
 	members, sibling *symbol  // its fields and elements, as a list
@@ -181,6 +182,10 @@ func (m *machine) binary(op token.Token, x, y value, flags bytecode.Flags) value
 	if op == token.ADD && x == nil {
 		return y
 	}
+	// A successor is taken to be positive, as that of an index is.
+	if op == token.ADD && isB && b > 0 && m.probe != nil {
+		m.derive(derivation{op, x, y}).narrow(1, math.MaxInt64)
+	}
 	return resolved(m.derive(derivation{op, x, y}))
 }
 
@@ -319,4 +324,24 @@ func assumeLess(x, y value, holds bool) {
 			s.narrow(math.MinInt64, n)
 		}
 	}
+}
+
+// isOfStored reports whether a condition tests what was in memory before the run.
+func isOfStored(cond value) bool {
+	s, ok := cond.(*symbol)
+	if ok && isComparison(s.op) {
+		s, ok = s.x.(*symbol)
+	}
+	return ok && s.stored
+}
+
+// leavesPlan reports whether a test has made a length differ from the one that the run's counts have:
+//
+//	if next := counter.Add(1); next >= len(parts) { return }
+func (m *machine) leavesPlan(cond value) bool {
+	test, ok := cond.(*symbol)
+	return ok && slices.ContainsFunc([]value{test.x, test.y}, func(operand value) bool {
+		length, ok := operand.(*symbol)
+		return ok && length.op == measures && (length.low > m.plan.lengths || length.high < m.plan.lengths)
+	})
 }

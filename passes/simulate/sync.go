@@ -149,10 +149,10 @@ func (m *machine) unlock(g *goroutine, mutex *cell) {
 
 func (m *machine) addToGroup(g *goroutine, group *cell, delta int64) {
 	s := group.state(g)
+	if m.probe != nil && m.probe.parked == g {
+		m.probe.parkedAdds += delta
+	}
 	if s.count += delta; delta < 0 {
-		if m.probe != nil && m.probe.parked == g {
-			m.probe.parkedLeft = true
-		}
 		group.clock.join(m.release(g, &group.object))
 		m.halted = m.halted || s.count < 0 && !group.exposed
 		m.wake(&group.object)

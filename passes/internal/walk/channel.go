@@ -104,8 +104,9 @@ func testsOK(tuple ssa.Value) bool {
 //	case <-stop: // which the caller makes
 //		break
 func (f *Function) ExpectsClose(choice *ssa.Select, arm int) bool {
+	// Package time closes none of its channels.
 	clause := f.Clause(choice, arm)
-	if clause == nil {
+	if element := choice.States[arm].Chan.Type().Underlying(); clause == nil || element.String() == "<-chan time.Time" {
 		return false
 	}
 	if assign, ok := clause.Comm.(*ast.AssignStmt); ok {
