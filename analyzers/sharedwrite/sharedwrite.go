@@ -115,12 +115,19 @@ func rank(a simulate.Access) int {
 //		go func() { use(x) }()
 //	}
 func isRewrittenByLoop(race simulate.Race) bool {
-	if !race.Second.Starter || !race.Second.Writes {
-		return false
+	var starts []ssa.Instruction
+	if race.Second.Starter {
+		starts = slices.Clone(race.First.Origin.Instrs)
+	}
+	// A pool's worker is started before the loop, which hands it a literal.
+	for _, instr := range race.First.Stack.Instrs {
+		if literal := instr.Parent(); literal.Parent() != nil && race.Second.Start == nil {
+			starts = append(starts, *literal.Referrers()...)
+		}
 	}
 	for _, write := range race.Second.Stack.Instrs {
-		for _, start := range race.First.Origin.Instrs {
-			if write.Parent() == start.Parent() && inOneLoop(write, start) {
+		for _, start := range starts {
+			if race.Second.Writes && write.Parent() == start.Parent() && inOneLoop(write, start) {
 				return true
 			}
 		}

@@ -77,7 +77,10 @@ func (x *Index) methods(call *ssa.CallCommon, nesting int) (targets []Target, op
 	if isTypeParam(call.Value.Type()) {
 		return x.methodsOf([]types.Type{call.Value.Type()}, call, false)
 	}
-	key := dispatch{x.trace(call.Value, nesting), call.Value.Type(), call.Method}
+	key := dispatch{anywhere, call.Value.Type(), call.Method}
+	if _, boxed := call.Value.(*ssa.MakeInterface); boxed || !x.isSum(key.static) {
+		key.receiver = x.trace(call.Value, nesting)
+	}
 	known, ok := x.dispatches.Load(key)
 	if !ok {
 		dynamic, open := x.dynamicTypes(key.receiver, key.static)
@@ -186,6 +189,18 @@ func (x *Index) implementations(abstract *types.Named) (found []types.Type) {
 	}
 	x.implementers.Store(abstract, found)
 	return found
+}
+
+// maxVariants is how many of the package's types can implement an interface whose values are still traced.
+const maxVariants = 16
+
+// anywhere stands for the origins of a value that is not traced.
+var anywhere = &Origins{Open: true}
+
+// isSum matches an interface such as an interpreter's Value, which flows everywhere, so that a trace costs much and rules out little.
+func (x *Index) isSum(t types.Type) bool {
+	named, ok := types.Unalias(t).(*types.Named)
+	return ok && named.Obj().Pkg() == x.pkg && len(x.implementations(named)) > maxVariants
 }
 
 // A methodKey is the same for methods that can stand for each other.
