@@ -24,7 +24,9 @@ func classOf(v ssa.Value) class {
 	switch v := v.(type) {
 	case *ssa.FieldAddr, *ssa.Field:
 		base, field := ssaindex.FieldOf(v)
-		if owner := knowledge.TypeName(base.Type()); owner != "" {
+		if isWrapper(base.Type()) {
+			return classOf(base)
+		} else if owner := knowledge.TypeName(base.Type()); owner != "" {
 			return class(owner + "." + field.Name())
 		}
 		return classOf(base) + class("."+field.Name())
@@ -48,6 +50,15 @@ func classOf(v ssa.Value) class {
 		}
 	}
 	return anyClass
+}
+
+// isWrapper matches type Mutex struct{ sync.Mutex }, whose values are all the program's mutexes.
+func isWrapper(t types.Type) bool {
+	if pointer, ok := t.Underlying().(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	fields, ok := t.Underlying().(*types.Struct)
+	return ok && fields.NumFields() == 1 && fields.Field(0).Embedded()
 }
 
 // belongsTo reports whether c is a field of the receiver of fn, or of a variable that fn captures.

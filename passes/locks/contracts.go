@@ -99,7 +99,7 @@ func (f *extent) mayReleaseOnSuccess() (found bool) {
 //
 //	func (s *store) size() int { s.mu.Lock(); return len(s.items) }
 //
-// One that uses nothing is a wrapper, or means to shut all others out.
+// One that uses nothing is a wrapper, and one that waits for the last users means to shut all others out.
 func (x *index) isNeverReleased(c class, acquire ssa.Instruction) (uses bool) {
 	_, mutex := lockOp(acquire.(ssa.CallInstruction).Common())
 	if mutex == nil || acquire.Parent().Parent() != nil || x.othersCanRelease(c) || x.importersCanRelease(c) {
@@ -113,13 +113,15 @@ func (x *index) isNeverReleased(c class, acquire ssa.Instruction) (uses bool) {
 	if _, given := x.places.Of(owner).Root.(*ssa.Parameter); !given {
 		return false
 	}
+	waits := false
 	x.walk(acquire, func(instr ssa.Instruction) bool {
 		if address, ok := instr.(*ssa.FieldAddr); ok && classOf(address) != c {
 			uses = uses || x.places.Of(address.X).Equal(x.places.Of(owner))
 		}
-		return !uses
+		waits = waits || isWait(instr)
+		return !waits
 	})
-	return uses
+	return uses && !waits
 }
 
 // othersCanRelease reports whether some function releases the mutex without taking it.

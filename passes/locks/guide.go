@@ -22,13 +22,16 @@ type leg struct {
 	holding bool
 }
 
-// Target picks, of several, the one that is nearest to the mutex.
+// Target picks, of several, the one that releases the mutex, or else is nearest to it.
 func (g *guide) Target(call ssa.CallInstruction) (nearest *ssa.Function) {
 	d, least := g.dispatchOf(call), maxBehindDispatch+1
 	if d.exact {
 		return d.bodies[0]
 	}
 	for _, body := range d.bodies {
+		if slices.Contains(g.summaries.Of(body).releases, g.class) {
+			return body
+		}
 		if depth, takes := g.summaries.Of(body).takes[g.class]; takes && depth < least && g.stepOf(call).mayTake(g.class) && !g.isElsewhere(call) {
 			nearest, least = body, depth
 		}
@@ -49,7 +52,8 @@ func (g *guide) Matters(call ssa.CallInstruction) bool {
 	s := g.stepOf(call)
 	takes := s.mayTake(g.class)
 
-	return s.mayRelease(g.class) || slices.Contains(s.holds, g.class) || !g.isElsewhere(call) && (takes || g.waits && len(s.waits) > 0)
+	releases := slices.ContainsFunc(g.dispatchOf(call).bodies, func(body *ssa.Function) bool { return slices.Contains(g.summaries.Of(body).releases, g.class) })
+	return releases || s.mayRelease(g.class) || slices.Contains(s.holds, g.class) || !g.isElsewhere(call) && (takes || g.waits && len(s.waits) > 0)
 }
 
 // isElsewhere reports whether a call is another step of the root than the one that the run is about. It gets runs of its own.

@@ -149,3 +149,59 @@ func (w *wire) resend(attempts int) {
 	}
 	w.mu.Unlock()
 }
+
+type lastCall struct {
+	mu    sync.Mutex
+	users sync.WaitGroup
+}
+
+func (l *lastCall) waitAndBlock() {
+	l.mu.Lock()
+	l.users.Wait()
+}
+
+type plainMutex struct{ sync.Mutex }
+
+type lockTable struct {
+	mu    plainMutex
+	locks map[int]*plainMutex
+}
+
+// The release is of another mutex, though both are a plainMutex.
+func (t *lockTable) lock(id int) {
+	t.mu.Lock()
+	entry := t.locks[id]
+	t.mu.Unlock()
+	entry.Lock()
+}
+
+type backend interface {
+	enter()
+	leave()
+}
+
+type diskBackend struct{ mu sync.Mutex }
+
+func (b *diskBackend) enter() { b.mu.Lock() }
+func (b *diskBackend) leave() { b.mu.Unlock() }
+
+type netBackend struct{ mu sync.Mutex }
+
+func (b *netBackend) enter() { b.mu.Lock() }
+func (b *netBackend) leave() { b.mu.Unlock() }
+
+type Directory struct{ Backend backend }
+
+func (d *Directory) touch() {
+	d.Backend.enter()
+	defer d.Backend.leave()
+}
+
+func (d *Directory) touchAround(visit func()) {
+	d.touch()
+	d.touch()
+	visit()
+}
+
+// A release behind an interface counts as the acquisition does.
+func (d *Directory) Refresh() { d.touchAround(func() { d.touch() }) }
