@@ -3,7 +3,10 @@ package races
 import (
 	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
+	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
@@ -12,18 +15,53 @@ import (
 )
 
 // order makes the goroutines take turns at two statements, which may be the same.
-func order(e edit.Editor, statements [2]inspector.Cursor) {
+func order(e edit.Editor, statements [2]inspector.Cursor, accesses []inspector.Cursor) {
 	for _, stmt := range statements {
 		e.AtTop(edit.BodyAround(stmt), "defer gmplint.End()")
 		endTurn(e, lastOnLine(e, stmt))
 	}
 	for number, stmt := range statements {
-		e.Before(stmt, "gmplint.Begin(%d)", number)
+		begin := fmt.Sprintf("gmplint.Begin(%d)", number)
+		if statements[0] == statements[1] {
+			begin = "gmplint.Begin(0); gmplint.Begin(1)"
+		}
+		assigns := accesses != nil && accesses[number].Parent() == stmt && accesses[number].ParentEdgeKind() == edge.AssignStmt_Lhs
+		if number > 0 && stmt == statements[0] || assigns && beginAfterCall(e, stmt, begin) {
+			continue
+		}
+		e.Before(stmt, "%s", begin)
 		// A loop's header runs again after each round.
 		if loop, ok := stmt.Node().(*ast.ForStmt); ok {
-			e.AtEnd(loop.Body, fmt.Sprintf("gmplint.Begin(%d)", number))
+			e.AtEnd(loop.Body, begin)
 		}
 	}
+}
+
+// beginAfterCall leaves the call in "n, err = f()" out of the turn, since it may wait for the other goroutine.
+// It reports false for any other statement, and where the call names what is assigned .
+func beginAfterCall(e edit.Editor, stmt inspector.Cursor, begin string) bool {
+	assign, ok := stmt.Node().(*ast.AssignStmt)
+	if !ok || assign.Tok != token.ASSIGN || len(assign.Rhs) != 1 {
+		return false
+	}
+	call, ok := assign.Rhs[0].(*ast.CallExpr)
+	if !ok || !e.Pkg.TypesInfo.Types[call.Fun].IsValue() || e.Fset.Position(assign.Pos()).Line != e.Fset.Position(call.Pos()).Line {
+		return false
+	}
+	var targets, results []string
+	for i, target := range assign.Lhs {
+		name, ok := target.(*ast.Ident)
+		if !ok || name.Name != "_" && slices.ContainsFunc(slices.Collect(ast.Preorder(call)), func(n ast.Node) bool {
+			other, ok := n.(*ast.Ident)
+			return ok && other.Name == name.Name
+		}) {
+			return false
+		}
+		targets, results = append(targets, name.Name), append(results, fmt.Sprint("gmplint", i))
+	}
+	e.Harness.ReplaceIn(e.Source, assign.Pos(), call.Pos(), "{ "+strings.Join(results, ", ")+" := ")
+	e.Harness.InsertFirst(e.Source, call.End(), fmt.Sprintf("; %s; %s = %s }", begin, strings.Join(targets, ", "), strings.Join(results, ", ")))
+	return true
 }
 
 // endTurnAt ends a turn once an argument has been read, since the call may last.

@@ -247,7 +247,7 @@ func (x *experiment) confirm(ctx context.Context, a *study.Attempt, r report, li
 		}
 	}
 	binary, err := x.study(reach.Options{}, func(e edit.Editor) {
-		order(e, statements)
+		order(e, statements, x.accesses)
 		x.delayTimers(e)
 		for _, access := range slices.Compact(slices.Clone(x.accesses)) {
 			if _, isVariable := access.Node().(*ast.Ident); isVariable {

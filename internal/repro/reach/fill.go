@@ -306,6 +306,10 @@ func (w *writer) fillChannel(p place, t *types.Chan, closed bool) {
 			w.line("%s", strings.Repeat(fmt.Sprintf("%s <- %s;", channel, item), plainLength))
 			closed = t.Dir() == types.RecvOnly
 		}
+		if signal, ok := t.Elem().Underlying().(*types.Struct); ok && signal.NumFields() == 0 && t.Dir() == types.RecvOnly && w.state.ending && !closed {
+			w.line("%[1]s.AfterFunc(10*%[1]s.Millisecond, func() { close(%s) })", w.std("time"), channel)
+			w.note(p, "closed soon")
+		}
 		if closed {
 			w.line("close(%s)", channel)
 			w.note(p, "closed")
@@ -322,6 +326,12 @@ func (w *writer) fillInterface(p place, t *types.Interface) {
 			w.line("%s = %d", p.expr, plainNumber)
 		}
 		return
+	}
+	// func NewOptions() Options
+	if named := namedBase(p.t); named != nil && named.Obj().Pkg() != nil && !w.inLoop.has(p.slot) && !w.state.stubbed && !w.hasMethod(p.t, w.state.Failing) {
+		if fn, signature := w.constructor(named, p.t); fn != nil && signature.Params().Len() == 0 && w.construct(p) {
+			return
+		}
 	}
 	var candidates []types.Type
 	for _, candidate := range w.declaredTypes() {

@@ -14,7 +14,7 @@ import (
 const (
 	maxStates        = 32 // for the function around the site
 	maxCallerStates  = 8
-	maxGuardStates   = 13
+	maxGuardStates   = 14
 	maxGuardSettings = 3       // for one variable
 	repeats          = 100_000 // enough calls to fill a ring or use up a semaphore
 )
@@ -57,6 +57,7 @@ type state struct {
 	full       bool // leave no number or string empty that the API lets in
 	empty      bool // inputs are at their end, and peers hang up
 	configured bool // durations are long, and no address is empty that the API lets in
+	ending     bool // contexts and signals to stop soon say so
 	started    bool // what has a Start method has been started
 	guess      bool // it is not worth a run if it is made up
 	fallback   bool
@@ -96,7 +97,11 @@ func generate(source *lab.Source, at inspector.Cursor, callers []caller, opts Op
 			target.used = g.survey(wayTo(at)...)
 			entries = append(entries, g.entries(target, 1)...)
 		}
-		target.used = g.survey(c.syntax, callers[0].syntax)
+		run := []ast.Node{c.syntax, callers[0].syntax}
+		for _, stop := range opts.Stops {
+			run = append(run, lab.FunctionAround(stop).Node())
+		}
+		target.used = g.survey(run...)
 		target.goals = g.goalsFrom(c, callers)
 		limit := maxStates
 		if tried++; tried > 1 {
@@ -228,7 +233,7 @@ func (g *generator) entries(target callee, limit int) []lab.Entry {
 func (g *generator) states(target callee) []state {
 	if g.opts.Hold == nil {
 		aimed := g.aimAt(slices.Concat(target.goals, []inspector.Cursor{g.goal})...)
-		states := []state{{settings: aimed}, {}, {settings: aimed, started: true}, {settings: aimed, stubbed: true}, {settings: aimed, full: true}, {settings: aimed, empty: true}, {settings: aimed, configured: true}}
+		states := []state{{settings: aimed}, {}, {settings: aimed, started: true}, {settings: aimed, ending: true}, {settings: aimed, stubbed: true}, {settings: aimed, full: true}, {settings: aimed, empty: true}, {settings: aimed, configured: true}}
 		for round := range maxGuardSettings {
 			for _, v := range g.guards.vars {
 				if options := g.settings(v); round < len(options) && options[round].kind != lock && len(states) < maxGuardStates {

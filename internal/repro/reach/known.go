@@ -13,8 +13,9 @@ func (w *writer) fillKnown(p place) bool {
 		// Background's Err is a leaf, which would make a safe loop hang.
 		ctx, cancel := w.local("ctx"), w.local("cancel")
 		w.line("%s, %s := %[3]s.WithCancel(%[3]s.Background())\n%[4]s = %[1]s", ctx, cancel, w.std("context"), p.expr)
-		if w.state.Cancelling {
+		if w.state.Cancelling || w.state.ending && !w.state.Cancelled {
 			w.line("%[1]s.AfterFunc(10*%[1]s.Millisecond, %s)", w.std("time"), cancel)
+			w.note(p, "cancelled soon")
 		} else if w.settingOf(p).kind == flip || w.state.Cancelled {
 			w.line("%s()", cancel)
 			w.note(p, "cancelled")

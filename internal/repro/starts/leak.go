@@ -217,9 +217,13 @@ func (l *leakStudy) confirm(ctx context.Context, a attempt, name string, r run) 
 		result.Reason += ", but there is no control: " + err.Error()
 		return result, nil
 	}
-	control, err := a.run(ctx, r.spec.With(probe.ControlVariable))
-	if err != nil {
-		return nil, err
+	var control run
+	for range 4 { // a select may take another case, and leave nothing to wake
+		if control, err = a.run(ctx, r.spec.With(probe.ControlVariable)); err != nil {
+			return nil, err
+		} else if control.Has(probe.EventSupplied) {
+			break
+		}
 	}
 	const controlRun = "control: its partner supplied"
 	if !control.Has(probe.EventWoken) || control.Has(probe.EventLeaked) {

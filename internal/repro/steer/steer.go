@@ -137,7 +137,7 @@ var errorType = types.Universe.Lookup("error").Type()
 // functions is never made to fail, since it may clean up when it really does.
 func (c *Course) addCalls(ctx context.Context, s *lab.Subject, at call, depth int, seen map[ast.Node]bool) {
 	info, node := at.source.Pkg.TypesInfo, at.at.Node().(*ast.CallExpr)
-	signature, ok := info.TypeOf(node.Fun).(*types.Signature)
+	signature, ok := info.TypeOf(node.Fun).Underlying().(*types.Signature)
 	if !ok || !info.Types[node.Fun].IsValue() || signature.Results().Len() == 0 || len(c.calls) == maxCalls ||
 		signature.Results().At(signature.Results().Len()-1).Type() != errorType {
 		return
