@@ -9,9 +9,10 @@ import (
 )
 
 const (
-	maxDepth    = 6 // of pointers and containers under an argument
-	plainLength = 4 // a power of two, for rings
-	plainNumber = 2 // a valid index, and more than one round of a counted loop
+	maxDepth    = 6    // of pointers and containers under an argument
+	maxPlaces   = 1500 // in one entry, which else is written again less deeply
+	plainLength = 4    // a power of two, for rings
+	plainNumber = 2    // a valid index, and more than one round of a counted loop
 )
 
 // A place is a variable, or a part of one, that is being given a usable value.
@@ -62,7 +63,7 @@ func (w *writer) fill(p place) {
 }
 
 func (w *writer) fillByType(p place) {
-	if w.tooDeep(p) || w.fillKnown(p) {
+	if w.places++; w.places > maxPlaces || w.tooDeep(p) || w.fillKnown(p) {
 		return
 	}
 	if named := namedBase(p.t); named != nil && deref(p.t) != p.t {
@@ -90,7 +91,7 @@ func (w *writer) fillByType(p place) {
 // tooDeep ends recursive types: a node gets a neighbour, which gets none.
 func (w *writer) tooDeep(p place) bool {
 	named := namedBase(p.t)
-	return p.depth > maxDepth || named != nil && deref(p.t) != p.t && w.filling[named.Obj()] >= 2
+	return p.depth > w.depth || named != nil && deref(p.t) != p.t && w.filling[named.Obj()] >= 2
 }
 
 // ifNil guards what body writes, where the place may have a value already.

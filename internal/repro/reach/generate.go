@@ -21,15 +21,18 @@ const (
 
 // A generator writes calls of the functions around one site.
 type generator struct {
-	source    *lab.Source
-	opts      Options
-	bodies    map[types.Object]ast.Node
-	imports   map[string]string // the name of each path, the same in every entry
-	stores    stores
-	stubTypes map[string]*stubType // by the type of the interface
-	siteLine  int                  // of the site
-	goal      inspector.Cursor
-	closure   bool // the site is in a function literal
+	source        *lab.Source
+	opts          Options
+	bodies        map[types.Object]ast.Node
+	imports       map[string]string // the name of each path, the same in every entry
+	stores        stores
+	stubTypes     map[string]*stubType // by the type of the interface
+	siteLine      int                  // of the site
+	goal          inspector.Cursor
+	closure       bool         // the site is in a function literal
+	depth, places int          // how deep values go, and how many parts the entry at hand has
+	concrete      []types.Type // see declaredTypes
+	stubCount     int
 
 	around *survey // all that the functions on the way mention
 	polled *survey // what the held loop's exit depends on
@@ -67,7 +70,7 @@ func generate(source *lab.Source, at inspector.Cursor, callers []caller, opts Op
 	if len(callers) == 0 {
 		return nil
 	}
-	g := &generator{source: source, opts: opts, goal: at, bodies: funcBodies(source), imports: map[string]string{}, stores: storesOf(source)}
+	g := &generator{source: source, opts: opts, goal: at, bodies: funcBodies(source), imports: map[string]string{}, stores: storesOf(source), depth: maxDepth}
 	g.stubTypes, g.siteLine = map[string]*stubType{}, source.Fset.Position(at.Node().Pos()).Line
 	for range at.Enclosing((*ast.FuncLit)(nil)) {
 		g.closure = true
@@ -214,17 +217,29 @@ func (g *generator) calleeOf(d *decl, at inspector.Cursor) (callee, bool) {
 func (g *generator) entries(target callee, limit int) []lab.Entry {
 	var entries []lab.Entry
 	for _, st := range g.states(target) {
-		entry, ok := g.newWriter(target, st).entry()
+		entry, ok := g.write(target, st)
 		entry.Vary = func(variation lab.Variation) (lab.Entry, bool) {
 			varied := st
 			varied.Variation = variation
-			return g.newWriter(target, varied).entry()
+			return g.write(target, varied)
 		}
 		if ok && (!st.guess || entry.MadeUp == "") && len(entries) < limit && !slices.ContainsFunc(entries, func(e lab.Entry) bool { return e.Body == entry.Body }) {
 			entries = append(entries, entry)
 		}
 	}
 	return entries
+}
+
+// write keeps an entry small where objects lead to ever more objects, as a large server's do.
+func (g *generator) write(target callee, st state) (lab.Entry, bool) {
+	for {
+		g.places = 0
+		if entry, ok := g.newWriter(target, st).entry(); g.places <= maxPlaces || g.depth == 1 {
+			return entry, ok
+		}
+		g.depth--
+		g.stubTypes = map[string]*stubType{} // one may have been cut short
+	}
 }
 
 // states returns the variations worth trying, likeliest first. Only what the

@@ -45,7 +45,7 @@ func (w *writer) stubBody(name string, t *types.Signature) string {
 			break
 		}
 		_, isBasic := result.Type().Underlying().(*types.Basic)
-		results = append(results, inner.declare(place{expr: "result", t: result.Type(), slot: result, depth: maxDepth / 2, argument: !isBasic}))
+		results = append(results, inner.declare(place{expr: "result", t: result.Type(), slot: result, depth: w.depth / 2, argument: !isBasic}))
 	}
 	if inner.failed {
 		return "return"
@@ -66,7 +66,8 @@ func (w *writer) stubType(t types.Type) string {
 	text := fmt.Sprint(w.typeText(t), w.state.Variation)
 	stub := w.stubTypes[text]
 	if stub == nil {
-		stub = &stubType{name: fmt.Sprintf("stub%dAtLine%d", len(w.stubTypes), w.siteLine)}
+		w.stubCount++
+		stub = &stubType{name: fmt.Sprintf("stub%dAtLine%d", w.stubCount, w.siteLine)}
 		w.stubTypes[text] = stub
 		inner := w.newWriter(w.target, state{Variation: w.state.Variation})
 		inner.stubDepth = w.stubDepth

@@ -94,16 +94,19 @@ func (g *generator) visible(object types.Object) bool {
 }
 
 // declaredTypes returns the package's concrete, non-generic types, each as T and *T.
-func (g *generator) declaredTypes() (declared []types.Type) {
+func (g *generator) declaredTypes() []types.Type {
+	if g.concrete != nil {
+		return g.concrete
+	}
 	scope := g.source.Pkg.Types.Scope()
 	for _, name := range scope.Names() {
 		if object, ok := scope.Lookup(name).(*types.TypeName); ok && !types.IsInterface(object.Type()) {
 			if named, ok := object.Type().(*types.Named); ok && named.TypeParams().Len() == 0 {
-				declared = append(declared, named, types.NewPointer(named))
+				g.concrete = append(g.concrete, named, types.NewPointer(named))
 			}
 		}
 	}
-	return declared
+	return g.concrete
 }
 
 // instantiate returns a generic type or signature with type arguments that satisfy it, or nil.

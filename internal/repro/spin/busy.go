@@ -59,7 +59,7 @@ func (b *bench) judgeBusy(ctx context.Context, seen sighting) (*lab.Result, erro
 	if event.Name == burning && b.loop.Idle {
 		return b.confirmBusy(ctx, seen, result)
 	}
-	if !measured && b.loop.Idle && entry.Real && b.Command == nil {
+	if !measured && b.loop.Idle && b.Command == nil {
 		if confirmed, err := b.outwait(ctx, seen); confirmed != nil || err != nil {
 			return confirmed, err
 		}
