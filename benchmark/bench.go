@@ -23,12 +23,13 @@ type bench struct {
 	scratch, dir         string
 	env                  []string
 	gmplint, staticcheck string
+	golangci             string
 	module               *module
 	serial               int
 	err                  error
 }
 
-func newBench(ctx context.Context, scratch, folder string) (*bench, error) {
+func newBench(ctx context.Context, scratch, folder string, ways bool) (*bench, error) {
 	// go run -C changes folder, but leaves PWD as it was.
 	if !filepath.IsAbs(folder) {
 		folder = filepath.Join(os.Getenv("PWD"), folder)
@@ -38,6 +39,9 @@ func newBench(ctx context.Context, scratch, folder string) (*bench, error) {
 		gmplint: filepath.Join(scratch, "gmplint"), staticcheck: filepath.Join(scratch, "staticcheck"),
 	}
 	b.output("go", "build", "-o", scratch, "./cmd/gmplint", "honnef.co/go/tools/cmd/staticcheck")
+	if b.golangci = filepath.Join(scratch, "golangci-gmplint"); ways {
+		b.output("go", "build", "-C", "integration", "-o", b.golangci, "./golangci-gmplint")
+	}
 	b.dir = filepath.Join(scratch, "module")
 	b.fail(os.CopyFS(b.dir, os.DirFS(folder)))
 	b.env = append(b.env, "GOPROXY=off", "GOFLAGS=-buildvcs=false", "GOCACHEPROG=")

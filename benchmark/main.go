@@ -22,7 +22,7 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	ways := flag.Bool("ways", false, "also time go vet -vettool, a hook, -fix and explain")
+	ways := flag.Bool("ways", false, "also time go vet -vettool, golangci-lint, a hook, -fix and explain")
 	flag.Parse()
 	if flag.NArg() != 1 {
 		log.Fatal("usage: go run -C benchmark . [-ways] FOLDER")
@@ -40,7 +40,7 @@ func run(ctx context.Context, folder string, ways bool) error {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	b, err := newBench(ctx, scratch, folder)
+	b, err := newBench(ctx, scratch, folder, ways)
 	if err != nil {
 		return err
 	}

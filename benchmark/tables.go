@@ -4,6 +4,8 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 )
 
@@ -91,6 +93,7 @@ func (b *bench) otherWays() {
 		b.row(vet.name+", first run", b.once(vet.args...).String())
 		b.row(vet.name+", nothing changed", median(func() sample { return b.once(vet.args...) }).String())
 	}
+	b.underGolangci()
 	afterEdit := func(way string, args ...string) {
 		run := tool{lint: func() sample { return b.once(append([]string{b.gmplint}, args...)...) }}
 		run.lint()
@@ -100,6 +103,23 @@ func (b *bench) otherWays() {
 	afterEdit("-fix after an edit", "-fix", "./...")
 	if b.module.loop != "" {
 		afterEdit("explain FILE:LINE after an edit", "explain", b.module.loop)
+	}
+}
+
+const golangciConfig = `version: "2"
+linters:
+  settings:
+    custom:
+      gmplint: {type: module}
+`
+
+// underGolangci times the plugin and the stock govet in one binary, each with an empty cache.
+func (b *bench) underGolangci() {
+	config := filepath.Join(b.scratch, "golangci.yml")
+	b.fail(os.WriteFile(config, []byte(golangciConfig), 0o666))
+	for _, linter := range []string{"govet", "gmplint"} {
+		run := tool{lint: func() sample { return b.once(b.golangci, "run", "-c", config, "--enable-only", linter, "./...") }}
+		b.row("golangci-lint with "+linter+", first run", run.after(func() { b.empty("GOLANGCI_LINT_CACHE") }).String())
 	}
 }
 

@@ -21,7 +21,7 @@ func folderOf(repository string) string { return strings.ReplaceAll(repository, 
 // runPrecision lints the listed repositories with the default checks, and looks each finding up in labels.tsv.
 func runPrecision(ctx context.Context, out io.Writer, args []string) error {
 	flags := flag.NewFlagSet("precision", flag.ContinueOnError)
-	set := flags.String("set", "tune", "the repositories to lint: tune or aside")
+	set := flags.String("set", "tune", "the repositories to lint: tune, aside or locks")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}

@@ -69,5 +69,7 @@
 // is handed to code out of sight, can always be woken. So can one in a dependency,
 // except for errgroup, oklog/run and sourcegraph/conc. Unknown lengths and counts
 // are taken to be equal and at most 3. So a buffer of a constant size counts as too
-// small for a loop that sends its whole input, but not for one send from each of many goroutines.
+// small for a loop that sends its whole input, but not for one send from each of many
+// goroutines. A goroutine that another package starts under some setting of its own is
+// left to that package.
 package goroutineleak

@@ -12,9 +12,10 @@
 // through its callees, and keeps the happens-before order of the memory model:
 // locks, atomics, channels, WaitGroups, Once and contexts. It reports two
 // accesses that some run leaves unordered. They may be of a variable, a field, a
-// map, an element, the spare capacity that append writes, or a library object with state such as a bytes.Buffer, a hash
-// or a rand.Rand. The goroutine may be started by go, WaitGroup.Go, errgroup,
-// an AfterFunc, a parallel subtest, or a helper of yours.
+// map, an element, the spare capacity that append writes, or a library object
+// with state such as a bytes.Buffer, a hash or a rand.Rand. The goroutine may be
+// started by go, WaitGroup.Go, errgroup, an AfterFunc, a parallel subtest, or a
+// helper of yours.
 //
 // The finding is at the goroutine's access, and its reasons give the other one.
 // What a loop rewrites under the goroutines that it starts is left to loopcapture.

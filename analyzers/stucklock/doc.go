@@ -20,8 +20,8 @@
 // Each finding is a path that an abstract run has taken, with conditions that agree
 // and with one and the same mutex. So a parent's and a child's mu are told apart,
 // and a flag such as locked bool is followed. The check is silent on a function
-// that returns holding the mutex for its callers, on a hand-off to a goroutine, and
-// on TryLock and Cond.Wait.
+// that returns holding the mutex for its callers, on a hand-off to a goroutine or
+// to a new object, where a context's value selects the path, and on TryLock and Cond.Wait.
 //
 // # Wrong
 //

@@ -235,7 +235,7 @@ func (m *machine) branch(g *goroutine, in *bytecode.Instr) {
 		}
 		m.assume(g, cond, holds)
 		m.decided(g, side)
-		m.uneven = m.uneven || g.id > 0 && m.counted > 0 && m.leavesPlan(cond)
+		m.uneven = m.uneven || g.id > 0 && m.counted > 0 && !f.recursive && m.leavesPlan(cond)
 	} else if m.probe != nil && m.insists(g, holds) {
 		holds = !holds
 	}

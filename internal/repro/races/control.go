@@ -73,10 +73,15 @@ func endTurnAt(e edit.Editor, access inspector.Cursor) {
 	if !e.Pkg.TypesInfo.Types[call.Fun].IsValue() { // append and delete make the access themselves
 		return
 	}
-	typ := e.Pkg.TypesInfo.TypeOf(access.Node().(ast.Expr))
-	text := e.TypeText(access, typ)
-	if named, err := types.Eval(e.Fset, e.Pkg.Types, access.Node().Pos(), text); err == nil && types.Identical(named.Type, typ) {
-		e.Surround(access.Node(), "func() "+text+" { defer gmplint.End(); return ", " }()")
+	endTurnAfter(e, access)
+}
+
+// endTurnAfter ends a turn once an operand has been evaluated, if its type can be written there.
+func endTurnAfter(e edit.Editor, operand inspector.Cursor) {
+	typ := e.Pkg.TypesInfo.TypeOf(operand.Node().(ast.Expr))
+	text := e.TypeText(operand, typ)
+	if named, err := types.Eval(e.Fset, e.Pkg.Types, operand.Node().Pos(), text); err == nil && types.Identical(named.Type, typ) {
+		e.Surround(operand.Node(), "func() "+text+" { defer gmplint.End(); return ", " }()")
 	}
 }
 
@@ -87,6 +92,8 @@ func endTurn(e edit.Editor, stmt inspector.Cursor) {
 	switch node := stmt.Node().(type) {
 	case *ast.ReturnStmt, *ast.BranchStmt:
 		return
+	case *ast.SendStmt:
+		endTurnAfter(e, stmt.ChildAt(edge.SendStmt_Value, -1))
 	case *ast.IfStmt:
 		e.AtTop(node.Body, end)
 		if block, ok := node.Else.(*ast.BlockStmt); ok {

@@ -260,11 +260,19 @@ func (x *experiment) confirm(ctx context.Context, a *study.Attempt, r report, li
 		return result, nil
 	}
 	var control *trial.Record
-	for range 4 { // a select may take another case
-		if control, err = binary.Run(ctx, spec); err != nil {
+	// A select may take another case, and one pass may be luck.
+	for run, passes := 0, 0; run < 6 && passes < 3; run++ {
+		record, err := binary.Run(ctx, spec)
+		if err != nil {
 			return nil, err
-		} else if control.Count(probe.EventAccessed) == len(statements) {
+		}
+		if control == nil || record.Failed(spec) || record.Count(probe.EventAccessed) == len(statements) {
+			control = record
+		}
+		if control.Failed(spec) {
 			break
+		} else if record.Count(probe.EventAccessed) == len(statements) {
+			passes++
 		}
 	}
 	row = lab.Row{Name: "control: the two take turns", Outcome: "no race between them", CPU: control.CPU}

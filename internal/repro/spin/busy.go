@@ -28,6 +28,9 @@ func Busy(ctx context.Context, s *lab.Subject) (*lab.Result, error) {
 	return run(ctx, s, burns)
 }
 
+// longStay is a number of rounds that only a loop which does not block makes in one wait.
+const longStay = 1 << 14
+
 // A reading is what the meter measured.
 type reading struct {
 	cpu, elapsed time.Duration
@@ -85,11 +88,14 @@ func (b *bench) judgeBusy(ctx context.Context, seen sighting) (*lab.Result, erro
 func (b *bench) outwait(ctx context.Context, seen sighting) (*lab.Result, error) {
 	const setting = "GMPLINT_OUTWAIT=1"
 	spec := b.scoutSpec(seen.entry, seen.pace, setting)
-	record, err := b.scout.Run(ctx, spec)
-	if err != nil || !record.Has(burning) {
-		return nil, err
+	var event trial.Event
+	for range 4 { // a system call can cost the loop its pin, and a proof must not depend on luck
+		record, err := b.scout.Run(ctx, spec)
+		if err != nil || !record.Has(burning) {
+			return nil, err
+		}
+		event, _ = record.Last(burning)
 	}
-	event, _ := record.Last(burning)
 	return b.confirmBusy(ctx, seen, b.reachedBy(b.host.Entries[seen.entry], &lab.Result{
 		Verdict: lab.Inconclusive, Experiment: &lab.Replay{Harness: b.scout.Harness, Spec: spec},
 		Rows: []lab.Row{readingOf(event).row("the other goroutines slowed", true)},
@@ -98,7 +104,6 @@ func (b *bench) outwait(ctx context.Context, seen sighting) (*lab.Result, error)
 
 // explainCalm says what follows from a run that did not show a busy wait, given the meter's last reading.
 func (b *bench) explainCalm(seen sighting, reading string) (rank, string) {
-	const longStay = 1 << 14
 	entry := b.host.Entries[seen.entry]
 	switch {
 	case reading == burning:

@@ -189,6 +189,10 @@ func (b *bench) look(ctx context.Context, i int) (seen sighting, err error) {
 			return sighting{}, err
 		}
 		seen = b.loop.sighting(record, i, p)
+		// A brief wait may be just long enough to measure the next time.
+		if _, measured := record.Last(burning, yielding, idle, crowded); b.question == burns && !measured && seen.rounds >= longStay {
+			continue
+		}
 		if !entry.Real || !seen.reached || seen.rounds > 0 || record.Count(switched) > 0 || b.loop.Ending != site.EndsByOther || record.End == trial.Hung {
 			break
 		}
@@ -235,7 +239,7 @@ func (e *experiment) takeDetour(seen sighting) bool {
 func (b *bench) judge(ctx context.Context, seen sighting) (*lab.Result, error) {
 	entry := b.host.Entries[seen.entry]
 	waits := b.loop.Ending == site.EndsByOther
-	const longStay = 1024
+	const someRounds = 1024
 	switch {
 	case seen.spun:
 		return b.test(ctx, seen)
@@ -245,7 +249,7 @@ func (b *bench) judge(ctx context.Context, seen sighting) (*lab.Result, error) {
 		b.consider(unheld, b.reachedBy(entry, lab.Unsure("the loop was reached, but the run hung in %s", stuckAt(seen.Record))))
 	case seen.rounds == 0 && seen.Count(switched) == 0 && (waits || !entry.Real):
 		b.consider(unheld, b.reachedBy(entry, lab.Unsure("the loop was reached, but no state was found that makes it go round%s", describePanic(seen.Record))))
-	case seen.End != trial.Hung && b.retests < maxRetests && (b.loop.Ending != site.EndsItself || seen.rounds >= longStay):
+	case seen.End != trial.Hung && b.retests < maxRetests && (b.loop.Ending != site.EndsItself || seen.rounds >= someRounds):
 		// The probes may have changed what is inlined.
 		b.retests++
 		return b.test(ctx, seen)
