@@ -14,6 +14,8 @@ const (
 )
 
 // The ballast counts as live, but is never touched and so takes no memory.
+//
+//lint:ignore U1000 only the collector reads it
 var ballast []byte
 
 // Relax spares the process the many collections of a small, growing heap. A higher GOGC
