@@ -43,10 +43,16 @@ func (c *checker) fix(g *goroutine, s *shared) *site.Fix {
 type fixer struct {
 	*report.Reporter
 	*premise.Code
-	copies map[copyName]bool
+	copies   map[copyName]bool
+	followed map[loopVariable]bool
 }
 
-func (c *checker) fixer() fixer { return fixer{c.Reporter, c.Code(), c.copies} }
+type loopVariable struct {
+	loop ast.Node
+	v    *types.Var
+}
+
+func (c *checker) fixer() fixer { return fixer{c.Reporter, c.Code(), c.copies, c.followed} }
 
 // A copyName is a variable that a fix declares in a block.
 type copyName struct {
@@ -74,7 +80,11 @@ func (f fixer) start(node ast.Node) (ast.Stmt, *ast.FuncLit) {
 // wantsLatest looks for signs that goroutines are meant to follow v as it
 // changes: one polls it, or can tell it from a snapshot, as a debounce does.
 func (f fixer) wantsLatest(loop ast.Node, v *types.Var) bool {
-	return slices.ContainsFunc(f.Within(loop, v), func(m inspector.Cursor) bool {
+	wants, known := f.followed[loopVariable{loop, v}]
+	if known {
+		return wants
+	}
+	wants = slices.ContainsFunc(f.Within(loop, v), func(m inspector.Cursor) bool {
 		if fn := premise.Func(m); !premise.Holds(fn, loop.Pos()) {
 			test, ok := m.Parent().Node().(*ast.BinaryExpr)
 			compared := ok && test.Op.Precedence() == token.EQL.Precedence() && f.Var(test.X) != nil && f.Var(test.Y) != nil
@@ -86,6 +96,8 @@ func (f fixer) wantsLatest(loop ast.Node, v *types.Var) bool {
 		}
 		return m.ParentEdgeKind() == edge.AssignStmt_Rhs || m.ParentEdgeKind() == edge.ValueSpec_Values
 	})
+	f.followed[loopVariable{loop, v}] = wants
+	return wants
 }
 
 // polls reports whether pos lies in a loop of fn that neither counts nor walks over data.

@@ -55,15 +55,29 @@ func (c *checker) repeater(fn *ssa.Function) *ssa.Call {
 	if fn.Parent() == nil || !slices.ContainsFunc(fn.Blocks, mayHandOver) {
 		return nil
 	}
-	for call := range ssaindex.Instructions[*ssa.Call](fn.Parent()) {
-		for i, operand := range ssaindex.Operands(&call.Call) {
-			if _, isFunc := operand.Type().Underlying().(*types.Signature); isFunc && ssaindex.Of(c.pass).Program().Body(c.storage.Of(operand).Root) == fn &&
-				(ssaindex.IsLoopBody(fn) || c.spawn.Repeats(&call.Call, i)) {
-				return call
-			}
+	for _, passed := range c.funcOperands(fn.Parent())[fn] {
+		if call := passed.Instr.(*ssa.Call); ssaindex.IsLoopBody(fn) || c.spawn.Repeats(&call.Call, passed.Index) {
+			return call
 		}
 	}
 	return nil
+}
+
+// funcOperands returns where the calls of outer are given each function.
+func (c *checker) funcOperands(outer *ssa.Function) map[*ssa.Function][]access.Operand {
+	if c.passed[outer] == nil {
+		passed := map[*ssa.Function][]access.Operand{}
+		for call := range ssaindex.Instructions[*ssa.Call](outer) {
+			for i, operand := range ssaindex.Operands(&call.Call) {
+				if _, isFunc := operand.Type().Underlying().(*types.Signature); isFunc {
+					fn := ssaindex.Of(c.pass).Program().Body(c.storage.Of(operand).Root)
+					passed[fn] = append(passed[fn], access.Operand{Instr: call, Index: i, Value: operand})
+				}
+			}
+		}
+		c.passed[outer] = passed
+	}
+	return c.passed[outer]
 }
 
 // successors returns the blocks that can run next. A callback runs again unless it fails.

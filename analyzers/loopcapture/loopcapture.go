@@ -39,6 +39,8 @@ type checker struct {
 	reported   map[ast.Node]bool // the uses that have a finding
 	copies     map[copyName]bool // the names that fixes declare
 	iterations map[*ast.BlockStmt]*iterationCopy
+	passed     map[*ssa.Function]map[*ssa.Function][]access.Operand // see [checker.funcOperands]
+	followed   map[loopVariable]bool                                // see [fixer.wantsLatest]
 }
 
 func run(pass *analysis.Pass) (any, error) {
@@ -51,6 +53,8 @@ func run(pass *analysis.Pass) (any, error) {
 		reported:   map[ast.Node]bool{},
 		copies:     map[copyName]bool{},
 		iterations: map[*ast.BlockStmt]*iterationCopy{},
+		passed:     map[*ssa.Function]map[*ssa.Function][]access.Operand{},
+		followed:   map[loopVariable]bool{},
 	}
 	// Inner functions come first, so that a finding goes to the nearest loop.
 	for _, fn := range slices.Backward(c.spawn.Funcs()) {

@@ -61,7 +61,8 @@
 // Two mutexes taken in opposite orders are not looked for, nor is a mutex that a
 // panic leaves held, nor anything in a test file. Two paths to one mutex, such as
 // c.srv.mu and s.mu, are taken for two mutexes, unless the function itself links
-// them or c.srv is set only when s makes c. A func value is followed if the package
-// shows its one target, and an interface if it shows up to eight. There is no
-// automatic fix, because an Unlock in the wrong place ends the program.
+// them or c.srv is set only when s makes c. A func value is followed if the
+// package shows its one target, and an interface if it shows up to eight. Up to
+// 100 mutexes are judged in one function. There is no automatic fix, because an
+// Unlock in the wrong place ends the program.
 package stucklock

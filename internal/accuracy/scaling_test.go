@@ -7,11 +7,13 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/tools/txtar"
+
 	"gmplint.example/gmplint/internal/driver"
 )
 
 // A shape is a program that grows by repeating a part. In the part, @ stands
-// for its number and # for the next; in the tail, @ stands for the count.
+// for its number and # for the next; in the tail, @ stands for the count. A txtar marker begins another file.
 type shape struct {
 	name             string
 	head, part, tail string
@@ -83,6 +85,40 @@ var shapes = []shape{
 		tail: "}; wg.Wait() }",
 	},
 	{
+		name: "locks-in-a-function", check: "stucklock",
+		head: "func main() { var last sync.Mutex; last.Lock(); last.Lock() }; func f() {",
+		part: "var mu@ sync.Mutex; mu@.Lock(); if sum == @ { mu@.Unlock(); return }; mu@.Unlock()",
+		tail: "}",
+	},
+	{
+		name: "one-lock-taken-often", check: "stucklock",
+		head: "func main() { var last sync.Mutex; last.Lock(); last.Lock() }; func f(mu *sync.Mutex) {",
+		part: "mu.Lock(); if sum == @ { mu.Unlock(); return }; mu.Unlock()",
+		tail: "}",
+	},
+	{
+		name: "locking-methods", check: "stucklock",
+		head: "type T struct { mu sync.Mutex; n int }; func main() {}",
+		part: "func (t *T) M@() { t.mu.Lock(); defer t.mu.Unlock(); t.n += @; t.M#() }",
+		tail: "func (t *T) M@() {}",
+	},
+	{
+		name: "channels-in-a-function", check: "goroutineleak",
+		head: "func main() {}; func Leak() { c := make(chan int); go func() { c <- 0 }() }; func F() {",
+		part: "c@ := make(chan int, 1); c@ <- @; sum += <-c@",
+		tail: "go func() { println() }() }",
+	},
+	{
+		name: "leaking-functions", check: "goroutineleak",
+		head: "func main() {}",
+		part: "func F@(early bool) int { c := make(chan int); go func() { c <- @ }(); if early { return 0 }; return <-c }",
+	},
+	{
+		name: "racing-functions", check: "sharedwrite",
+		head: "func main() {}",
+		part: "func F@() (n int) { c := make(chan int); go func() { n += @; close(c) }(); n++; <-c; return }",
+	},
+	{
 		name: "call-chain-to-a-start", check: "loopcapture",
 		head: "func main() { var v int; for _, v = range data { f0(func() { println(v) }) } }",
 		part: "func f@(g func()) { f#(g) }",
@@ -93,6 +129,12 @@ var shapes = []shape{
 		head: "func main() { for ready.Load() == 0 { f0() }; c := make(chan int); for len(c) == 0 {} }",
 		part: "func f@() bool { return f#() }",
 		tail: "func f@() bool { return ready.Load() > 0 }",
+	},
+	{
+		name: "chain-of-packages", check: "stucklock",
+		head: "func main() {}",
+		part: "-- p@/p.go --\npackage p; import (\"sync\"; next \"scaling/p#\"); func F(mu *sync.Mutex) { go func() { println(@) }(); next.F(mu) }",
+		tail: "-- p@/p.go --\npackage p; import \"sync\"; func F(mu *sync.Mutex) { mu.Lock(); defer mu.Unlock(); mu.Lock() }",
 	},
 	{
 		name: "branching-recursion", check: "unawaited",
@@ -112,6 +154,14 @@ func (s shape) source(size int) string {
 	return b.String()
 }
 
+// write ends each file in a comment that keeps its package out of the cache.
+func (s shape) write(b *testing.B, dir string, size, run int) {
+	archive := txtar.Parse([]byte("-- main.go --\n" + s.source(size)))
+	for _, file := range archive.Files {
+		writeFile(b, filepath.Join(dir, file.Name), fmt.Sprintf("%s// run %d\n", file.Data, run))
+	}
+}
+
 // BenchmarkScaling lints each shape at two sizes, with the standard library
 // cached. Cost is linear when the larger takes at most ten times as much.
 func BenchmarkScaling(b *testing.B) {
@@ -121,13 +171,13 @@ func BenchmarkScaling(b *testing.B) {
 			b.Run(fmt.Sprintf("%s/%d", s.name, size), func(b *testing.B) {
 				dir := tempDir(b)
 				writeFile(b, filepath.Join(dir, "go.mod"), "module scaling\n\ngo 1.26\n")
-				writeFile(b, filepath.Join(dir, "main.go"), s.source(1))
+				s.write(b, dir, 1, -1)
 				lint(b, cache, driver.Config{Dir: dir})
-				source := s.source(size)
 				b.ReportAllocs()
 				for run := 0; b.Loop(); run++ {
-					// The comment keeps the package itself out of the cache.
-					writeFile(b, filepath.Join(dir, "main.go"), fmt.Sprintf("%s// run %d\n", source, run))
+					b.StopTimer()
+					s.write(b, dir, size, run)
+					b.StartTimer()
 					s.mustBeJudged(b, lint(b, cache, driver.Config{Dir: dir}))
 				}
 			})

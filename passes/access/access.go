@@ -44,8 +44,7 @@ type Result struct {
 	mu        sync.Mutex
 	summaries *scc.Summaries[*ssa.Function, []Access]
 	imports   map[*types.Func]*imported
-	heldIn    *ssa.Function
-	held      map[ssa.Instruction][]Place
+	held      map[*ssa.Function]map[ssa.Instruction][]Place
 	wrappers  map[*ssa.Function]*LockOp
 	waiting   map[*ssa.Function]bool
 	refilling map[*ssa.Function][]refill
@@ -54,7 +53,7 @@ type Result struct {
 func run(pass *analysis.Pass) (any, error) {
 	r := &Result{
 		Result: pass.ResultOf[place.Analyzer].(*place.Result), pass: pass, goroutines: pass.ResultOf[conc.Analyzer].(*conc.Result),
-		imports:  map[*types.Func]*imported{},
+		imports: map[*types.Func]*imported{}, held: map[*ssa.Function]map[ssa.Instruction][]Place{},
 		wrappers: map[*ssa.Function]*LockOp{}, waiting: map[*ssa.Function]bool{}, refilling: map[*ssa.Function][]refill{},
 	}
 	r.summaries = scc.NewSummaries(scc.Rules[*ssa.Function, []Access]{

@@ -86,10 +86,12 @@ func (r *Result) hasOneSlot(ch ssa.Value) bool {
 // locksAt returns the locks that instr's own function may hold when it runs.
 func (r *Result) locksAt(instr ssa.Instruction) []Place {
 	fn := instr.Parent()
-	if r.heldIn != fn { // questions come a function at a time
-		r.heldIn, r.held = fn, r.findHeld(fn)
+	held, known := r.held[fn]
+	if !known {
+		held = r.findHeld(fn)
+		r.held[fn] = held
 	}
-	return r.held[instr]
+	return held[instr]
 }
 
 // maxHeld bounds the locks that are tracked at one instruction.

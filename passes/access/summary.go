@@ -108,6 +108,7 @@ func horizonOf(fn *ssa.Function) horizon {
 // that are alike it keeps the first, which is the one to show, and the last,
 // which is the one that a signal must follow.
 func (r *Result) summarize(fn *ssa.Function) []Access {
+	defer delete(r.held, fn) // most functions are never asked about again
 	type key struct {
 		place, stored Key
 		mode          Mode

@@ -1,7 +1,6 @@
 package locks
 
 import (
-	"maps"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -117,9 +116,15 @@ func givesAway(fn *ssa.Function, c class) bool {
 	return false
 }
 
-// leavesHeld reports whether some return may not release an acquisition.
-func (f *extent) leavesHeld(acquire ssa.Instruction) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(f.heldExits)), func(held []ssa.Instruction) bool { return slices.Contains(held, acquire) })
+// exitsHolding returns the returns that may not release an acquisition, in the order of their blocks.
+func (f *extent) exitsHolding(acquire ssa.Instruction) (exits []*ssa.Return) {
+	for exit, held := range f.heldExits {
+		if slices.Contains(held, acquire) {
+			exits = append(exits, exit)
+		}
+	}
+	slices.SortFunc(exits, func(a, b *ssa.Return) int { return a.Block().Index - b.Block().Index })
+	return exits
 }
 
 // alwaysHolds matches a wrapper of Lock.

@@ -7,6 +7,7 @@
 package locks
 
 import (
+	"fmt"
 	"go/token"
 	"go/types"
 	"maps"
@@ -103,7 +104,16 @@ func (x *index) acquisitions(fn *ssa.Function) (all []Acquisition) {
 		return nil
 	}
 	steps := x.stepsOf(fn)
-	for _, c := range classesOf(steps) {
+	followed, excess := classesOf(steps)
+	for _, s := range steps {
+		if call, ok := s.instr.(*ssa.Call); ok && s.op != 0 && len(s.holds) > 0 {
+			if _, skipped := slices.BinarySearch(excess, s.holds[0]); skipped {
+				_, mutex := lockOp(&call.Call)
+				all = append(all, Acquisition{Instr: call, Mutex: mutex, Stuck: answer.Unknown(fmt.Sprintf("its function uses more than %d mutexes", maxClasses))})
+			}
+		}
+	}
+	for _, c := range followed {
 		f := x.extentOf(fn, steps, c)
 		for _, acquire := range f.acquires {
 			all = append(all, x.judge(f, c, acquire))
@@ -149,7 +159,7 @@ func (x *index) judge(f *extent, c class, acquire ssa.Instruction) Acquisition {
 	switch {
 	case len(probes) > 0:
 		a.Stuck = answer.Unknown("a path looks as if it got stuck, but no abstract run could take it with the same mutex")
-	case f.leavesHeld(acquire):
+	case len(f.exitsHolding(acquire)) > 0:
 		a.Stuck = answer.Unknown("the function returns with it held, for other code to release")
 	case slices.ContainsFunc(f.under[acquire], func(s *step) bool { return len(s.waits) > 0 }):
 		a.Stuck = answer.Unknown("it is held over a wait, and who ends that is unknown")
@@ -176,9 +186,8 @@ func (x *index) callsUnseen(acquire ssa.Instruction, c class) (found bool) {
 }
 
 func (x *index) suspicions(f *extent, c class, acquire ssa.Instruction) (probes []simulate.Probe) {
-	for _, block := range acquire.Parent().Blocks {
-		exit, _ := block.Instrs[len(block.Instrs)-1].(*ssa.Return)
-		if slices.Contains(f.heldExits[exit], acquire) && !f.entersHeld && (f.released || x.isNeverReleased(c, acquire)) && !x.holdsByContract(f, c, exit) {
+	for _, exit := range f.exitsHolding(acquire) {
+		if !f.entersHeld && (f.released || x.isNeverReleased(c, acquire)) && !x.holdsByContract(f, c, exit) {
 			probe := x.probe(c, acquire, exit, false)
 			probe.Stubborn = true
 			probes = append(probes, probe)

@@ -2,6 +2,7 @@ package locks_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -42,5 +43,17 @@ func TestAnswers(t *testing.T) {
 	}
 	if seen != 7 {
 		t.Errorf("got %d acquisitions, want 7", seen)
+	}
+}
+
+func TestTooManyMutexes(t *testing.T) {
+	var body strings.Builder
+	for i := range 130 {
+		fmt.Fprintf(&body, "var m%d sync.Mutex; m%[1]d.Lock(); m%[1]d.Unlock()\n", i)
+	}
+	_, of := passtest.Run[func() []locks.Acquisition](t, locks.Analyzer, "package p; import \"sync\"; func f() {"+body.String()+"}")
+	all := of()
+	if judged := slices.DeleteFunc(slices.Clone(all), func(a locks.Acquisition) bool { return a.Stuck.IsUnknown() }); len(all) != 130 || len(judged) != 100 {
+		t.Errorf("judged %d of %d acquisitions, want 100 of 130", len(judged), len(all))
 	}
 }

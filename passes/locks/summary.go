@@ -127,7 +127,8 @@ func (x *index) summarize(fn *ssa.Function) (s summary) {
 			s.addFlagged(take)
 		}
 	}
-	for _, c := range classesOf(steps) {
+	followed, excess := classesOf(steps)
+	for _, c := range followed {
 		e := x.extentOf(fn, steps, c)
 		if len(e.heldExits) > 0 && !e.entersHeld && (!e.handsOff || returnsRelease(fn)) && (e.alwaysHolds(fn) || x.holdsOnSuccess(e, fn)) {
 			s.holds = append(s.holds, c)
@@ -136,6 +137,7 @@ func (x *index) summarize(fn *ssa.Function) (s summary) {
 			s.releases = append(s.releases, c)
 		}
 	}
+	s.releases = append(s.releases, excess...) // which can only silence
 	return s
 }
 
@@ -202,13 +204,19 @@ func (s step) depth() int {
 	return 1
 }
 
-func classesOf(steps []step) []class {
+// maxClasses bounds the mutexes that are followed through one function. Each costs a walk over all of it.
+const maxClasses = 100
+
+// classesOf returns the mutexes that the steps take or release, those past the limit apart.
+func classesOf(steps []step) (followed, excess []class) {
 	var classes []class
 	for _, step := range steps {
-		classes = slices.Concat(classes, step.holds, step.releases)
+		classes = append(append(classes, step.holds...), step.releases...)
 	}
 	slices.Sort(classes)
-	return slices.Compact(classes)
+	classes = slices.Compact(classes)
+	cut := min(len(classes), maxClasses)
+	return classes[:cut], classes[cut:]
 }
 
 // stepsOf is for use once the summaries have settled.

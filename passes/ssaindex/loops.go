@@ -3,6 +3,7 @@ package ssaindex
 import (
 	"slices"
 
+	"golang.org/x/tools/container/intsets"
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/scc"
@@ -88,7 +89,8 @@ func Reaches(from, to ssa.Instruction) (found bool) {
 // Walk visits the instructions that can follow from, until visit returns false
 // on a path. It enters each block once.
 func Walk(from ssa.Instruction, visit func(ssa.Instruction) bool) {
-	entered, pending := make([]bool, len(from.Parent().Blocks)), make([]*ssa.BasicBlock, 0, 16)
+	var entered intsets.Sparse // most walks end long before the function does
+	pending := make([]*ssa.BasicBlock, 0, 16)
 	scan := func(block *ssa.BasicBlock, first int) {
 		for _, instr := range block.Instrs[first:] {
 			if !visit(instr) {
@@ -101,8 +103,7 @@ func Walk(from ssa.Instruction, visit func(ssa.Instruction) bool) {
 	for len(pending) > 0 {
 		block := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
-		if !entered[block.Index] {
-			entered[block.Index] = true
+		if entered.Insert(block.Index) {
 			scan(block, 0)
 		}
 	}

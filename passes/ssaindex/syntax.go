@@ -16,7 +16,13 @@ import (
 // Syntax finds the source of instructions. It indexes only the top-level declarations that it is asked about.
 type Syntax struct {
 	files []*ast.File // by position
-	roots *sync.Map   // from ast.Decl to inspector.Cursor
+	decls *sync.Map   // from ast.Decl to *declSyntax
+}
+
+// A declSyntax indexes one declaration. A search from its root would pass every statement on the way.
+type declSyntax struct {
+	root       inspector.Cursor
+	statements []inspector.Cursor // by their start
 }
 
 func newSyntax(files []*ast.File) Syntax {
@@ -48,24 +54,61 @@ func declAt(file *ast.File, pos token.Pos) int {
 	return sort.Search(len(file.Decls), func(i int) bool { return file.Decls[i].End() > pos })
 }
 
-// Root returns a cursor whose one child is a file with nothing but the declaration at pos.
-func (c Syntax) Root(pos token.Pos) (inspector.Cursor, bool) {
+func (c Syntax) indexed(pos token.Pos) *declSyntax {
 	decl := c.Decl(pos)
 	if decl == nil {
-		return inspector.Cursor{}, false
+		return nil
 	}
-	root, ok := c.roots.Load(decl)
+	known, ok := c.decls.Load(decl)
 	if !ok {
 		alone := *c.File(pos)
 		// The inspector reserves room for all from the package clause on.
 		alone.Doc, alone.Package, alone.Decls = nil, decl.Pos(), []ast.Decl{decl}
-		root, _ = c.roots.LoadOrStore(decl, inspector.New([]*ast.File{&alone}).Root())
+		d := &declSyntax{root: inspector.New([]*ast.File{&alone}).Root()}
+		for cur := range d.root.Preorder() {
+			if _, ok := cur.Node().(ast.Stmt); ok {
+				d.statements = append(d.statements, cur)
+			}
+		}
+		known, _ = c.decls.LoadOrStore(decl, d)
 	}
-	return root.(inspector.Cursor), true
+	return known.(*declSyntax)
+}
+
+// Root returns a cursor whose one child is a file with nothing but the declaration at pos.
+func (c Syntax) Root(pos token.Pos) (inspector.Cursor, bool) {
+	if d := c.indexed(pos); d != nil {
+		return d.root, true
+	}
+	return inspector.Cursor{}, false
+}
+
+// around returns the innermost node that spans start to end.
+func (c Syntax) around(start, end token.Pos) (inspector.Cursor, bool) {
+	d := c.indexed(start)
+	if d == nil {
+		return inspector.Cursor{}, false
+	}
+	if after := sort.Search(len(d.statements), func(i int) bool { return d.statements[i].Node().Pos() > start }); after > 0 {
+		for outer := range d.statements[after-1].Enclosing() {
+			if outer.Node().End() >= end {
+				return outer.FindByPos(start, end)
+			}
+		}
+	}
+	return d.root.FindByPos(start, end)
 }
 
 // Node returns the cursor of a node. Cursors of two declarations cannot be compared by Contains.
 func (c Syntax) Node(node ast.Node) (inspector.Cursor, bool) {
+	if inner, ok := c.around(node.Pos(), node.End()); ok {
+		for cur := range inner.Enclosing() {
+			if cur.Node() == node {
+				return cur, true
+			}
+		}
+	}
+	// A node with no extent of its own, or with one that overlaps another's, as a function's type and name do.
 	root, ok := c.Root(node.Pos())
 	if !ok {
 		return root, false
@@ -76,11 +119,7 @@ func (c Syntax) Node(node ast.Node) (inspector.Cursor, bool) {
 // At returns the node that has a token at pos. For the name in a selector, it is
 // the whole selector.
 func (c Syntax) At(pos token.Pos) (inspector.Cursor, bool) {
-	root, ok := c.Root(pos)
-	if !ok {
-		return root, false
-	}
-	cur, ok := root.FindByPos(pos, pos+1)
+	cur, ok := c.around(pos, pos+1)
 	if ok && cur.ParentEdgeKind() == edge.SelectorExpr_Sel {
 		cur = cur.Parent()
 	}

@@ -10,13 +10,13 @@ import (
 	"go/version"
 	"slices"
 	"sort"
-	"strings"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/types/typeutil"
 
+	"gmplint.example/gmplint/passes/knowledge"
 	"gmplint.example/gmplint/passes/ssaindex"
 )
 
@@ -39,11 +39,7 @@ func New(pass *analysis.Pass) *Code {
 
 // Find returns the cursor of a node of the package.
 func (c *Code) Find(node ast.Node) inspector.Cursor {
-	root, _ := c.syntax.Root(node.Pos())
-	cur, _ := root.FindByPos(node.Pos(), node.End())
-	for cur.Node() != node {
-		cur = cur.Parent()
-	}
+	cur, _ := c.syntax.Node(node)
 	return cur
 }
 
@@ -104,7 +100,7 @@ func (c *Code) Stores(v *types.Var) []inspector.Cursor {
 	if !known {
 		stores = slices.DeleteFunc(slices.Clone(c.Mentions(v)), func(m inspector.Cursor) bool {
 			call, _ := m.Parent().Parent().Node().(*ast.CallExpr) // x.Load() or atomic.LoadT(&x)
-			return !c.Writes(m) || call != nil && strings.Contains(c.Name(call), ".Load")
+			return !c.Writes(m) || call != nil && knowledge.Of(typeutil.StaticCallee(c.Info, call)).Contract == knowledge.ReadsAtomic
 		})
 		c.stores[v] = stores
 	}
