@@ -64,13 +64,21 @@ func run(pass *analysis.Pass) (any, error) {
 }
 
 // byBug groups the leaks that one change cures: one return abandons them, and
-// they wait on one channel or are all a callee's, whose result is dropped.
+// they wait on one channel or are all a callee's, whose result is dropped. One that
+// waits for the others, as in go func() { wg.Wait(); close(out) }(), goes with them.
 func byBug(leaks []simulate.Leak) (bugs [][]simulate.Leak) {
-	for _, leak := range leaks {
+	follows := func(l simulate.Leak) bool {
+		wait := l.Blocked.Last()
+		// A send after the wait would still be stuck once the others are mended.
+		return l.Operation == simulate.WaitsForGroup && wait != nil && len(slices.Collect(ssaindex.Instructions[*ssa.Send](wait.Parent()))) == 0
+	}
+	leading := slices.DeleteFunc(slices.Clone(leaks), follows)
+	following := slices.DeleteFunc(slices.Clone(leaks), func(l simulate.Leak) bool { return !follows(l) })
+	for _, leak := range slices.Concat(leading, following) {
 		i := slices.IndexFunc(bugs, func(bug []simulate.Leak) bool {
 			first := bug[0]
 			inCallee := func(l simulate.Leak) bool { return ssaindex.Outermost(l.Start.Parent()) != ssaindex.Outermost(l.Root) }
-			return leak.Exit != nil && first.Exit == leak.Exit && (first.Made.Last() != nil && first.Made.Last() == leak.Made.Last() || inCallee(first) && inCallee(leak))
+			return leak.Exit != nil && first.Exit == leak.Exit && (first.Made.Last() != nil && first.Made.Last() == leak.Made.Last() || inCallee(first) && inCallee(leak) || follows(leak) && !follows(first))
 		})
 		if i < 0 {
 			i, bugs = len(bugs), append(bugs, nil)

@@ -12,12 +12,13 @@ type Model uint8
 const (
 	Opaque Model = iota // it may do anything with its operands, also wait and signal
 
-	Pure       // it neither keeps nor changes its operands, and orders nothing
-	CallsBack  // Plain, and it calls its func operand before it returns
-	WalksTree  // likewise, until that returns an error
-	Plain      // it may keep or change its operands, but orders nothing
-	MakesError // Pure, and its result is not nil
-	Halts      // it ends the process or the goroutine
+	Pure         // it neither keeps nor changes its operands, and orders nothing
+	CallsBack    // Plain, and it calls its func operand before it returns
+	WalksTree    // likewise, until that returns an error
+	RangesShared // Opaque, and it then calls its func operand
+	Plain        // it may keep or change its operands, but orders nothing
+	MakesError   // Pure, and its result is not nil
+	Halts        // it ends the process or the goroutine
 	MarksFailed
 	Yields
 
@@ -197,7 +198,9 @@ var models = []struct {
 	{"fmt", "Errorf", MakesError},
 	{"sort", "Slice SliceStable Search", CallsBack},
 	{"slices", "ContainsFunc IndexFunc DeleteFunc SortFunc SortStableFunc BinarySearchFunc MinFunc MaxFunc", CallsBack},
-	{"maps", "DeleteFunc", CallsBack},
+	{"slices", "Collect AppendSeq Sorted", CallsBack},
+	{"maps", "DeleteFunc Collect Insert", CallsBack},
+	{"sync.Map", "Range", RangesShared},
 	{"path/filepath", "Walk WalkDir", WalksTree},
 	{"io/fs", "WalkDir", WalksTree},
 	{"errors", "As", Plain},
@@ -235,11 +238,3 @@ func RunsGoroutines(path string) bool {
 
 // ClosingMethods are the names by which, in order of preference, Go types offer to release what they own.
 func ClosingMethods() []string { return []string{"Close", "Shutdown", "Stop"} }
-
-// Encodes returns the method by which fn, which may be nil, lets its operand encode itself, or "".
-func Encodes(fn *types.Func) string {
-	if fn != nil && fn.Pkg() != nil && fn.Pkg().Path() == "encoding/json" && slices.Contains([]string{"Marshal", "MarshalIndent", "Encode"}, fn.Name()) {
-		return "MarshalJSON"
-	}
-	return ""
-}

@@ -84,13 +84,17 @@ func methodOf(t types.Type, name string) *types.Func {
 //
 //	fmt.Fprintf(w, ...)  // w.Write
 //	log.Printf("%v", s) // s.String or s.Error
-//	json.Marshal(s)     // s.MarshalJSON
+//	heap.Push(q, x)      // q.Len
 func (x *index) implicit(instr ssa.CallInstruction) (*ssa.MakeInterface, string) {
 	call := instr.Common()
-	if method := knowledge.Encodes(ssaindex.Callee(call)); method != "" {
-		for _, arg := range call.Args {
-			if box, ok := arg.(*ssa.MakeInterface); ok && x.hasLock(box, method) {
-				return box, method
+	for _, made := range knowledge.MethodCalls(ssaindex.Callee(call)) {
+		operands := variadic(call.Args[len(call.Args)-1])
+		if made.Operand != knowledge.Listed {
+			operands = call.Args[made.Operand:][:1]
+		}
+		for _, operand := range operands {
+			if box, ok := operand.(*ssa.MakeInterface); ok && x.hasLock(box, made.Method) && (made.Unless == "" || methodOf(box.X.Type(), made.Unless) == nil) {
+				return box, made.Method
 			}
 		}
 	}

@@ -58,6 +58,10 @@ func (g *guide) Matters(call ssa.CallInstruction) bool {
 
 // isElsewhere reports whether a call is another step of the root than the one that the run is about. It gets runs of its own.
 func (g *guide) isElsewhere(call ssa.CallInstruction) bool {
+	// slices.Collect(set.All())
+	if goal, ok := g.goal.(ssa.CallInstruction); ok && call.Value() != nil && isIterator(call.Value()) && slices.Contains(goal.Common().Args, ssa.Value(call.Value())) {
+		return false
+	}
 	return call.Parent() == g.acquire.Parent() && call != g.goal && call != g.acquire
 }
 

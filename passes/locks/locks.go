@@ -252,7 +252,7 @@ func (x *index) canReach(instr, acquire ssa.Instruction, c class) bool {
 		case *ssa.MakeClosure, *ssa.Alloc:
 			return true // it was built here, maybe around the mutex
 		}
-		return at.Root == mutex.Root && (direct == nil || len(at.Path) <= len(mutex.Path) && mutex.Prefix(len(at.Path)).Equal(at))
+		return isIterator(operand) || at.Root == mutex.Root && (direct == nil || len(at.Path) <= len(mutex.Path) && mutex.Prefix(len(at.Path)).Equal(at))
 	}) || direct == nil && !strings.Contains(string(c), knowledge.TypeName(held[0].Type()))
 }
 

@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"maps"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -331,6 +332,10 @@ func (x *index) ofCall(instr ssa.CallInstruction) summary {
 	}
 	for _, arg := range call.Args {
 		add(x.ofFunc(arg))
+		// slices.Collect(set.All())
+		if made, ok := arg.(*ssa.Call); ok && isIterator(made) {
+			add(x.ofCallee(made))
+		}
 	}
 	if body := x.implicitBody(instr); body != nil {
 		add(x.summaries.Of(body))
@@ -441,6 +446,8 @@ func returnsRelease(fn *ssa.Function) bool {
 	_, isFunc := results.At(0).Type().Underlying().(*types.Signature)
 	return isFunc
 }
+
+func isIterator(v ssa.Value) bool { return strings.HasPrefix(knowledge.TypeName(v.Type()), "iter.") }
 
 func isOnlyCalled(closure ssa.Value) bool {
 	return !slices.ContainsFunc(*closure.Referrers(), func(user ssa.Instruction) bool {

@@ -205,8 +205,10 @@ func (m *machine) callBack(g *goroutine, fn value, again bool, done func(value))
 		return
 	}
 	g.guessed = g.guessed || again
-	m.invoke(g, callOf(fn, m.unknown(), m.unknown(), m.unknown()), func(result value) {
-		if again && resolved(result) == nil {
+	failure := m.unknown()
+	m.invoke(g, callOf(fn, m.unknown(), m.unknown(), failure), func(result value) {
+		// A callback that returns the error which it was given goes on where there is none.
+		if again && (resolved(result) == nil || resolved(result) == value(failure)) {
 			m.callBack(g, fn, false, done)
 		} else {
 			done(m.unknown())
@@ -366,6 +368,8 @@ func (m *machine) model(g *goroutine, c call, done func(value)) bool {
 		last := len(c.args) - 1
 		each(c.args[:last], m.expose)
 		m.callBack(g, c.args[last], model == knowledge.WalksTree, done)
+	case model == knowledge.RangesShared:
+		m.opaque(g, call{args: c.args[:1]}, func(value) { m.callBack(g, c.args[1], false, done) })
 	case model == knowledge.Pure || model == knowledge.Plain:
 		for i, arg := range c.args {
 			g.operand = i

@@ -107,3 +107,32 @@ func polled(create func(string), exists func(string) bool) int {
 	}
 	return n
 }
+
+type tally struct {
+	mu         sync.Mutex
+	threadSafe bool
+	n          int
+}
+
+func (t *tally) add() {
+	if t.threadSafe {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+	}
+	t.n++
+}
+
+func lockedBySetting(t *tally) {
+	var wg sync.WaitGroup
+	for range 4 {
+		wg.Go(t.add)
+	}
+	wg.Wait()
+}
+
+func publishedInMap(m *sync.Map) (sum int) {
+	n := 0
+	go func() { n = 1; m.Store("n", true) }()
+	m.Range(func(_, _ any) bool { sum += n; return true })
+	return sum
+}
