@@ -40,7 +40,7 @@ func Run(ctx context.Context, s *lab.Subject) (*lab.Result, error) {
 		return nil, err
 	}
 	x := &experiment{s, a, new(steer.Course)}
-	options := reach.Options{Generate: true, Goal: a.stmt, Locks: true, Twice: s.Site.Lock.Fault == site.LeftHeld}
+	options := reach.Options{Generate: true, Goal: a.stmt, Locks: true, Again: true, Twice: s.Site.Lock.Fault == site.LeftHeld}
 	if a.locks[0].source == s.Source {
 		options.Mutex = a.locks[0].mutex
 	}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 
 	"gmplint.example/gmplint/internal/repro/edit"
+	"gmplint.example/gmplint/internal/repro/lab"
 )
 
 // order makes the goroutines take turns at two statements, which may be the same.
@@ -24,6 +25,8 @@ func order(e edit.Editor, statements [2]inspector.Cursor, accesses []inspector.C
 		begin := fmt.Sprintf("gmplint.Begin(%d)", number)
 		if statements[0] == statements[1] {
 			begin = "gmplint.Begin(0); gmplint.Begin(1)"
+		} else if returnsNamed(stmt) {
+			begin = fmt.Sprintf("gmplint.BeginLast(%d)", number)
 		}
 		assigns := accesses != nil && accesses[number].Parent() == stmt && accesses[number].ParentEdgeKind() == edge.AssignStmt_Lhs
 		if number > 0 && stmt == statements[0] || assigns && beginAfterCall(e, stmt, begin) {
@@ -37,8 +40,18 @@ func order(e edit.Editor, statements [2]inspector.Cursor, accesses []inspector.C
 	}
 }
 
+func returnsNamed(stmt inspector.Cursor) bool {
+	if _, ok := stmt.Node().(*ast.ReturnStmt); ok {
+		for cur := range lab.FunctionAround(stmt).Preorder((*ast.FuncType)(nil)) {
+			results := cur.Node().(*ast.FuncType).Results
+			return results != nil && len(results.List[0].Names) > 0
+		}
+	}
+	return false
+}
+
 // beginAfterCall leaves the call in "n, err = f()" out of the turn, since it may wait for the other goroutine.
-// It reports false for any other statement, and where the call names what is assigned .
+// It reports false for any other statement, and where the call names what is assigned.
 func beginAfterCall(e edit.Editor, stmt inspector.Cursor, begin string) bool {
 	assign, ok := stmt.Node().(*ast.AssignStmt)
 	if !ok || assign.Tok != token.ASSIGN || len(assign.Rhs) != 1 {

@@ -151,8 +151,8 @@ func (x *experiment) try(ctx context.Context, a *study.Attempt) (*lab.Result, er
 			default:
 				calm.Rows = append(calm.Rows, lab.Row{Name: name, Outcome: "no race", CPU: record.CPU})
 			}
-			// A delay seldom leads to an access that the world did not.
-			if x.accesses == nil || record.End != trial.Exited || i > 0 && record.Count(probe.EventAccessed) < len(x.accesses) {
+			// A delay seldom leads to an access that the world did not, unless it lets a timer fire.
+			if x.accesses == nil || record.End != trial.Exited || i > 0 && !condition.Hurries() && record.Count(probe.EventAccessed) < len(x.accesses) {
 				break
 			}
 		}

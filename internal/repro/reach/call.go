@@ -22,7 +22,12 @@ func (w *writer) entry() (lab.Entry, bool) {
 			w.fill(place{expr: v.Name(), t: v.Type(), slot: v, built: true})
 		}
 	}
-	arguments := w.arguments(signature, 0)
+	var histories map[*types.Var][]*types.Func
+	if w.state.used {
+		histories = w.expectHistory(signature)
+	}
+	arguments, outer := w.arguments(signature, 0), signature
+	w.writeHistory(signature, histories)
 	if !w.opts.Inline && w.opts.Hold != nil && w.target.variable == nil {
 		call := w.local("call")
 		w.line("%s := %s", call, function)
@@ -45,6 +50,9 @@ func (w *writer) entry() (lab.Entry, bool) {
 		w.callContended(call)
 	} else if w.opts.Keep {
 		w.callAndKeep(call, signature, arguments)
+	} else if w.state.used && w.opts.Again && signature == outer {
+		w.line("%s", call)
+		w.callWithOtherKeys(function, signature, strings.FieldsFunc(arguments, func(r rune) bool { return r == ',' || r == ' ' }))
 	} else if w.opts.Twice {
 		w.line("%s\n%[1]s", call)
 	} else if w.state.repeat {
@@ -69,8 +77,18 @@ func (w *writer) entry() (lab.Entry, bool) {
 	}, !w.failed
 }
 
-// callAndKeep writes a call after which its operands stay reachable. Only the receiver of a method that ends its use is let go.
+// callAndKeep writes a call during and after which its operands stay reachable, so that waiting
+// on one of them is no leak. Only the receiver of a method that ends its use is let go.
 func (w *writer) callAndKeep(call string, signature *types.Signature, arguments string) {
+	keep := func(names []string) {
+		if len(names) > 0 {
+			w.line("%[1]s.AfterFunc(%[1]s.Hour, func() { %s.KeepAlive([]interface{}{&%s}) })", w.std("time"), w.std("runtime"), strings.Join(names, ", &"))
+		}
+	}
+	operands := strings.FieldsFunc(arguments, func(r rune) bool { return r == ',' || r == ' ' || r == '.' })
+	if _, method, ok := strings.Cut(w.target.name, "."); ok && len(operands) > 0 && slices.Contains([]string{"close", "stop", "shutdown"}, strings.ToLower(method)) {
+		operands = operands[1:]
+	}
 	var results []string
 	for range signature.Results().Len() {
 		results = append(results, w.local("result"))
@@ -78,14 +96,9 @@ func (w *writer) callAndKeep(call string, signature *types.Signature, arguments 
 	if results != nil {
 		call = strings.Join(results, ", ") + " := " + call
 	}
+	keep(operands)
 	w.line("%s", call)
-	kept := strings.FieldsFunc(arguments, func(r rune) bool { return r == ',' || r == ' ' || r == '.' })
-	if _, method, ok := strings.Cut(w.target.name, "."); ok && len(kept) > 0 && slices.Contains([]string{"close", "stop", "shutdown"}, strings.ToLower(method)) {
-		kept = kept[1:]
-	}
-	if kept = append(kept, results...); len(kept) > 0 {
-		w.line("%[1]s.AfterFunc(%[1]s.Hour, func() { %s.KeepAlive([]interface{}{&%s}) })", w.std("time"), w.std("runtime"), strings.Join(kept, ", &"))
-	}
+	keep(results)
 }
 
 // function returns an expression for the callee and its type, in which a receiver is the first parameter.
@@ -126,7 +139,7 @@ func (w *writer) function() (string, *types.Signature, bool) {
 
 // closer returns the method that ends the use of a call's first result, or else of its receiver.
 func (w *writer) closer(signature *types.Signature) (owner *types.Var, method *types.Func) {
-	if !w.opts.Close {
+	if !w.opts.Close && !w.state.closed {
 		return nil, nil
 	}
 	var owners []*types.Var
@@ -153,6 +166,8 @@ func (w *writer) callAndClose(call string, signature *types.Signature, arguments
 	if results := signature.Results(); results.Len() > 0 && owner == results.At(0) {
 		name = w.local("result")
 		call = name + strings.Repeat(", _", results.Len()-1) + " := " + call
+	} else if w.state.closed && w.mayNotReturn(w.bodies[w.target.object]) {
+		call = "go " + call
 	}
 	w.line("%s\n%[2]s.Sleep(10 * %[2]s.Millisecond)", call, w.std("time"))
 	if !types.IsInterface(owner.Type()) && deref(owner.Type()) == owner.Type() {
@@ -160,7 +175,7 @@ func (w *writer) callAndClose(call string, signature *types.Signature, arguments
 	} else {
 		w.line("if %s != nil {\n%[1]s.%s(%s)\n}", name, method.Name(), w.arguments(method.Signature(), 1))
 	}
-	w.notes = append(w.notes, "then "+method.Name())
+	w.notes, w.closes = append(w.notes, "then "+method.Name()), true
 }
 
 // callContended makes a call again and again beside a writer, who is left parked if the mutex is stuck.

@@ -1,11 +1,9 @@
 package reach
 
 import (
-	"fmt"
 	"go/types"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 const (
@@ -136,12 +134,12 @@ func (w *writer) fillBasic(p place, t *types.Basic) {
 	case isNamed(p.t, "time", "Duration"):
 		w.line("%s = %s", p.expr, w.duration(p))
 	case t.Info()&types.IsNumeric != 0 && p.argument:
-		w.line("%s = %d", p.expr, plainNumber)
+		w.line("%s = %d", p.expr, plainNumber+w.round)
 		w.vouchContent(p)
 	case t.Info()&types.IsNumeric != 0 && w.inLoop.has(p.slot):
 		w.line("%s = 1", p.expr) // it may be the limit on spins, which no program leaves at zero
 	case t.Info()&types.IsString != 0 && p.argument:
-		w.line("%s = %q", p.expr, textFor(p.slot))
+		w.line("%s = %s", p.expr, w.text(p.slot))
 		w.vouchContent(p)
 	}
 }
@@ -150,7 +148,7 @@ func (w *writer) fillBasic(p place, t *types.Basic) {
 func (w *writer) fillNonzero(p place, t *types.Basic) {
 	zero, value := "0", strconv.Itoa(plainNumber)
 	if t.Info()&types.IsString != 0 {
-		zero, value = `""`, strconv.Quote(textFor(p.slot))
+		zero, value = `""`, w.text(p.slot)
 	} else if isNamed(p.t, "time", "Duration") {
 		value = w.duration(p)
 	}
@@ -231,6 +229,8 @@ func (w *writer) fillReference(p place) {
 		// A made-up function in the loop would decide whether the loop can be preempted.
 		if !w.inLoop.has(p.slot) {
 			w.ifNil(p, func() { w.line("%s = %s", p.expr, w.stub(p.slot.Name(), t)) })
+		} else if w.opts.Hold.Burns && !w.polled.has(p.slot) {
+			w.ifNil(p, func() { w.line("%s = %s", p.expr, w.rareStub(p.slot.Name(), t)) })
 		}
 	case *types.Interface:
 		if setting := w.settingOf(p); setting.kind == concrete && types.AssignableTo(setting.typ, p.t) && w.nameable(setting.typ) && !p.flipped {
@@ -303,8 +303,7 @@ func (w *writer) fillChannel(p place, t *types.Chan, closed bool) {
 		channel := w.local("channel")
 		w.line("%s := make(%s, %d)\n%s = %[1]s", channel, w.typeText(types.NewChan(types.SendRecv, t.Elem())), 4*plainLength, p.expr)
 		if signal, ok := t.Elem().Underlying().(*types.Struct); w.opts.Hold == nil && t.Dir() != types.SendOnly && (!ok || signal.NumFields() > 0) {
-			item := w.declare(p.part("item", t.Elem()))
-			w.line("%s", strings.Repeat(fmt.Sprintf("%s <- %s;", channel, item), plainLength))
+			w.sendItems(channel, p.part("item", t.Elem()))
 			closed = t.Dir() == types.RecvOnly
 		}
 		if signal, ok := t.Elem().Underlying().(*types.Struct); ok && signal.NumFields() == 0 && t.Dir() == types.RecvOnly && w.state.ending && !closed {
@@ -317,6 +316,19 @@ func (w *writer) fillChannel(p place, t *types.Chan, closed bool) {
 			w.closes = true
 		}
 	})
+}
+
+// sendItems sends different numbers or strings, so that a later one can be told from an earlier.
+func (w *writer) sendItems(channel string, item place) {
+	defer func(round int) { w.round = round }(w.round)
+	name := ""
+	for i := range plainLength {
+		if i == 0 || isBasic(item.t) && item.argument {
+			name = w.declare(item)
+			w.round++
+		}
+		w.line("%s <- %s", channel, name)
+	}
 }
 
 // fillInterface uses one of the package's own types: within the loop, only if there is no other.

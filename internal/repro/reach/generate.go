@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"cmp"
 	"go/ast"
 	"go/types"
 	"maps"
@@ -13,8 +14,8 @@ import (
 
 const (
 	maxStates        = 32 // for the function around the site
-	maxCallerStates  = 8
-	maxGuardStates   = 14
+	maxCallerStates  = 9
+	maxGuardStates   = 17
 	maxGuardSettings = 3       // for one variable
 	repeats          = 100_000 // enough calls to fill a ring or use up a semaphore
 )
@@ -62,6 +63,8 @@ type state struct {
 	configured bool // durations are long, and no address is empty that the API lets in
 	ending     bool // contexts and signals to stop soon say so
 	started    bool // what has a Start method has been started
+	closed     bool // the object is closed while its loop runs
+	used       bool // objects have a history
 	guess      bool // it is not worth a run if it is made up
 	fallback   bool
 }
@@ -221,6 +224,7 @@ func (g *generator) entries(target callee, limit int) []lab.Entry {
 		entry.Vary = func(variation lab.Variation) (lab.Entry, bool) {
 			varied := st
 			varied.Variation = variation
+			varied.Slow, varied.Failing = varied.Slow || st.Slow, cmp.Or(st.Failing, varied.Failing)
 			return g.write(target, varied)
 		}
 		if ok && (!st.guess || entry.MadeUp == "") && len(entries) < limit && !slices.ContainsFunc(entries, func(e lab.Entry) bool { return e.Body == entry.Body }) {
@@ -248,7 +252,8 @@ func (g *generator) write(target callee, st state) (lab.Entry, bool) {
 func (g *generator) states(target callee) []state {
 	if g.opts.Hold == nil {
 		aimed := g.aimAt(slices.Concat(target.goals, []inspector.Cursor{g.goal})...)
-		states := []state{{settings: aimed}, {}, {settings: aimed, started: true}, {settings: aimed, ending: true}, {settings: aimed, stubbed: true}, {settings: aimed, full: true}, {settings: aimed, empty: true}, {settings: aimed, configured: true}}
+		states := []state{{settings: aimed}, {}, {used: true}, {settings: aimed, started: true}, {settings: aimed, ending: true, Variation: lab.Variation{Slow: true}}, {settings: aimed, stubbed: true}, {settings: aimed, full: true}, {settings: aimed, empty: true}, {settings: aimed, configured: true}}
+		states = append(states, state{settings: aimed, Variation: lab.Variation{Slow: true}}, state{settings: aimed, Variation: lab.Variation{Failing: everyCall}})
 		for round := range maxGuardSettings {
 			for _, v := range g.guards.vars {
 				if options := g.settings(v); round < len(options) && options[round].kind != lock && len(states) < maxGuardStates {
@@ -261,6 +266,12 @@ func (g *generator) states(target callee) []state {
 		return append(states, state{settings: aimed, bare: true, fallback: true})
 	}
 	holding := []state{{}, {repeat: true}}
+	if g.opts.Hold.Fails {
+		holding = append(holding, state{ending: true}, state{closed: true}, state{started: true, closed: true}, state{empty: true})
+	}
+	if g.opts.Hold.Burns {
+		holding = append(holding, state{used: true})
+	}
 	together := map[*types.Var]setting{}
 	for round := range maxSettings {
 		for _, v := range g.polled.vars {
@@ -285,7 +296,7 @@ func (g *generator) states(target callee) []state {
 			states = append(states, state{settings: settings, fallback: true})
 		}
 	}
-	states = append(states, state{started: true, fallback: true})
+	states = append(states, state{started: true, fallback: true}, state{used: true, fallback: true})
 	for _, st := range holding[:min(len(holding), maxCallerStates)] {
 		st.bare, st.fallback = true, true
 		states = append(states, st)

@@ -3,26 +3,13 @@ package reach
 import (
 	"fmt"
 	"go/types"
-	"strings"
 )
 
 // fillKnown handles the standard types whose values cannot be put together field by field.
 func (w *writer) fillKnown(p place) bool {
 	switch {
 	case isNamed(p.t, "context", "Context"):
-		// Background's Err is a leaf, which would make a safe loop hang.
-		ctx, cancel := w.local("ctx"), w.local("cancel")
-		w.line("%s, %s := %[3]s.WithCancel(%[3]s.Background())\n%[4]s = %[1]s", ctx, cancel, w.std("context"), p.expr)
-		if w.state.Cancelling || w.state.ending && !w.state.Cancelled {
-			w.line("%[1]s.AfterFunc(10*%[1]s.Millisecond, %s)", w.std("time"), cancel)
-			w.note(p, "cancelled soon")
-		} else if w.settingOf(p).kind == flip || w.state.Cancelled {
-			w.line("%s()", cancel)
-			w.note(p, "cancelled")
-			w.closes = true
-		} else {
-			w.line("_ = %s", cancel)
-		}
+		w.line("%s = %s", p.expr, w.context(p))
 	case w.state.Failing != "" && w.hasMethod(p.t, w.state.Failing):
 		return false // it takes a stub
 	case isNamed(p.t, "io", "Writer") && w.opts.Locks: // a buffer that goroutines share would be a race of gmplint's own
@@ -33,29 +20,37 @@ func (w *writer) fillKnown(p place) bool {
 		w.ifNil(p, func() { w.line("%s = %s", p.expr, w.input(p)) })
 	case isNamed(p.t, "io", "ReadCloser"):
 		w.ifNil(p, func() { w.line("%s = %s.NopCloser(%s)", p.expr, w.std("io"), w.input(p)) })
-	case isNamed(p.t, "net", "Conn") && w.opts.Hold == nil: // its peer takes all that is written, and says nothing
+	case (isNamed(p.t, "net", "Conn") || isNamed(p.t, "io", "ReadWriteCloser") || isNamed(p.t, "io", "ReadWriter") || isNamed(p.t, "io", "WriteCloser")) && w.mayConnect(): // its peer takes all that is written, and says nothing
 		w.ifNil(p, func() {
 			conn, peer := w.local("conn"), w.local("peer")
 			w.line("%s, %s := %s.Pipe()\ngo %s.Copy(%[4]s.Discard, %[2]s)\n%[5]s = %[1]s", conn, peer, w.std("net"), w.std("io"), p.expr)
 			if w.state.empty {
 				w.line("%[1]s.AfterFunc(10*%[1]s.Millisecond, func() { %s.Close() })", w.std("time"), peer)
 				w.note(p, "hung up on")
+			} else if w.state.full {
+				w.line("go %s.Copy(%s, %s)", w.std("io"), peer, w.input(p))
 			}
 		})
-	case isNamed(p.t, "net", "Listener") && w.opts.Hold == nil:
+	case isNamed(p.t, "net", "Listener") && w.mayConnect():
 		w.ifNil(p, func() { w.line(`%s, _ = %s.Listen("tcp", %q)`, p.expr, w.std("net"), anyPort) })
-	case isPointerTo(p.t, "net", "TCPListener") && w.opts.Hold == nil:
+	case isPointerTo(p.t, "net", "TCPListener") && w.mayConnect():
 		w.ifNil(p, func() {
 			w.line(`%s, _ = %[2]s.ListenTCP("tcp", &%[2]s.TCPAddr{IP: %[2]s.IPv4(127, 0, 0, 1)})`, p.expr, w.std("net"))
 		})
-	case (isNamed(p.t, "net", "PacketConn") || isPointerTo(p.t, "net", "UDPConn")) && w.opts.Hold == nil:
+	case (isNamed(p.t, "net", "PacketConn") || isPointerTo(p.t, "net", "UDPConn")) && w.mayConnect():
 		w.ifNil(p, func() {
 			w.line(`%s, _ = %[2]s.ListenUDP("udp", &%[2]s.UDPAddr{IP: %[2]s.IPv4(127, 0, 0, 1)})`, p.expr, w.std("net"))
+			for i := 0; i < plainLength && w.state.full; i++ {
+				w.line("%[1]s.WriteTo([]byte(%[2]q), %[1]s.LocalAddr())", p.expr, fmt.Sprint("packet ", i))
+				w.note(p, "sent packets")
+			}
 		})
 	case isNamed(p.t, "net/http", "ResponseWriter"):
 		w.ifNil(p, func() { w.line("%s = %s.NewRecorder()", p.expr, w.std("net/http/httptest")) })
 	case isPointerTo(p.t, "net/http", "Request"):
-		w.ifNil(p, func() { w.line(`%s = %s.NewRequest("GET", "/", nil)`, p.expr, w.std("net/http/httptest")) })
+		w.ifNil(p, func() {
+			w.line(`%s = %s.NewRequest("GET", "/", %s).WithContext(%s)`, p.expr, w.std("net/http/httptest"), w.input(p), w.context(p))
+		})
 	case isNamed(p.t, "sync", "Locker"):
 		w.ifNil(p, func() { w.line("%s = new(%s.Mutex)", p.expr, w.std("sync")) })
 	case isNamed(p.t, "time", "Time") && !p.built:
@@ -74,13 +69,26 @@ func (w *writer) fillKnown(p place) bool {
 	return true
 }
 
-// input returns an expression for an io.Reader.
-func (w *writer) input(p place) string {
-	if w.state.empty {
-		w.note(p, "empty")
-		return w.std("strings") + `.NewReader("")`
+// context declares one. Background's Err is a leaf, which would make a safe loop hang.
+func (w *writer) context(p place) string {
+	ctx, cancel := w.local("ctx"), w.local("cancel")
+	w.line("%s, %s := %[3]s.WithCancel(%[3]s.Background())", ctx, cancel, w.std("context"))
+	if w.state.Cancelling || w.state.ending && !w.state.Cancelled {
+		w.line("%[1]s.AfterFunc(10*%[1]s.Millisecond, %s)", w.std("time"), cancel)
+		w.note(p, "cancelled soon")
+	} else if w.settingOf(p).kind == flip && isNamed(p.t, "context", "Context") || w.state.Cancelled {
+		w.line("%s()", cancel)
+		w.note(p, "cancelled")
+		w.closes = true
+	} else {
+		w.line("_ = %s", cancel)
 	}
-	return fmt.Sprintf(`%[1]s.NewReader(%[1]s.Repeat("line\n", 4096))`, w.std("strings"))
+	return ctx
+}
+
+// mayConnect reports whether a socket may be made up. In a loop, one would decide whether it can be preempted.
+func (w *writer) mayConnect() bool {
+	return w.opts.Hold == nil || w.opts.Hold.Burns && w.opts.Hold.Fails
 }
 
 // duration returns an expression for a time.Duration.
@@ -99,24 +107,4 @@ func (w *writer) hasMethod(t types.Type, name string) bool {
 
 func isPointerTo(t types.Type, path, name string) bool {
 	return deref(t) != t && isNamed(deref(t), path, name)
-}
-
-const (
-	anyPort = "127.0.0.1:0"
-	anyText = "x"
-)
-
-// textFor returns a string that a variable of that name is likely to accept.
-func textFor(v *types.Var) string {
-	switch name := strings.ToLower(v.Name()); {
-	case strings.HasSuffix(name, "addr"), strings.HasSuffix(name, "address"), name == "listen":
-		return anyPort
-	case name == "network", name == "proto":
-		return "tcp"
-	case strings.HasSuffix(name, "url"), strings.HasSuffix(name, "endpoint"):
-		return "http://" + anyPort
-	case strings.HasSuffix(name, "dir"):
-		return "."
-	}
-	return anyText
 }

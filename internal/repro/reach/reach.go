@@ -32,6 +32,7 @@ type Options struct {
 	Close   bool               // close the result, or else the receiver, as its user does in the end
 	Ordered bool               // start nothing that could race with the call
 	Twice   bool               // call the function a second time, on the same values
+	Again   bool               // in one entry, call it several times, with other keys
 	Keep    bool               // keep the arguments and results alive, as a caller who means to clean up would
 }
 
@@ -40,6 +41,8 @@ type Hold struct {
 	Loop   ast.Node
 	Polled []site.Span
 	Closed bool // a polled channel may be closed, and a context cancelled
+	Fails  bool // a polled call fails at once, after a close or with its context done
+	Burns  bool // the question is whether it blocks, and not whether it can be preempted
 }
 
 // Each host costs a build and each entry a run.

@@ -75,7 +75,7 @@ func newChecker(t *testing.T, source *lab.Source) *checker {
 		}
 	}
 	add(source.Pkg.Types)
-	others, err := packages.Load(&packages.Config{Mode: packages.NeedTypes}, "bytes", "runtime", "strings")
+	others, err := packages.Load(&packages.Config{Mode: packages.NeedTypes}, "bytes", "runtime", "strings", "time", "errors")
 	if err != nil {
 		t.Fatal(err)
 	}

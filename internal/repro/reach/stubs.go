@@ -11,10 +11,29 @@ import (
 // maxStubDepth stops stubs from returning each other without end.
 const maxStubDepth = 3
 
+// everyCall, as the name of the call that fails, stands for those of all stubs.
+const everyCall = "*"
+
 // stub returns a function literal that does nothing but return.
 // It yields, in case a loop does call it by another name.
 func (w *writer) stub(name string, t *types.Signature) string {
+	w.noteStubs()
 	return fmt.Sprintf("%s {\n%s.Gosched()\n%s\n}", w.typeText(unnamed(t)), w.std("runtime"), w.stubBody(name, t))
+}
+
+// rareStub is a stub for a wait to call now and then. In every pass, the real func would decide whether the loop blocks.
+func (w *writer) rareStub(name string, t *types.Signature) string {
+	calls := w.local("calls")
+	w.line("%s := 0", calls)
+	return fmt.Sprintf("%s {\nif %s++; %[2]s > %d {\npanic(%q)\n}\n%s\n}", w.typeText(unnamed(t)), calls, plainLength, "the loop depends on "+name, w.stubBody(name, t))
+}
+
+func (w *writer) noteStubs() {
+	if w.state.Failing == everyCall {
+		w.notes = union(w.notes, []string{"callbacks failing"})
+	} else if w.state.Slow {
+		w.notes = union(w.notes, []string{"callbacks slow"})
+	}
 }
 
 // unnamed returns a signature whose parameters and results are all called _.
@@ -40,12 +59,15 @@ func (w *writer) stubBody(name string, t *types.Signature) string {
 	}
 	var results []string
 	for result := range t.Results().Variables() {
-		if name == w.state.Failing && len(results) == t.Results().Len()-1 && knowledge.ReturnsError(t) {
+		if (name == w.state.Failing || w.state.Failing == everyCall) && len(results) == t.Results().Len()-1 && knowledge.ReturnsError(t) {
 			results = append(results, inner.std("errors")+`.New("it failed")`)
 			break
 		}
-		_, isBasic := result.Type().Underlying().(*types.Basic)
-		results = append(results, inner.declare(place{expr: "result", t: result.Type(), slot: result, depth: w.depth / 2, argument: !isBasic}))
+		if w.state.full && result.Type() == types.Typ[types.Bool] {
+			results = append(results, "true")
+			continue
+		}
+		results = append(results, inner.declare(place{expr: "result", t: result.Type(), slot: result, depth: w.depth / 2, argument: !isBasic(result.Type())}))
 	}
 	if inner.failed {
 		return "return"
@@ -63,6 +85,7 @@ type stubType struct {
 // stubType declares a type that implements an interface by doing nothing, and returns its name.
 // The name has the site's line in it, since the tests of several findings may be committed in one package.
 func (w *writer) stubType(t types.Type) string {
+	w.noteStubs()
 	text := fmt.Sprint(w.typeText(t), w.state.Variation)
 	stub := w.stubTypes[text]
 	if stub == nil {

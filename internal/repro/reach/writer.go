@@ -31,6 +31,7 @@ type writer struct {
 	constructing int                       // how many constructors the statements are for the arguments of
 	aliases      map[*types.Var]*types.Var // the declared variable that a made-up parameter stands for
 	filling      map[*types.TypeName]int   // how many values of each type are under way
+	round        int                       // of a repeated call, which gets other keys
 	closes       bool
 	failed       bool
 }

@@ -70,7 +70,7 @@ func (b *bench) judgeBusy(ctx context.Context, seen sighting) (*lab.Result, erro
 	var r rank
 	if r, result.Reason = b.explainCalm(seen, event.Name); r == passed {
 		result.Verdict = lab.Refuted
-		b.settled = b.settled || entry.Real && (event.Name == yielding || event.Name == idle && !b.loop.Closed || !b.loop.Idle)
+		b.settled = b.settled || entry.Real && (event.Name == yielding || event.Name == idle && !b.loop.Closed && !b.loop.Fails || !b.loop.Idle)
 		switch {
 		case !measured:
 			result.Untaken = "no wait was measured"

@@ -82,7 +82,7 @@ func run(ctx context.Context, s *lab.Subject, q question) (*lab.Result, error) {
 	if e.isWasm() {
 		e.question = hangs // there are no signals to refuse
 	}
-	for host := range reach.Hosts(ctx, s, l.reachOptions()) {
+	for host := range reach.Hosts(ctx, s, e.reachOptions()) {
 		if result, err := e.search(ctx, host); result != nil || err != nil {
 			return result, err
 		}
@@ -93,16 +93,17 @@ func run(ctx context.Context, s *lab.Subject, q question) (*lab.Result, error) {
 	switch {
 	case e.best != nil:
 		return e.best, nil
-	case l.reachOptions().Generate:
+	case e.reachOptions().Generate:
 		return lab.Unsure("found no way to call the function"), nil
 	}
 	return lab.Unsure("no main, test or function without parameters leads to the loop, and made-up values would prove nothing about a loop that may end by its own progress"), nil
 }
 
-func (l *loop) reachOptions() reach.Options {
+func (e *experiment) reachOptions() reach.Options {
+	l := e.loop
 	return reach.Options{
 		Generate: l.Ending == site.EndsByOther || l.Ending == site.EndsNever || l.Ending == site.EndsLate,
-		Hold:     &reach.Hold{Loop: l.node, Polled: l.Polled, Closed: l.Closed},
+		Hold:     &reach.Hold{Loop: l.node, Polled: l.Polled, Closed: l.Closed, Fails: l.Fails, Burns: e.question == burns},
 		Inline:   len(l.directives) > 0 && !l.Nosplit, // a nosplit function whose callers all inline it
 	}
 }
@@ -280,7 +281,7 @@ func (b *bench) refute(seen sighting, record *trial.Record, replay lab.Replay) {
 		result.Reason = "the loop was reached, and nothing hung"
 		held = false
 	}
-	if !held && b.loop.reachOptions().Generate {
+	if !held && b.reachOptions().Generate {
 		result.Untaken = "the loop was never kept waiting"
 	} else if entry.Real {
 		b.settled = true

@@ -104,6 +104,9 @@ func (l *leakStudy) tryEntry(ctx context.Context, a attempt) (*lab.Result, error
 	if l.leaves.Valid() && entry.Real {
 		plain = plain.With(probe.PathVariable)
 	}
+	if l.blocks.Valid() && !l.leaves.Valid() && !entry.Real && !l.Options.Close {
+		plain = plain.With(probe.StuckVariable)
+	}
 	slow := probe.SlowStartVariable
 	if l.gatesBlocking() {
 		slow = probe.SlowVariable
@@ -244,11 +247,15 @@ func (l *leakStudy) isBlocking(frame trial.Frame) bool {
 
 // regression looks, some time after the entry, for a goroutine in the function where one stayed.
 func (l *leakStudy) regression(a attempt, parked trial.Frame) *lab.Regression {
+	run := "run()"
+	if !l.leaves.Valid() {
+		run = "go run() // it may block too"
+	}
 	return &lab.Regression{
 		Host: a.Host, Entry: a.Entry, Topic: "Leak",
 		Claim:   fmt.Sprintf("The goroutine that %s starts must not be left blocked.", l.Subject.Site.Func),
 		Failure: "a goroutine was left blocked",
-		Body: fmt.Sprintf(`run()
+		Body: fmt.Sprintf(`%s
 		stacks, left := make([]byte, 1<<20), []byte("unknown")
 		blocked := regexp.MustCompile(%#q)
 		for i := 0; i < 100 && (left != nil || i < 10); i++ {
@@ -257,7 +264,7 @@ func (l *leakStudy) regression(a attempt, parked trial.Frame) *lab.Regression {
 		}
 		if left != nil {
 			println("still there:", string(left))
-		}`, `(?m)^`+lab.FuncPattern(parked)+`.*\n.*`),
+		}`, run, `(?m)^`+lab.FuncPattern(parked)+`.*\n.*`),
 		Imports: []string{"runtime"}, Symptom: "still there:",
 	}
 }

@@ -47,6 +47,9 @@ func (c Condition) In(spec trial.Spec) trial.Spec {
 	return spec
 }
 
+// Hurries reports whether timers fire early.
+func (c Condition) Hurries() bool { return c.value == world.Hurried }
+
 // Name returns the name of a run under the condition.
 func (c Condition) Name() string {
 	if c.client {

@@ -109,6 +109,7 @@ func Armed(timer *time.Timer) *time.Timer {
 var (
 	mu    sync.Mutex
 	owner int
+	taken [2]bool // which statements have had a turn
 )
 
 // Begin precedes one of those statements.
@@ -122,7 +123,19 @@ func Begin(number int) {
 		time.Sleep(tick / 10)
 		mu.Lock()
 	}
-	owner = id
+	owner, taken[number] = id, true
+}
+
+// BeginLast is Begin for a return, whose named results are read again after its turn. So it lets the other statement go first.
+func BeginLast(number int) {
+	mu.Lock()
+	for i := 0; !taken[1-number] && i < 10*longestTurn; i++ {
+		mu.Unlock()
+		time.Sleep(tick / 10)
+		mu.Lock()
+	}
+	mu.Unlock()
+	Begin(number)
 }
 
 // End follows it, on every way on from there.

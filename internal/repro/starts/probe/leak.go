@@ -37,6 +37,7 @@ const (
 	SlowStartVariable = "GMPLINT_SLOW_START" // set to hold them at their beginning
 	PathVariable      = "GMPLINT_PATH"       // set if only a leak after Left counts
 	CountVariable     = "GMPLINT_COUNT"      // set to call the entry several times
+	StuckVariable     = "GMPLINT_STUCK"      // set if the entry is expected to block too
 )
 
 var (
@@ -44,6 +45,7 @@ var (
 	slowStart = os.Getenv(SlowStartVariable) != ""
 	needsPath = os.Getenv(PathVariable) != ""
 	repeating = os.Getenv(CountVariable) != ""
+	stuckToo  = os.Getenv(StuckVariable) != ""
 )
 
 const (
@@ -175,6 +177,16 @@ func judgeLeak(wait time.Duration, final bool) {
 		defer mu.Unlock()
 		report(EventSettled, len(tasks), len(unended(-1)))
 	}
+}
+
+var judgesStuck sync.Once
+
+// judgeStuck is called once an entry that will not return has come to rest.
+func judgeStuck() {
+	judgeLeak(shortPatience, false)
+	mu.Lock()
+	defer mu.Unlock()
+	reportOnce(EventIdle)
 }
 
 // awaitParking returns the abandoned tasks that are parked, once they have stood still for so long.

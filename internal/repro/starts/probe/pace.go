@@ -231,6 +231,8 @@ func (p *pacer) endIdleness(a activity) {
 	case stoppable && !p.interrupted && (driven.Load() || p.blocked > commandIdleLimit):
 		p.interrupted, p.blocked = true, 0
 		interrupt()
+	case stuckToo && len(tasks) > 0:
+		judgesStuck.Do(func() { go judgeStuck() })
 	case driven.Load():
 		reportOnce(EventIdle)
 	}
