@@ -1,6 +1,7 @@
 package bytecode_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -46,5 +47,26 @@ func TestCodeCrossesPackages(t *testing.T) {
 	want := "0: binary [0 -1]\n1: if 2 4 [1]\n2: receive [0]\n3: jump 4 []\n4: return [2]\n"
 	if got := l.Body("example.com/p.waits").String(); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, strings.TrimSpace(want))
+	}
+}
+
+func TestLocksOnSomePaths(t *testing.T) {
+	pass, of := passtest.Run[func() *bytecode.Library](t, bytecode.Analyzer, `package p
+		import "sync"
+		var mu sync.Mutex
+		func deferred(safe bool, c chan int) { if safe { mu.Lock(); defer mu.Unlock() }; <-c }
+		func paired(safe bool, c chan int) { if safe { mu.Lock() }; <-c; if safe { mu.Unlock() } }
+		func always(c chan int) { mu.Lock(); <-c; mu.Unlock() }
+		func before(safe bool, c chan int) { if safe { mu.Lock(); mu.Unlock() }; <-c }`)
+	l, want := of(), map[string]bool{"deferred": true, "paired": true}
+	for _, fn := range ssaindex.Of(pass).Program().Funcs {
+		if fn.Synthetic != "" {
+			continue
+		}
+		code := l.Body(l.Callee(fn).Name)
+		receive := slices.IndexFunc(code.Instrs, func(in bytecode.Instr) bool { return in.Op == bytecode.Receive })
+		if got := code.LocksOnSomePaths(receive); got != want[fn.Name()] {
+			t.Errorf("%s: got %t", fn.Name(), got)
+		}
 	}
 }

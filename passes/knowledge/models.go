@@ -15,7 +15,7 @@ const (
 	Pure         // it neither keeps nor changes its operands, and orders nothing
 	CallsBack    // Plain, and it calls its func operand before it returns
 	WalksTree    // likewise, until that returns an error
-	RangesShared // Opaque, and it then calls its func operand
+	RangesShared // Opaque, and it then calls its func operand, until that returns false
 	Plain        // it may keep or change its operands, but orders nothing
 	MakesError   // Pure, and its result is not nil
 	Halts        // it ends the process or the goroutine
@@ -238,3 +238,6 @@ func RunsGoroutines(path string) bool {
 
 // ClosingMethods are the names by which, in order of preference, Go types offer to release what they own.
 func ClosingMethods() []string { return []string{"Close", "Shutdown", "Stop"} }
+
+// Walks reports whether the func operand is called once for each of some items.
+func (m Model) Walks() bool { return m == WalksTree || m == RangesShared }

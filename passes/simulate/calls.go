@@ -198,18 +198,18 @@ func (m *machine) iterate(g *goroutine, body value, left int64, done func(value)
 	})
 }
 
-// callBack calls a func once, or for a walk twice unless it fails.
-func (m *machine) callBack(g *goroutine, fn value, again bool, done func(value)) {
+// callBack calls a func once, or for a walk twice unless it says to stop.
+func (m *machine) callBack(g *goroutine, fn value, walk knowledge.Model, done func(value)) {
 	if _, known := resolved(fn).(*closure); !known {
 		done(m.unknown())
 		return
 	}
-	g.guessed = g.guessed || again
+	g.guessed = g.guessed || walk.Walks()
 	failure := m.unknown()
 	m.invoke(g, callOf(fn, m.unknown(), m.unknown(), failure), func(result value) {
 		// A callback that returns the error which it was given goes on where there is none.
-		if again && (resolved(result) == nil || resolved(result) == value(failure)) {
-			m.callBack(g, fn, false, done)
+		if result = resolved(result); walk == knowledge.WalksTree && (result == nil || result == value(failure)) || walk == knowledge.RangesShared && result == value(integer(1)) {
+			m.callBack(g, fn, knowledge.CallsBack, done)
 		} else {
 			done(m.unknown())
 		}
@@ -367,9 +367,9 @@ func (m *machine) model(g *goroutine, c call, done func(value)) bool {
 	case model == knowledge.CallsBack || model == knowledge.WalksTree:
 		last := len(c.args) - 1
 		each(c.args[:last], m.expose)
-		m.callBack(g, c.args[last], model == knowledge.WalksTree, done)
+		m.callBack(g, c.args[last], model, done)
 	case model == knowledge.RangesShared:
-		m.opaque(g, call{args: c.args[:1]}, func(value) { m.callBack(g, c.args[1], false, done) })
+		m.opaque(g, call{args: c.args[:1]}, func(value) { m.callBack(g, c.args[1], model, done) })
 	case model == knowledge.Pure || model == knowledge.Plain:
 		for i, arg := range c.args {
 			g.operand = i

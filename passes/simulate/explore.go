@@ -43,7 +43,6 @@ type explorer struct {
 	endsProgram bool // the root is main, or the body of a command
 	covered     map[choice]bool
 	doubted     map[pair]bool // some run had them ordered by code that is not run
-	guarded     map[pair][]route
 	races       map[pair]bool
 	found       []race
 }
@@ -55,14 +54,13 @@ type choice struct {
 
 type race struct {
 	pair
-	route
 	Race
 }
 
 func (e *explorer) cover(c choice) { e.covered[c] = true }
 
 func newExplorer(r *Result, library *bytecode.Library, root *ssa.Function) *explorer {
-	return &explorer{Result: r, store: stores.Get().(*store), library: library, root: root, covered: map[choice]bool{}, doubted: map[pair]bool{}, guarded: map[pair][]route{}, races: map[pair]bool{}}
+	return &explorer{Result: r, store: stores.Get().(*store), library: library, root: root, covered: map[choice]bool{}, doubted: map[pair]bool{}, races: map[pair]bool{}}
 }
 
 func (r *Result) explore(library *bytecode.Library, root *ssa.Function, isTest bool) {
@@ -93,7 +91,7 @@ func (r *Result) explore(library *bytecode.Library, root *ssa.Function, isTest b
 		}
 	}
 	for _, found := range e.found {
-		if !e.doubted[found.pair] && !e.wasGuarded(found.pair, found.route) {
+		if !e.doubted[found.pair] {
 			r.Races = append(r.Races, found.Race)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"gmplint.example/gmplint/passes/bytecode"
-	"gmplint.example/gmplint/passes/knowledge"
 )
 
 // The limits of one run. A goroutine that passes one is set aside: all that it
@@ -142,7 +141,7 @@ func (g *goroutine) here() point { return point{g.top().code, g.top().pc} }
 // isInLoop reports whether the current instruction, or a call that leads to it, can run again.
 func (g *goroutine) isInLoop() bool {
 	return slices.ContainsFunc(g.stack, func(f *frame) bool {
-		return f.recursive || f.code.Instrs[f.pc].Flags&(bytecode.Repeats|bytecode.Iterates) != 0 || f.code.Instrs[f.pc].Op == bytecode.Call && f.code.Callees[f.code.Instrs[f.pc].X].Model == knowledge.WalksTree
+		return f.recursive || f.code.Instrs[f.pc].Flags&(bytecode.Repeats|bytecode.Iterates) != 0 || f.code.Instrs[f.pc].Op == bytecode.Call && f.code.Callees[f.code.Instrs[f.pc].X].Model.Walks()
 	})
 }
 

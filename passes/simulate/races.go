@@ -137,37 +137,13 @@ func (m *machine) check(now *access, c *cell) {
 			}
 		}
 		switch {
-		case shareLock(old, now):
-			m.noteGuarded(old, now)
-		case seen.sure >= old.when:
+		case seen.sure >= old.when, shareLock(old, now):
 		case seen.maybe >= old.when && !areTwins(old.by, now.by), m.mayTakeTurns(old, now), m.mayShareLock(old, now):
 			m.doubted[pairOf(old, now)] = true
 		case seen.maybe < old.when && !now.by.doubtful && !now.by.late:
 			m.raced(*old, *now)
 		}
 	}
-}
-
-// maxGuarded bounds the stacks that are kept for one pair.
-const maxGuarded = 8
-
-// noteGuarded remembers the calls by which two accesses came under one mutex. If the same calls race in
-// another run, a setting chooses whether to lock, and whoever shares the object can be trusted to set it:
-//
-//	if c.threadSafe { c.mu.Lock(); defer c.mu.Unlock() }
-func (m *machine) noteGuarded(a, b *access) {
-	if p := pairOf(a, b); len(m.guarded[p]) < maxGuarded && !m.wasGuarded(p, route{a.stack, b.stack}) {
-		m.guarded[p] = append(m.guarded[p], route{slices.Clone(a.stack), slices.Clone(b.stack)})
-	}
-}
-
-// A route is the stacks of two accesses, in either order.
-type route [2][]point
-
-func (e *explorer) wasGuarded(p pair, r route) bool {
-	return slices.ContainsFunc(e.guarded[p], func(old route) bool {
-		return slices.Equal(old[0], r[0]) && slices.Equal(old[1], r[1]) || slices.Equal(old[0], r[1]) && slices.Equal(old[1], r[0])
-	})
 }
 
 // isGiven reports whether a cell was there before the run.
@@ -202,6 +178,13 @@ func (m *machine) mayShareLock(a, b *access) bool {
 				return true
 			}
 		}
+	}
+	// A setting chooses whether to lock, and whoever shares the object can be trusted to set it.
+	skips := func(a *access) bool {
+		return len(a.held) == 0 && slices.ContainsFunc(a.stack, func(p point) bool { return p.code.LocksOnSomePaths(p.pc) })
+	}
+	if skips(a) && (len(b.held) > 0 || skips(b)) || skips(b) && len(a.held) > 0 {
+		return true
 	}
 	// The root's caller may hold a mutex that the root itself never touches.
 	inherits := func(root, other *access) bool {

@@ -127,7 +127,7 @@ func (m *machine) raced(a, b access) {
 	if p := pairOf(&a, &b); !m.races[p] {
 		m.races[p] = true
 		if first, second := describe(a, b), describe(b, a); m.isInScope(first) && m.isInScope(second) {
-			m.found = append(m.found, race{p, route{slices.Clone(a.stack), slices.Clone(b.stack)}, Race{m.root, first, second}})
+			m.found = append(m.found, race{p, Race{m.root, first, second}})
 		}
 	}
 }

@@ -136,3 +136,19 @@ func publishedInMap(m *sync.Map) (sum int) {
 	m.Range(func(_, _ any) bool { sum += n; return true })
 	return sum
 }
+
+func fedFromMap(m *sync.Map) (keys []any) {
+	var wg sync.WaitGroup
+	tasks := make(chan any, 8)
+	for range 4 {
+		wg.Go(func() {
+			for key := range tasks {
+				keys = append(keys, key) // want `goroutine writes keys while another goroutine of the same start can`
+			}
+		})
+	}
+	m.Range(func(key, _ any) bool { tasks <- key; return true })
+	close(tasks)
+	wg.Wait()
+	return keys
+}
