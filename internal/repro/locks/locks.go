@@ -7,6 +7,7 @@ import (
 	"embed"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -46,6 +47,9 @@ func Run(ctx context.Context, s *lab.Subject) (*lab.Result, error) {
 	}
 	if a.step.Valid() {
 		x.course, options.Goal, options.Stops = steer.Toward(ctx, s, a.step), a.step, []inspector.Cursor{a.stmt}
+		if parked, ok := s.Node(s.Site.Lock.Parked); ok && s.Site.Lock.Fault != site.HeldOver {
+			options.Stops = slices.Concat(s.Way(a.step, parked), []inspector.Cursor{parked, a.stmt})
+		}
 	}
 	return (&study.Study{Subject: s, Options: options, Probe: probeFiles, Instrument: x.instrument, Try: x.try}).Conduct(ctx)
 }

@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strconv"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
@@ -16,12 +17,28 @@ import (
 // comparisons of a variable with a constant or nil, and leaves all other conditions to chance.
 type aim struct {
 	stores
-	settings map[*types.Var]setting
+	source    *lab.Source
+	settings  map[*types.Var]setting
+	arguments map[*types.Var]ast.Expr // for the parameters of the calls on the way
+	depth     int                     // of the definitions and calls that have been looked into
+}
+
+// maxAimDepth also ends a walk through recursive functions.
+const maxAimDepth = 4
+
+func (g *generator) newAim() aim {
+	return aim{stores: g.stores, source: g.source, settings: map[*types.Var]setting{}, arguments: map[*types.Var]ast.Expr{}}
 }
 
 // aimAt returns the settings that lead to some statements. The last one's nearest branch has the last word.
 func (g *generator) aimAt(goals ...inspector.Cursor) map[*types.Var]setting {
-	a := aim{g.stores, map[*types.Var]setting{}}
+	a := g.newAim()
+	for _, goal := range goals {
+		for cur := range goal.Enclosing((*ast.CallExpr)(nil)) {
+			a.enter(cur.Node().(*ast.CallExpr))
+			break
+		}
+	}
 	for _, goal := range goals {
 		a.reach(goal)
 	}
@@ -70,7 +87,7 @@ func wayTo(goal inspector.Cursor) []ast.Node {
 
 // aimThrough returns the settings under which a function gets past its checks of its arguments.
 func (g *generator) aimThrough(function *types.Func) map[*types.Var]setting {
-	a := aim{g.stores, map[*types.Var]setting{}}
+	a := g.newAim()
 	if declaration, ok := g.source.Declaration(function); ok {
 		for stmt := range declaration.ChildAt(edge.FuncDecl_Body, -1).Children() {
 			a.pass(stmt)
@@ -130,29 +147,23 @@ func (a aim) solve(cond inspector.Cursor, want bool) {
 			}
 		}
 	case ast.Expr:
-		if assertion := a.assertionOf(cond); assertion != nil && want {
-			a.set(assertion.X, setting{kind: concrete, typ: a.info.TypeOf(assertion.Type)})
-		} else if want {
-			a.set(n, setting{kind: assign, value: "true"})
-		} else {
-			a.set(n, setting{kind: assign, value: "false"})
+		switch source, second := a.sourceOf(n); {
+		case !source.Valid():
+			a.set(n, setting{kind: assign, value: strconv.FormatBool(want)})
+		case !second:
+			a.deeper().solve(source, want)
+		case want:
+			a.succeed(source.Node())
 		}
 	}
-}
-
-// assertionOf returns x.(T) for the ok of the latest "_, ok := x.(T)".
-func (a aim) assertionOf(ok inspector.Cursor) (found *ast.TypeAssertExpr) {
-	name, _ := ok.Node().(*ast.Ident)
-	for cur := range lab.FunctionAround(ok).Preorder((*ast.AssignStmt)(nil)) {
-		if n := cur.Node().(*ast.AssignStmt); name != nil && n.Pos() < name.Pos() && len(n.Lhs) == 2 && a.slot(n.Lhs[1]) == a.slot(name) {
-			found, _ = n.Rhs[0].(*ast.TypeAssertExpr)
-		}
-	}
-	return found
 }
 
 func (a aim) compare(x, y ast.Expr, equal bool) {
 	switch operand := a.info.Types[y]; {
+	case operand.IsNil() && equal && a.info.TypeOf(x) == errorType:
+		if source, _ := a.definition(x); source.Valid() {
+			a.succeed(source.Node())
+		}
 	case operand.IsNil() && equal:
 		a.set(x, setting{kind: flip})
 	case operand.Value != nil && equal:
@@ -164,6 +175,17 @@ func (a aim) compare(x, y ast.Expr, equal bool) {
 
 // set looks through x.Load(), and for what is not zero through len(x) and ctx.Err().
 func (a aim) set(x ast.Expr, s setting) {
+	if source, second := a.sourceOf(x); source.Valid() && !second {
+		a.deeper().set(source.Node().(ast.Expr), s)
+		return
+	}
+	if argument := a.arguments[a.slot(x)]; argument != nil && a.depth < maxAimDepth {
+		a.deeper().set(argument, s)
+	}
+	// v := m[k]; v != nil
+	if element, ok := ast.Unparen(x).(*ast.IndexExpr); ok && s.kind == flip && isMap(a.info.TypeOf(element.X)) {
+		return // generated keys are not among those looked up
+	}
 	if call, ok := ast.Unparen(x).(*ast.CallExpr); ok && s.kind == nonzero && len(call.Args) == 1 && !a.info.Types[call.Fun].IsValue() {
 		a.set(call.Args[0], s)
 		return

@@ -4,6 +4,7 @@ import (
 	"go/types"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 const (
@@ -110,13 +111,18 @@ func (w *writer) ifEmpty(p place, body func()) {
 	}
 }
 
+// staysEmpty spares a new object the generated elements on which its code may panic.
+func (w *writer) staysEmpty(p place) bool {
+	return w.state.young && !p.argument && w.settingOf(p).kind != nonzero
+}
+
 func (w *writer) fillBasic(p place, t *types.Basic) {
 	setting := w.settingOf(p)
 	// An unset flag is the plain state of what a loop polls through a pointer or a field.
 	polledTarget := w.polled.has(p.slot) && (!p.argument || p.t != p.slot.Type())
 	usual, isUsual := w.usual(p.slot)
 	isUsual = isUsual && types.Identical(p.t, p.slot.Type())
-	wanted := w.state.full || w.state.configured && t.Info()&types.IsString != 0 && textFor(p.slot) != anyText
+	wanted := w.state.full || w.around.opened[p.slot.Origin()] && w.opts.Hold == nil || w.state.configured && t.Info()&types.IsString != 0 && textFor(p.slot) != anyText
 	switch {
 	case w.isNeedless(p, setting):
 	case (setting.kind == nonzero || setting.kind == plain && wanted && w.isOpen(p.slot)) && !p.argument && t.Info()&(types.IsNumeric|types.IsString) != 0:
@@ -213,6 +219,9 @@ func (w *writer) fillReference(p place) {
 	case *types.Pointer:
 		w.fillPointer(p, t)
 	case *types.Slice:
+		if w.staysEmpty(p) {
+			return
+		}
 		w.ifEmpty(p, func() { w.line("%s = make(%s, %d)", p.expr, w.typeText(p.t), plainLength) })
 		w.fillElements(p, t.Elem())
 		if !p.built {
@@ -243,7 +252,22 @@ func (w *writer) fillReference(p place) {
 	}
 }
 
+// ownerOf returns the object that holds a place's own, if the place is the link back to it.
+// A link between objects of one type may as well lead to a sibling, or down a tree.
+func (w *writer) ownerOf(p place) (place, bool) {
+	for i, holder := range slices.Backward(w.holders) {
+		if types.Identical(holder.t, p.t) {
+			return holder, (i < len(w.holders)-1 || !p.slot.IsField()) && w.stores.linksBack(p.slot)
+		}
+	}
+	return place{}, false
+}
+
 func (w *writer) fillPointer(p place, t *types.Pointer) {
+	if owner, ok := w.ownerOf(p); ok && p.t == p.slot.Type() && w.opts.Hold == nil {
+		w.ifNil(p, func() { w.line("%s = %s", p.expr, owner.expr) })
+		return
+	}
 	// Invariants of another package's struct are unknown, and one that breaks them could hold a loop, unless its constructor asks for nothing.
 	if named := namedBase(t); w.opts.Hold != nil && named != nil && named.Obj().Pkg() != nil && p.slot.IsField() && named.Obj().Pkg() != w.source.Pkg.Types && !w.inLoop.has(p.slot) {
 		fn, signature := w.constructor(named, p.t)
@@ -261,7 +285,9 @@ func (w *writer) fillPointer(p place, t *types.Pointer) {
 			w.line("%s = new(%s)", p.expr, w.typeText(t.Elem()))
 		}
 	})
+	w.holders = append(w.holders, p)
 	w.fillTarget(p)
+	w.holders = w.holders[:len(w.holders)-1]
 	if constructed {
 		w.start(p)
 	}
@@ -279,6 +305,9 @@ func (w *writer) fillTarget(p place) {
 
 func (w *writer) fillMap(p place, t *types.Map) {
 	w.line("%s = make(%s)", p.expr, w.typeText(p.t))
+	if w.staysEmpty(p) {
+		return
+	}
 	key, ok := t.Key().Underlying().(*types.Basic)
 	if !ok || key.Info()&(types.IsNumeric|types.IsString) == 0 {
 		if only := p.part("key", t.Key()); w.settingOf(p).kind == nonzero && !w.tooDeep(only) {
@@ -287,10 +316,17 @@ func (w *writer) fillMap(p place, t *types.Map) {
 		return
 	}
 	value := w.declare(p.part("value", t.Elem()))
+	// A map that the way to the site needs something in has the key that generated arguments look up.
+	hit := w.settingOf(p).kind == nonzero
 	for n := range plainNumber {
-		if key.Info()&types.IsString != 0 {
+		switch isText := key.Info()&types.IsString != 0; {
+		case isText && hit:
+			w.line("%s[%q] = %s", p.expr, strings.Repeat(anyText, 1+n), value)
+		case isText:
 			w.line("%s[\"%d\"] = %s", p.expr, n, value)
-		} else {
+		case hit:
+			w.line("%s[%d] = %s", p.expr, plainNumber-n, value)
+		default:
 			w.line("%s[%d] = %s", p.expr, n, value)
 		}
 	}
@@ -352,7 +388,7 @@ func (w *writer) fillInterface(p place, t *types.Interface) {
 			candidates = append(candidates, candidate)
 		}
 	}
-	if len(candidates) != 1 && w.inLoop.has(p.slot) || p.t == types.Universe.Lookup("error").Type() {
+	if len(candidates) != 1 && w.inLoop.has(p.slot) || p.t == errorType {
 		return
 	}
 	if len(candidates) > 0 && !w.state.stubbed && !w.hasMethod(p.t, w.state.Failing) {

@@ -15,7 +15,7 @@ import (
 const (
 	maxStates        = 32 // for the function around the site
 	maxCallerStates  = 9
-	maxGuardStates   = 17
+	maxGuardStates   = 18
 	maxGuardSettings = 3       // for one variable
 	repeats          = 100_000 // enough calls to fill a ring or use up a semaphore
 )
@@ -65,6 +65,7 @@ type state struct {
 	started    bool // what has a Start method has been started
 	closed     bool // the object is closed while its loop runs
 	used       bool // objects have a history
+	young      bool // objects hold nothing yet, and the times that they are given have come
 	guess      bool // it is not worth a run if it is made up
 	fallback   bool
 }
@@ -252,7 +253,7 @@ func (g *generator) write(target callee, st state) (lab.Entry, bool) {
 func (g *generator) states(target callee) []state {
 	if g.opts.Hold == nil {
 		aimed := g.aimAt(slices.Concat(target.goals, []inspector.Cursor{g.goal})...)
-		states := []state{{settings: aimed}, {}, {used: true}, {settings: aimed, started: true}, {settings: aimed, ending: true, Variation: lab.Variation{Slow: true}}, {settings: aimed, stubbed: true}, {settings: aimed, full: true}, {settings: aimed, empty: true}, {settings: aimed, configured: true}}
+		states := []state{{settings: aimed}, {}, {used: true}, {settings: aimed, young: true}, {settings: aimed, started: true}, {settings: aimed, ending: true, Variation: lab.Variation{Slow: true}}, {settings: aimed, stubbed: true}, {settings: aimed, full: true}, {settings: aimed, empty: true}, {settings: aimed, configured: true}}
 		states = append(states, state{settings: aimed, Variation: lab.Variation{Slow: true}}, state{settings: aimed, Variation: lab.Variation{Failing: everyCall}})
 		for round := range maxGuardSettings {
 			for _, v := range g.guards.vars {
@@ -268,6 +269,9 @@ func (g *generator) states(target callee) []state {
 	holding := []state{{}, {repeat: true}}
 	if g.opts.Hold.Fails {
 		holding = append(holding, state{ending: true}, state{closed: true}, state{started: true, closed: true}, state{empty: true})
+	}
+	if g.opts.Hold.Closed && g.opts.Hold.Burns {
+		holding = append(holding, state{closed: true, young: true})
 	}
 	if g.opts.Hold.Burns {
 		holding = append(holding, state{used: true})
@@ -287,6 +291,12 @@ func (g *generator) states(target callee) []state {
 		}
 	}
 	states := slices.Clone(holding)
+	// With its channel closed, the loop may get to a call that blocks until the callee has been started.
+	for _, st := range holding[:min(len(holding), maxCallerStates)] {
+		if st.started = true; g.opts.Hold.Closed && g.opts.Hold.Burns && len(st.settings) > 0 {
+			states = append(states, st)
+		}
+	}
 	aimed := g.aimAt(slices.Concat(target.goals, []inspector.Cursor{g.goal})...)
 	maps.DeleteFunc(aimed, func(v *types.Var, _ setting) bool { return g.inLoop.has(v) })
 	for _, st := range holding[:min(len(holding), maxCallerStates)] {
@@ -297,6 +307,13 @@ func (g *generator) states(target callee) []state {
 		}
 	}
 	states = append(states, state{started: true, fallback: true}, state{used: true, fallback: true})
+	for _, st := range holding[:min(len(holding), maxCallerStates)] {
+		if st.young, st.fallback = true, true; g.opts.Hold.Burns && !st.repeat && !st.used {
+			bare := st
+			bare.bare = true
+			states = append(states, st, bare)
+		}
+	}
 	for _, st := range holding[:min(len(holding), maxCallerStates)] {
 		st.bare, st.fallback = true, true
 		states = append(states, st)

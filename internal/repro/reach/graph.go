@@ -53,6 +53,7 @@ const (
 type caller struct {
 	*decl
 	distance int
+	member   string // the test of a suite, if the declaration leads to the site by running that suite
 }
 
 func newGraph(source *lab.Source, importers []*lab.Listing) *graph {
@@ -145,6 +146,14 @@ func funcDecl(fn *ast.FuncDecl, prefix string, inMain, inTest bool) *decl {
 		d.role = niladic
 	}
 	return d
+}
+
+// suiteTest returns TestX for func (s *Suite) TestX(), which testify calls by reflection.
+func (d *decl) suiteTest() string {
+	if fn, ok := d.syntax.(*ast.FuncDecl); ok && d.tests != lab.NoTests && strings.HasPrefix(fn.Name.Name, "Test") && fn.Type.Params.NumFields() == 0 {
+		return fn.Name.Name
+	}
+	return ""
 }
 
 func varDecl(spec *ast.ValueSpec, prefix string) *decl {
@@ -248,13 +257,13 @@ func (g *graph) callers(node ast.Node) []caller {
 	if start < 0 {
 		return nil
 	}
-	found := []caller{{g.typed[start], 0}}
+	found := []caller{{decl: g.typed[start]}}
 	seen := map[*decl]bool{g.typed[start]: true}
-	visit := func(key string, distance int) {
+	visit := func(key string, distance int, member string) {
 		for _, user := range g.users[key] {
 			if !seen[user] {
 				seen[user] = true
-				found = append(found, caller{user, distance})
+				found = append(found, caller{user, distance, member})
 			}
 		}
 	}
@@ -262,11 +271,11 @@ func (g *graph) callers(node ast.Node) []caller {
 	for named, held := 0, 0; held < len(found); {
 		if named < len(found) {
 			for _, key := range found[named].keys {
-				visit(key, found[named].distance+1)
+				visit(key, found[named].distance+1, found[named].member)
 			}
 			named++
 		} else {
-			visit(found[held].holder, found[held].distance+1+maxCallerLevels)
+			visit(found[held].holder, found[held].distance+1+maxCallerLevels, found[held].suiteTest())
 			held++
 		}
 	}

@@ -53,6 +53,8 @@ func (w *writer) fillKnown(p place) bool {
 		})
 	case isNamed(p.t, "sync", "Locker"):
 		w.ifNil(p, func() { w.line("%s = new(%s.Mutex)", p.expr, w.std("sync")) })
+	case isNamed(p.t, "time", "Time") && !p.built && w.state.young:
+		w.line("%s = %s.Now()", p.expr, w.std("time"))
 	case isNamed(p.t, "time", "Time") && !p.built:
 		w.line("%s = %[2]s.Now().Add(%[2]s.Minute)", p.expr, w.std("time"))
 	case isPointerTo(p.t, "log", "Logger"):

@@ -96,7 +96,7 @@ func Hosts(ctx context.Context, s *lab.Subject, opts Options) iter.Seq[lab.Host]
 func realHosts(s *lab.Subject, graph *graph, callers []caller, opts Options) []lab.Host {
 	var hosts []lab.Host
 	for _, c := range callers {
-		entry, ok := graph.rootEntry(c.decl)
+		entry, ok := graph.rootEntry(c)
 		if !ok || c.role == initialiser && c.distance > maxCallerLevels+1 || opts.MainOnly && !entry.Main || (opts.Keep || opts.Locks) && c.role == niladic && c.syntax.(*ast.FuncDecl).Type.Results != nil {
 			continue
 		}
@@ -129,7 +129,8 @@ func realHosts(s *lab.Subject, graph *graph, callers []caller, opts Options) []l
 // rootEntry returns the entry for a declaration that runs with no help: main, a
 // test, an initialiser, or a function without parameters that only outsiders can call.
 // One that has callers is no root, since it may rely on what they set up.
-func (g *graph) rootEntry(d *decl) (lab.Entry, bool) {
+func (g *graph) rootEntry(c caller) (lab.Entry, bool) {
+	d := c.decl
 	entry := lab.Entry{Description: d.name, Real: true, Test: d.role == test || d.role == benchmark, Body: d.name + "()"}
 	switch d.role {
 	case program:
@@ -137,6 +138,11 @@ func (g *graph) rootEntry(d *decl) (lab.Entry, bool) {
 	case test:
 		// The outer Run returns only when the test and its parallel subtests have.
 		entry.Body = fmt.Sprintf(`t.Run("all", func(t *testing.T) { t.Run(%q, %[1]s) })`, d.name)
+		if c.member != "" { // the others of its suite may take long, or wait
+			entry.Description += "/" + c.member
+			entry.Body = fmt.Sprintf("suiteflag.Set(\"testify.m\", %q)\n%s", "^"+c.member+"$", entry.Body)
+			entry.Imports = []lab.Import{{Name: "suiteflag", Path: "flag"}}
+		}
 	case benchmark:
 		entry.Body = "testing.Benchmark(" + d.name + ")"
 	case initialiser:

@@ -17,6 +17,7 @@ import (
 type stored struct {
 	constants []string // as Go literals; "nil" is one
 	computed  bool
+	variables []*types.Var // the receivers and parameters among the computed values
 }
 
 // stores indexes them by variable.
@@ -48,6 +49,12 @@ func (s stores) scan(n ast.Node) {
 				value = n.Rhs[i]
 			}
 			s.add(s.slot(target), value)
+		}
+	case *ast.Field:
+		for _, name := range n.Names {
+			if n.Tag != nil && name.IsExported() { // a decoder fills it
+				s.add(s.slot(name), nil)
+			}
 		}
 	case *ast.IncDecStmt:
 		s.add(s.slot(n.X), nil)
@@ -170,8 +177,23 @@ func (s stores) add(v *types.Var, value ast.Expr) {
 	case !operand.IsNil():
 		entry.computed, literal = true, ""
 	}
+	if name, ok := value.(*ast.Ident); ok {
+		if from := s.slot(name); from != nil && (from.Kind() == types.RecvVar || from.Kind() == types.ParamVar) {
+			entry.variables = union(entry.variables, []*types.Var{from})
+		}
+	}
 	if literal != "" && !slices.Contains(entry.constants, literal) {
 		entry.constants = append(entry.constants, literal)
 	}
 	s.of[v.Origin()] = entry
+}
+
+// linksBack matches a field or parameter in which a method puts its receiver, itself or through a constructor:
+//
+//	func (p *pool) add() { p.clients = append(p.clients, &client{pool: p}) }
+func (s stores) linksBack(v *types.Var) bool {
+	isReceiver := func(v *types.Var) bool { return v.Kind() == types.RecvVar }
+	return slices.ContainsFunc(s.of[v.Origin()].variables, func(from *types.Var) bool {
+		return isReceiver(from) || slices.ContainsFunc(s.of[from.Origin()].variables, isReceiver)
+	})
 }

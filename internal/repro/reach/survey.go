@@ -22,8 +22,9 @@ type survey struct {
 	vars         []*types.Var // in the order of their first mention
 	constants    []constant.Value
 	seen         map[types.Object]bool
-	methods      map[string]bool // by name
-	synchronises bool            // it uses an atomic, a lock, a channel or the clock
+	methods      map[string]bool     // by name
+	opened       map[*types.Var]bool // the strings that name a file which must exist
+	synchronises bool                // it uses an atomic, a lock, a channel or the clock
 }
 
 // funcBodies indexes the package's functions.
@@ -38,7 +39,7 @@ func funcBodies(source *lab.Source) map[types.Object]ast.Node {
 }
 
 func (g *generator) survey(nodes ...ast.Node) *survey {
-	s := &survey{source: g.source, bodies: g.bodies, seen: map[types.Object]bool{}, methods: map[string]bool{}}
+	s := &survey{source: g.source, bodies: g.bodies, seen: map[types.Object]bool{}, methods: map[string]bool{}, opened: map[*types.Var]bool{}}
 	for depth := 0; depth <= maxCalleeDepth; depth++ {
 		var callees []ast.Node
 		for _, node := range nodes {
@@ -49,6 +50,8 @@ func (g *generator) survey(nodes ...ast.Node) *survey {
 	return s
 }
 
+var openers = []string{"os.Open", "os.ReadFile", "io/ioutil.ReadFile"}
+
 // scan returns the bodies of the functions that it meets for the first time.
 func (s *survey) scan(root ast.Node) (callees []ast.Node) {
 	info := s.source.Pkg.TypesInfo
@@ -58,6 +61,12 @@ func (s *survey) scan(root ast.Node) (callees []ast.Node) {
 			return false
 		}
 		switch n := n.(type) {
+		case *ast.CallExpr:
+			if slices.Contains(openers, s.source.CalledName(n)) {
+				if v := (stores{info: info}).slot(n.Args[0]); v != nil && types.Identical(info.TypeOf(n.Args[0]), types.Typ[types.String]) {
+					s.opened[v.Origin()] = true
+				}
+			}
 		case *ast.SelectorExpr:
 			s.addEmbedded(info.Selections[n])
 		case *ast.Ident:

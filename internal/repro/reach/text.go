@@ -35,9 +35,12 @@ func textFor(v *types.Var) string {
 	return anyText
 }
 
-// text returns an expression for a string. Where inputs are full, a server answers at a URL.
+// text returns an expression for a string. A path that is opened names a file, and where inputs are full, a server answers at a URL.
 func (w *writer) text(v *types.Var) string {
 	switch text := textFor(v); {
+	case w.around.opened[v.Origin()] && w.opts.Hold == nil:
+		w.note(place{slot: v}, "a file")
+		return fmt.Sprintf("func() string {\nf, _ := %s.CreateTemp(\"\", \"input\")\ndefer f.Close()\n%s.Copy(f, %s)\nreturn f.Name()\n}()", w.std("os"), w.std("io"), w.input(place{slot: v}))
 	case text == anyText:
 		return strconv.Quote(strings.Repeat(text, 1+w.round))
 	case text == anyURL && w.state.full && !types.IsInterface(v.Type()) && strings.HasSuffix(v.Type().String(), "string"):

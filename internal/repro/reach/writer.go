@@ -31,6 +31,7 @@ type writer struct {
 	constructing int                       // how many constructors the statements are for the arguments of
 	aliases      map[*types.Var]*types.Var // the declared variable that a made-up parameter stands for
 	filling      map[*types.TypeName]int   // how many values of each type are under way
+	holders      []place                   // the valid pointers whose targets are being filled, outermost first
 	round        int                       // of a repeated call, which gets other keys
 	closes       bool
 	failed       bool
@@ -105,7 +106,7 @@ func (g *generator) unused(name string, taken func(string) bool) string {
 }
 
 // harnessImports are the packages that generated values may need, beyond the user's.
-var harnessImports = []string{"bytes", "context", "errors", "http", "httptest", "io", "log", "net", "runtime", "slog", "strings", "sync", "testing", "time", "unsafe"}
+var harnessImports = []string{"bytes", "context", "errors", "http", "httptest", "io", "log", "net", "os", "runtime", "slog", "strings", "sync", "testing", "time", "unsafe"}
 
 // local reserves the name of a variable that hides nothing.
 func (w *writer) local(name string) string {

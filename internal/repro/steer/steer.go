@@ -64,6 +64,7 @@ type Course struct {
 	accepts          []call
 	contexts         []parameter
 	calls            []call
+	repeated         []call // those of calls that a loop leads to, where an earlier pass may have started a goroutine
 }
 
 type parameter struct {
@@ -93,7 +94,10 @@ func Toward(ctx context.Context, s *lab.Subject, goals ...inspector.Cursor) *Cou
 				if at.isAccept() {
 					c.accepts = append(c.accepts, at)
 				}
-				c.addCalls(ctx, s, at, maxDepth, seen)
+				known := len(c.calls)
+				if c.addCalls(ctx, s, at, maxDepth, seen); at.inLoop() {
+					c.repeated = append(c.repeated, c.calls[known:]...)
+				}
 			}
 		}
 		if decl, ok := function.Node().(*ast.FuncDecl); ok {
@@ -162,12 +166,9 @@ func (c *Course) addCalls(ctx context.Context, s *lab.Subject, at call, depth in
 	}
 }
 
-// repeats reports whether the call is in a loop that starts goroutines.
-func (c call) repeats() bool {
-	for loop := range c.at.Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil)) {
-		for range loop.Preorder((*ast.GoStmt)(nil)) {
-			return true
-		}
+func (c call) inLoop() bool {
+	for range c.at.Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil)) {
+		return true
 	}
 	return false
 }
@@ -272,7 +273,7 @@ func (c *Course) conditions() []Condition {
 		name := types.ExprString(call.at.Node().(*ast.CallExpr).Fun)
 		failing := lab.Variation{Failing: name[strings.LastIndexByte(name, '.')+1:]}
 		conditions = append(conditions, Condition{Description: "with " + name + " failing", Variation: failing, value: strconv.Itoa(i)})
-		if call.repeats() {
+		if slices.Contains(c.repeated, call) {
 			conditions = append(conditions, Condition{Description: "with " + name + " failing after its first call", Variation: failing, value: strconv.Itoa(i) + world.Later})
 		}
 	}
