@@ -1,6 +1,7 @@
 package spin
 
 import (
+	"context"
 	"errors"
 	"go/ast"
 	"go/parser"
@@ -18,7 +19,7 @@ import (
 )
 
 // A loop is the syntax of a site: a for statement, the label of a goto cycle,
-// or a call into which the compiler inlines another package's loop.
+// or a call of another package's loop, which the compiler inlines or which is given a closed channel.
 type loop struct {
 	site.Loop
 	at         inspector.Cursor
@@ -27,6 +28,10 @@ type loop struct {
 	pass       token.Pos // at the top of the body; invalid for a call
 	tested     bool      // a pass begins only after the exit was refused
 	directives []*ast.Comment
+
+	// For a call, the callee's loop, if its rounds can be counted without changing the answer.
+	callee     *lab.Source
+	calleePass token.Pos
 
 	file        string // as stacks name it
 	first, last int    // lines
@@ -111,14 +116,35 @@ func (l *loop) addDirectives(at inspector.Cursor) {
 	}
 }
 
-// isCall reports whether the loop itself is in another package, and so has no probe.
+// isCall reports whether the loop itself is in another package.
 func (l *loop) isCall() bool { return !l.pass.IsValid() }
+
+// enterCallee finds the loop that a call's closed channel feeds: the first that receives.
+func (l *loop) enterCallee(ctx context.Context, s *lab.Subject) {
+	if _, ok := l.node.(*ast.CallExpr); !ok {
+		return
+	}
+	source, function, ok := s.Callee(ctx, s.Source, l.at)
+	if !ok {
+		return
+	}
+	for cur := range function.Preorder((*ast.ForStmt)(nil)) {
+		for operation := range cur.Preorder((*ast.UnaryExpr)(nil)) {
+			if operation.Node().(*ast.UnaryExpr).Op == token.ARROW {
+				l.callee, l.calleePass = source, cur.Node().(*ast.ForStmt).Body.Lbrace+1
+				return
+			}
+		}
+	}
+}
 
 // instrument adds the probes that count the loop's rounds and can make it yield, and drops its directives.
 func (l *loop) instrument(h *lab.Harness) {
 	h.Insert(l.enter, lab.ProbeName+".Enter(); ")
 	if !l.isCall() {
 		h.Insert(l.pass, " "+lab.ProbeName+".Pass();")
+	} else if l.callee != nil {
+		h.ReplaceIn(l.callee, l.calleePass, l.calleePass, " "+lab.ProbeName+".Pass();")
 	}
 	for start := range l.at.Enclosing((*ast.GoStmt)(nil)) {
 		h.Insert(start.Node().End(), "; "+lab.ProbeName+".Started()")

@@ -74,7 +74,11 @@ func (e *experiment) scoutSpec(entry int, p pace, env ...string) trial.Spec {
 		return e.spec(entry, p, signalsOff, env...)
 	}
 	p.watch, p.linger = max(p.watch, meterTime), max(p.linger, meterTime)
-	spec := e.spec(entry, p, signalsOn, append(env, "GMPLINT_METER=1")...)
+	if e.loop.callee != nil {
+		env = append(env, "GMPLINT_CALL=1")
+	}
+	// Under a loop that allocates, the collector's switches would pass for those of other goroutines.
+	spec := e.spec(entry, p, signalsOn, append(env, "GMPLINT_METER=1", "GOGC=off", "GOMEMLIMIT=512MiB")...)
 	spec.Hazard = burning
 	return spec
 }

@@ -78,6 +78,9 @@ func run(ctx context.Context, s *lab.Subject, q question) (*lab.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if q == burns {
+		l.enterCallee(ctx, s)
+	}
 	e := &experiment{Subject: s, loop: l, question: q}
 	if e.isWasm() {
 		e.question = hangs // there are no signals to refuse

@@ -3,6 +3,7 @@
 package drive
 
 import (
+	"os"
 	"runtime"
 	"runtime/metrics"
 	"time"
@@ -21,6 +22,9 @@ const (
 	// Beats that are further apart have waited for the end of a time slice.
 	promptBeat = 4 * pulse
 )
+
+// inCallee says that the passes are counted in a callee, where another call may be making them.
+var inCallee = os.Getenv("GMPLINT_CALL") != ""
 
 // A meter measures what one stay in the loop costs. It counts beats and not
 // the time on the clock, so that it reads the same on a busy machine.
@@ -52,7 +56,7 @@ func (m *meter) beat() bool {
 	switch {
 	case cpu >= burnCPU && often && !m.uneven:
 		event = "yielding"
-	case cpu >= burnCPU && !often && passes > uint(fewPasses*m.beats):
+	case cpu >= burnCPU && !often && passes > uint(fewPasses*m.beats) && (!inCallee || someoneInLoop()):
 		event = "burning"
 	case cpu >= burnCPU:
 		event = "crowded" // something else is using the CPU
