@@ -56,7 +56,7 @@
 // judged", never "safe". Only the goroutines that one function starts are compared,
 // with each other and with that function. In a test or a test helper both
 // accesses must be in that function itself. The check is silent where a call
-// that is out of sight may order the two accesses, and where the starter's caller
-// may hold the goroutine's mutex. Two pointers that come from outside are taken
-// to differ.
+// that is out of sight may order the two accesses, where the starter's caller may
+// hold the goroutine's mutex, and where a setting such as threadSafe chooses whether
+// to lock. Two pointers that come from outside are taken to differ.
 package sharedwrite

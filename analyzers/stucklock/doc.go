@@ -9,9 +9,10 @@
 //
 //   - taken again by its holder: through callees in any of your packages, a deferred
 //     call, a callback or the body of a range over a function, a String, Error or
-//     Write method that fmt calls, a MarshalJSON, a part that calls back its
-//     owner, or the next iteration of a loop that defers its Unlock. A second RLock
-//     counts if anything locks the mutex for writing, since a waiting writer blocks it;
+//     Write method that fmt calls, a method that sort, heap, io, slog or json calls, a
+//     part that calls back its owner, or the next iteration of a loop that defers its
+//     Unlock. A second RLock counts if anything locks the mutex for writing, since a
+//     waiting writer blocks it;
 //   - left held by a return, continue or break, where other paths release it,
 //     or by a method that uses the fields beside it, where nothing does;
 //   - held over a wait for a goroutine that needs it, as when Close holds it over
