@@ -9,8 +9,8 @@ import (
 
 // The heap grows between collections by growth percent of what is live, and of the ballast.
 const (
-	growth      = 60
-	ballastSize = 160 << 20
+	growth      = 50
+	ballastSize = 192 << 20
 )
 
 // The ballast counts as live, but is never touched and so takes no memory.
